@@ -1,0 +1,62 @@
+"""Finds and runs the real compilers."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import LIBRARY, UserError
+from .arguments import Request
+
+
+def _find(variable: str, candidates: list[str], advice: str) -> list[str]:
+    if chosen := os.environ.get(variable, "").strip():
+        command = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+        if not shutil.which(command[0]):
+            raise UserError(f"${variable} is '{chosen}', which is not a program")
+        return command
+    for candidate in candidates:
+        if path := shutil.which(candidate):
+            return [path]
+    raise UserError(f"{advice}, or set ${variable}")
+
+
+def _cached(path: str) -> str:
+    """A file that scripts/hip-toolchain or scripts/cuda-toolchain makes."""
+    return str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wavemma", path))
+
+
+def hip_compiler() -> list[str]:
+    rocm = os.environ.get("ROCM_PATH") or "/opt/rocm"
+    candidates = [f"{rocm}/bin/hipcc", "hipcc", _cached("hip/clang-22/bin/hipcc")]
+    return _find("HIPCXX", candidates, "no HIP compiler: install ROCm, run scripts/hip-toolchain")
+
+
+def cuda_compiler() -> list[str]:
+    candidates = ["nvcc", "/usr/local/cuda/bin/nvcc", _cached("cuda/bin/nvcc")]
+    return _find("CUDACXX", candidates, "no nvcc: install CUDA, run scripts/cuda-toolchain")
+
+
+def host_compiler() -> list[str]:
+    return _find("CXX", ["g++"], "no C++ compiler: install g++")
+
+
+def library_flags(request: Request, *runtimes: str) -> list[str]:
+    """What every back end needs. These come first, so that a vendor's mma.h cannot hide ours."""
+    folders = ["include", "compat", *(f"runtime/{runtime}" for runtime in runtimes)]
+    return [
+        *request.default("-std=c++17", "-std", "--std"),
+        *(f"-I{LIBRARY / folder}" for folder in folders),
+        *(["-DWAVEMMA_WARP32=1"] if request.warp32 else []),
+    ]
+
+
+def run(command: list[str]) -> None:
+    subprocess.run(command, check=True)
+
+
+def output(command: list[str]) -> bytes:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout

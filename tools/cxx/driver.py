@@ -1,0 +1,76 @@
+"""The command line of wavemma-cxx."""
+
+from __future__ import annotations
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from . import UserError, amd, model, nvidia
+from .arguments import Kind, Request, parse, words
+from .compilers import cuda_compiler, hip_compiler
+
+HELP = """\
+usage: wavemma-cxx (--target NAME ... | --model NAME) [--warp32] COMPILER-ARGUMENTS...
+
+Compiles HIP or CUDA sources (.cpp, .hip, .cu) with wavemma's include paths.
+
+  --target NAME    Build for a GPU. May repeat, within one vendor.
+                     gfx942, gfx1201, ...  the HIP compiler: $HIPCXX, else ROCm's, else hipcc on
+                                           PATH, else the one from scripts/hip-toolchain
+                     gfx1100-w64, ...      the same, with 64-lane waves
+                     sm_80, sm_90a, ...    nvcc: $CUDACXX, else the installed one
+  --model NAME     Build for the CPU model of one such GPU, with $CXX or g++.
+  --warp32         The source assumes that a warp has 32 lanes.
+  --compiler PATH  Use this compiler.
+  --find hip|cuda  Alone: print the path of that compiler.
+  --help           Print this text.
+
+Options may come in any position. All other arguments go to the compiler.
+
+  wavemma-cxx --model gfx942 -g gemm.cpp -o gemm
+  wavemma-cxx --target gfx942 --target gfx1201 -O3 gemm.cpp -o gemm
+"""
+
+
+def _build(request: Request) -> None:
+    if bool(request.targets) == bool(request.models):
+        raise UserError("give either --target NAME (a GPU) or --model NAME (the CPU); see --help")
+    if len(request.models) > 1:
+        raise UserError(f"a program has one model, but got {' and '.join(request.models)}")
+    for source in words(request.of_kind(Kind.SOURCE)):
+        if source != "-" and not Path(source).exists():
+            raise UserError(f"{source}: no such file")
+        # The compiler's own check would see only the rewritten copy.
+        if Path(source).resolve() == Path(request.value("-o") or "").resolve():
+            raise UserError(f"-o would overwrite the source {source}")
+    if all(a.kind is Kind.FLAG and a.name[0] != "@" for a in request.arguments):
+        raise UserError("no input files")
+
+    if request.models:
+        model.build(request)
+    elif all(target.startswith("gfx") for target in request.targets):
+        amd.build(request)
+    elif all(target.startswith("sm_") for target in request.targets):
+        nvidia.build(request)
+    else:
+        raise UserError("AMD and NVIDIA targets need different compilers: build them separately")
+
+
+def main(argv: list[str]) -> int:
+    try:
+        if "--help" in argv or "-h" in argv:
+            print(HELP, end="")
+        elif argv in (["--find", "hip"], ["--find", "cuda"]):
+            print((hip_compiler() if argv[1] == "hip" else cuda_compiler())[0])
+        else:
+            _build(parse(argv))
+    except (UserError, OSError) as error:
+        print(f"wavemma-cxx: error: {error}", file=sys.stderr)
+        return 1
+    except subprocess.CalledProcessError as error:
+        return max(error.returncode, 1)  # The compiler has said why.
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0

@@ -1,0 +1,82 @@
+"""Builds for the CPU model: preprocess, rewrite, then compile with the host compiler."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .arguments import Kind, Request, words
+from .compilers import host_compiler, library_flags, output, run
+from .rewrite import rewrite
+
+_DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
+
+# These warnings rely on seeing comments or macros, which preprocessing removes.
+_GCC_FLAGS = ["-Wno-implicit-fallthrough"]
+_CLANG_FLAGS = [
+    "-Qunused-arguments",
+    "-Wno-constant-logical-operand",
+    "-Wno-gnu-line-marker",
+    "-Wno-parentheses-equality",
+    "-Wno-self-assign",
+    "-Wno-tautological-compare",
+    "-Wno-unused-value",
+]
+
+
+def model_flags(request: Request) -> list[str]:
+    return [
+        *library_flags(request, "model", "cuda_on_hip"),
+        f'-DWAVEMMA_MODEL="{request.models[0]}"',
+        *("-include", "hip/hip_runtime.h"),
+        *("-fopenmp", "-fno-strict-aliasing"),
+        *request.default("-O2", "-O"),
+    ]
+
+
+def _dependency_flags(request: Request, source: str) -> list[str]:
+    """The preprocessor does not see the output's name, from which the defaults would come."""
+    if not request.has("-MD", "-MMD"):
+        return []
+    target = request.value("-o") or Path(source).stem + ".o"
+    return [
+        *([] if request.has("-MF") else ["-MF", str(Path(target).with_suffix(".d"))]),
+        *([] if request.has("-MT", "-MQ") else ["-MQ", target]),
+    ]
+
+
+def build(request: Request) -> None:
+    compiler = [request.compiler] if request.compiler else host_compiler()
+    is_clang = b"clang" in output([*compiler, "--version"])
+    command = [*compiler, *model_flags(request)]
+    # These come last, since a later -Wall would turn clang's warnings on again.
+    quiet = ["-Wno-unknown-pragmas", *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
+    flags = request.of_kind(Kind.FLAG)
+    sources = words(request.of_kind(Kind.SOURCE))
+
+    def translate(source: str) -> bytes:
+        kept = words(flag for flag in flags if flag.name not in ("-o", "-c", "-S", "-fsyntax-only"))
+        kept += _dependency_flags(request, source)
+        return rewrite(output([*command, *kept, *quiet, "-E", "-x", "c++", source]))
+
+    if request.has("-M", "-MM"):
+        run([*command, *words(flags), *quiet, "-x", "c++", *sources])
+    elif request.has("-E"):
+        text = b"".join(map(translate, sources))
+        if (path := request.value("-o") or "-") == "-":
+            sys.stdout.buffer.write(text)
+        else:
+            Path(path).write_bytes(text)
+    else:
+        with TemporaryDirectory(prefix="wavemma-") as scratch:
+            for index, argument in enumerate(request.arguments):
+                if argument.kind is Kind.SOURCE:
+                    # The stem names the default output; the folder keeps equal stems apart.
+                    translated = Path(scratch, str(index), Path(argument.name).stem + ".ii")
+                    translated.parent.mkdir()
+                    translated.write_bytes(translate(argument.name))
+                    command.append(str(translated))
+                elif argument.name not in _DEPENDENCY_FLAGS:
+                    command += argument.words
+            run([*command, *quiet, *(["-lboost_context"] if request.links else [])])

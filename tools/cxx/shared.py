@@ -1,0 +1,124 @@
+"""Rewrites `__shared__` declarations. A workgroup runs on one thread, so they are thread_local."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+
+from .launches import MODEL
+from .tokens import Source, Token
+
+_ATTRIBUTES = ("alignas", "__attribute__", "__attribute")
+_NAMESPACE = re.compile(r'\b(?:namespace\b\s*([\w:]*)|(extern)\s*"+)\s*$')
+
+
+def _declaration(source: Source, marker: re.Match[str]) -> list[Token]:
+    """The tokens around `marker`, up to and with the semicolon. Each attribute is one token."""
+    head = list(takewhile(lambda t: t.text not in (";", ":", "{}"), source.before(marker.start())))
+    tokens: list[Token] = []
+    for token in source.after(head[-1].start if head else marker.start()):
+        if token.text == "()" and tokens and tokens[-1].text in (*_ATTRIBUTES, "decltype"):
+            keyword = tokens.pop()
+            tokens.append(Token(keyword.text + "()", keyword.start, token.end))
+        elif source.code.startswith("[[", token.start):
+            tokens.append(token._replace(text="[[]]"))
+        else:
+            tokens.append(token)
+        if token.text == ";":
+            return tokens
+    raise source.error(marker.start(), "expected a declaration such as __shared__ float tile[64];")
+
+
+def _names(source: Source, tokens: list[Token]) -> list[Token]:
+    """The names declared. No declarator holds a bare `>` or braces, so the type takes those."""
+    names: list[Token] = []
+    name = None
+    for token in tokens:
+        if token.text in (">", "{}"):
+            names, name = [], None
+        elif token.text in (",", ";") and name:
+            names.append(name)
+        elif token.text == "()":
+            inner = list(source.after(token.start + 1))
+            if inner and inner[0].text == "*":
+                name = next((t for t in reversed(inner) if t.is_name), name)
+        elif token.is_name:
+            name = token
+    return names
+
+
+def _scope(source: Source, position: int) -> tuple[str, ...]:
+    """Identifies the scope at `position`. A namespace that is reopened is the same scope."""
+    braces: list[int] = []
+    for brace in re.compile("[{}]").finditer(source.code, 0, position):
+        if brace[0] == "{":
+            braces.append(brace.start())
+        elif braces:
+            braces.pop()
+    path: list[str] = []
+    for start in braces:
+        namespace = _NAMESPACE.search(source.code, max(0, start - 200), start)
+        if not namespace:
+            path.append(str(start))
+        elif not namespace[2]:
+            path += namespace[1].split("::")
+    return tuple(path)
+
+
+def _rewrite_static(source: Source, tokens: list[Token], marker: re.Match[str]) -> None:
+    names = _names(source, tokens)
+    hoisted = ""
+    for previous, token in zip([tokens[0], *tokens], tokens):
+        if names and token.start >= names[0].start:
+            break
+        if token.text == "static":
+            source.replace(token.start, token.end)
+        elif token.text in ("alignas()", "[[]]") and previous.text not in ("struct", "union"):
+            # C++ allows these only before all the specifiers.
+            hoisted += source.one_line(token.start, token.end) + " "
+            source.replace(token.start, token.end)
+    source.insert(tokens[0].start, hoisted)
+    source.replace(*marker.span(), "static thread_local")
+    for name, _, _ in names:
+        source.insert(
+            tokens[-1].end,
+            f" [[maybe_unused]] const {MODEL}::shared_variable wavemma_shared_{name}{{{name}}};",
+        )
+
+
+def _rewrite_dynamic(
+    source: Source, tokens: list[Token], marker: re.Match[str], seen: dict[str, list[int]]
+) -> None:
+    names = _names(source, tokens)
+    if not names or any(next(source.after(name.end)).text != "[]" for name in names):
+        raise source.error(marker.start(), "extern __shared__ must declare an array: T name[];")
+
+    def is_repeated(name: Token) -> bool:
+        earlier = seen.get(name.text, [])
+        return any(_scope(source, other) == _scope(source, name.start) for other in earlier)
+
+    if all(map(is_repeated, names)):
+        source.replace(tokens[0].start, tokens[-1].end)
+        return
+    source.insert(tokens[0].start, "[[maybe_unused]] static thread_local ")
+    for token in tokens:
+        if token in names:
+            repeat = f"_{token.start}" if is_repeated(token) else ""
+            source.replace(token.start, token.end, f"(&{token.text}{repeat})")
+            seen.setdefault(token.text, []).append(token.start)
+        elif token.text in (",", ";") and token.start > names[0].start:
+            source.insert(token.start, f" = {MODEL}::dynamic_shared{{}}")
+        elif token.text in ("extern", "[[]]", marker[0]) or token.text.startswith(
+            ('"', *(attribute + "()" for attribute in _ATTRIBUTES))
+        ):
+            source.replace(token.start, token.end)
+
+
+def rewrite_shared(source: Source, keyword: str) -> None:
+    seen: dict[str, list[int]] = {}
+    for marker in re.finditer(rf"{keyword}\b(?<!\w{keyword})", source.code):
+        tokens = _declaration(source, marker)
+        if any(token.text == "extern" for token in tokens):
+            _rewrite_dynamic(source, tokens, marker, seen)
+        else:
+            _rewrite_static(source, tokens, marker)
