@@ -1,0 +1,113 @@
+// The little that device code needs of the standard library, which hipRTC and NVRTC lack.
+#pragma once
+
+#include <wavemma/support/attributes.hpp>
+
+namespace wavemma {
+
+using int8_t = signed char;
+using uint8_t = unsigned char;
+using int16_t = short;
+using uint16_t = unsigned short;
+using int32_t = int;
+using uint32_t = unsigned;
+using size_t = decltype(sizeof(0));
+
+namespace detail {
+
+using wide_int = long long;
+using wide_uint = unsigned long long;
+
+template <class T, class U>
+inline constexpr bool is_same = false;
+template <class T>
+inline constexpr bool is_same<T, T> = true;
+
+template <class T>
+struct type_is {
+  using type = T;
+};
+
+template <bool Condition, class T, class U>
+struct choose : type_is<T> {};
+template <class T, class U>
+struct choose<false, T, U> : type_is<U> {};
+template <bool Condition, class T, class U>
+using conditional = typename choose<Condition, T, U>::type;
+
+template <bool Condition>
+struct enable {};
+template <>
+struct enable<true> : type_is<int> {};
+template <bool Condition>
+using enable_if = typename enable<Condition>::type;
+
+template <class T>
+struct unqualified : type_is<T> {};
+template <class T>
+struct unqualified<const T> : unqualified<T> {};
+template <class T>
+struct unqualified<T&> : unqualified<T> {};
+template <class T>
+using plain = typename unqualified<T>::type;
+
+template <class T>
+inline constexpr bool is_const = is_same<T, const T>;
+
+template <int Value>
+struct constant {
+  static constexpr int value = Value;
+};
+
+template <int... I>
+struct sequence {};
+template <int Count, int... I>
+struct count_up : count_up<Count - 1, Count - 1, I...> {};
+template <int... I>
+struct count_up<0, I...> : type_is<sequence<I...>> {};
+template <int Count>
+using make_sequence = typename count_up<Count>::type;
+
+template <class T, int Count>
+struct array {
+  T items[Count];
+
+  WAVEMMA_CONSTEXPR T& operator[](int i) { return items[i]; }
+  WAVEMMA_CONSTEXPR const T& operator[](int i) const { return items[i]; }
+};
+
+template <size_t Bytes>
+using unsigned_of = conditional<
+    Bytes == 1, uint8_t,
+    conditional<Bytes == 2, uint16_t, conditional<Bytes == 4, uint32_t, wide_uint>>>;
+
+template <class To, class From>
+WAVEMMA_CONSTEXPR To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+
+// Not called min and max, which other headers define as macros.
+template <class T>
+WAVEMMA_CONSTEXPR T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+WAVEMMA_CONSTEXPR T greater(T a, T b) {
+  return a < b ? b : a;
+}
+template <class T>
+WAVEMMA_CONSTEXPR T clamp(T value, T low, T high) {
+  return lesser(greater(value, low), high);
+}
+
+/// For a count that is not negative. Cannot overflow.
+WAVEMMA_CONSTEXPR int ceil_div(int count, int size) {
+  return (count / size) + (count % size != 0 ? 1 : 0);
+}
+WAVEMMA_CONSTEXPR int round_up(int count, int size) { return ceil_div(count, size) * size; }
+
+/// The largest power of two that divides `value`.
+WAVEMMA_CONSTEXPR int lowest_bit(int value) { return value & -value; }
+
+}  // namespace detail
+}  // namespace wavemma
