@@ -70,13 +70,14 @@ def build(request: Request) -> None:
             Path(path).write_bytes(text)
     else:
         with TemporaryDirectory(prefix="wavemma-") as scratch:
+            rest = []
             for index, argument in enumerate(request.arguments):
                 if argument.kind is Kind.SOURCE:
                     # The stem names the default output; the folder keeps equal stems apart.
                     translated = Path(scratch, str(index), Path(argument.name).stem + ".ii")
                     translated.parent.mkdir()
                     translated.write_bytes(translate(argument.name))
-                    command.append(str(translated))
+                    rest.append(str(translated))
                 elif argument.name not in _DEPENDENCY_FLAGS:
-                    command += argument.words
-            run([*command, *quiet, *(["-lboost_context"] if request.links else [])])
+                    rest += argument.words
+            run([*command, *rest, *quiet, *(["-lboost_context"] if request.links else [])])
