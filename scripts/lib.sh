@@ -1,0 +1,120 @@
+# shellcheck shell=bash
+# What the scripts share. All that they say goes to stderr, which leaves stdout to the programs.
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/wavemma
+
+say() { echo "${0##*/}: $*" >&2; }
+
+fail() {
+  say "$*"
+  exit 1
+}
+
+# Answers --help with the script's opening comment, and refuses any other argument.
+usage() {
+  [[ $1 == --help || $1 == -h ]] || fail "cannot understand '$*'; see --help"
+  sed -nE '1d; /^(# shellcheck|[^#]|$)/q; s/^# ?//p' "$0"
+  exit
+}
+
+has() { command -v "$1" >/dev/null; }
+
+has_header() { "${CXX:-g++}" -E -x c++ - <<<"#include <$1>" &>/dev/null; }
+
+has_library() { [[ $("${CXX:-g++}" "-print-file-name=lib$1.so") == /* ]]; }
+
+has_compiler() { "$root/tools/wavemma-cxx" --find "$1" &>/dev/null; }
+
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -oDPkg::Lock::Timeout=300)
+  has apt-get || fail "please install the equivalent of these Debian packages: $*"
+  if ((EUID != 0)); then
+    has sudo || fail "please run as root: apt-get install $*"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "installing $*"
+  # One unreachable source fails the update, yet the packages may come from another.
+  "${apt[@]}" update >&2 || true
+  "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null || fail "could not install $*"
+}
+
+# need THING=PACKAGE...: installs the package of each missing command, header or lib*.so.
+need() {
+  local item thing missing=()
+  for item; do
+    thing=${item%=*}
+    case $thing in
+      *.h | *.hpp) has_header "$thing" ;;
+      lib*.so) thing=${thing#lib} && has_library "${thing%.so}" ;;
+      *) has "$thing" ;;
+    esac || missing+=("${item#*=}")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# need_packages PACKAGE...: installs those that dpkg does not list.
+need_packages() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# need_python_tool NAME VERSION: puts that tool on PATH, from an environment of its own in the cache.
+need_python_tool() {
+  local home=$cache/python/$1-$2
+  if [[ ! -x $home/tool/$1 ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    say "installing $1 $2 in $home"
+    python3 -m venv --clear "$home"
+    "$home/bin/pip" install -q --disable-pip-version-check "$1==$2" >&2
+    mkdir "$home/tool"
+    ln -s "$home/bin/$1" "$home/tool/"
+  fi
+  PATH=$home/tool:$PATH
+}
+
+need_build_tools() {
+  need "${CXX:-g++}=g++" cmake=cmake python3=python3
+  # With a GPU the machine may well be offline, and make will do.
+  if [[ -z $(gpus) ]] || ! has make; then need ninja=ninja-build; fi
+  need CLI/CLI.hpp=libcli11-dev nlohmann/json.hpp=nlohmann-json3-dev
+  cmake --version | awk 'NR == 1 { print $3 "\n3.25" }' | sort -rVC || need_python_tool cmake 3.31.6
+}
+
+need_model() { need libboost_context.so=libboost-context-dev; }
+
+# Prints the names of this machine's GPUs, one a line.
+gpus() {
+  {
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+      sed -nE 's/^([0-9]+)\.([0-9])$/sm_\1\2/p' | sed 's/^sm_90$/sm_90a/' || true
+    # The kernel's number 90010 is gfx90a.
+    awk '$1 == "gfx_target_version" && $2 { printf "gfx%d%x%x\n", $2 / 10000, $2 / 100 % 100, $2 % 100 }' \
+      /sys/class/kfd/kfd/topology/nodes/*/properties 2>/dev/null || true
+  } | sort -u
+}
+
+# Prints the GPUs that there is a compiler for, as a CMake list.
+usable_gpus() {
+  local gpu kind
+  for gpu in $(gpus); do
+    if [[ $gpu == sm_* ]]; then kind=cuda; else kind=hip; fi
+    if has_compiler $kind || "$root/scripts/$kind-toolchain" >/dev/null; then
+      echo "$gpu"
+    else
+      say "leaving out $gpu, for which there is no compiler"
+    fi
+  done | paste -sd ';'
+}
+
+# configure FOLDER OPTION...
+configure() {
+  local generator=()
+  if [[ ! -f $1/CMakeCache.txt ]] && has ninja; then generator=(-G Ninja); fi
+  cmake -S "$root" "${generator[@]}" --log-level=WARNING -B "$@" >&2
+}
