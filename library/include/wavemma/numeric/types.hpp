@@ -123,8 +123,8 @@ WAVEMMA_CONSTEXPR auto value_of(T number) {
 /// A value in the narrowest of float and double that keeps it, so that it is rounded only once.
 template <class T>
 WAVEMMA_CONSTEXPR auto real_of(T number) {
-  constexpr bool fits = format_of<T> != format::none &&
-                        bits_of(format_of<T>) <= (is_float(format_of<T>) ? 32 : 16);
+  constexpr bool fits =
+      format_of<T> != format::none && bits_of(format_of<T>) <= (is_float(format_of<T>) ? 32 : 16);
   return static_cast<conditional<fits, float, double>>(value_of(number));
 }
 

@@ -77,9 +77,9 @@ struct array {
 };
 
 template <size_t Bytes>
-using unsigned_of = conditional<
-    Bytes == 1, uint8_t,
-    conditional<Bytes == 2, uint16_t, conditional<Bytes == 4, uint32_t, wide_uint>>>;
+using unsigned_of =
+    conditional<Bytes == 1, uint8_t,
+                conditional<Bytes == 2, uint16_t, conditional<Bytes == 4, uint32_t, wide_uint>>>;
 
 template <class To, class From>
 WAVEMMA_CONSTEXPR To bit_cast(const From& from) {

@@ -1,0 +1,133 @@
+// Which GPU this is. One function reads every name: the compiler's in a device pass, the one that
+// the CPU model was built for, and the one that a device reports at run time.
+#pragma once
+
+#include <wavemma/support/utility.hpp>
+
+namespace wavemma::detail {
+
+/// GPUs with the same matrix instructions and wave size, a bit each so that rows can name sets.
+using families = uint32_t;
+
+namespace family {
+inline constexpr families unknown = 0;
+inline constexpr families vector_w64 = 1U << 0;  // AMD, with no matrix units.
+inline constexpr families vector_w32 = 1U << 1;
+inline constexpr families gfx908 = 1U << 2;
+inline constexpr families gfx90a = 1U << 3;
+inline constexpr families gfx9_4_generic = 1U << 4;
+inline constexpr families gfx942 = 1U << 5;
+inline constexpr families gfx950 = 1U << 6;
+inline constexpr families gfx11_w32 = 1U << 7;
+inline constexpr families gfx11_w64 = 1U << 8;
+inline constexpr families gfx12_w32 = 1U << 9;
+inline constexpr families gfx12_w64 = 1U << 10;
+inline constexpr families gfx1250 = 1U << 11;
+inline constexpr families sm_70 = 1U << 12;  // Everything before sm_80.
+inline constexpr families sm_80 = 1U << 13;
+inline constexpr families sm_86 = 1U << 14;
+inline constexpr families sm_89 = 1U << 15;  // And sm_100 and later.
+inline constexpr families sm_90 = 1U << 16;
+
+inline constexpr families cdna1_2 = gfx908 | gfx90a;
+inline constexpr families cdna3_4 = gfx9_4_generic | gfx942 | gfx950;
+inline constexpr families cdna = cdna1_2 | cdna3_4;
+inline constexpr families gfx11 = gfx11_w32 | gfx11_w64;
+inline constexpr families sm_89_up = sm_89 | sm_90;
+inline constexpr families sm_80_up = sm_80 | sm_86 | sm_89_up;
+inline constexpr families nvidia = sm_70 | sm_80_up;
+inline constexpr families wave64 = vector_w64 | cdna | gfx11_w64 | gfx12_w64;
+}  // namespace family
+
+struct target {
+  families isa = family::unknown;
+  /// The most shared memory (LDS) that one workgroup can have.
+  int shared_bytes = 64 * 1024;
+
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool is(families set) const { return (isa & set) != 0; }
+  [[nodiscard]] WAVEMMA_CONSTEXPR int wave_size() const { return is(family::wave64) ? 64 : 32; }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool is_nvidia() const { return is(family::nvidia); }
+  /// Whether the f16 and bf16 matrix instructions read and write subnormals as zero.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool flushes_subnormals() const { return is(family::gfx90a); }
+  /// Whether the f64 matrix instruction is a fast way to multiply f32.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool has_fast_f64() const {
+    return is(family::sm_80 | family::sm_90);
+  }
+  /// Whether a wide access must be aligned to its width.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool needs_alignment() const { return is_nvidia(); }
+  /// Whether global memory can be copied to shared memory without passing through registers.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const { return is(family::sm_80_up); }
+};
+
+/// `capability` is 90 for sm_90.
+WAVEMMA_CONSTEXPR target nvidia_target(int capability) {
+  constexpr int kib = 1024;
+  if (capability < 80) return {family::sm_70};
+  if (capability == 80) return {family::sm_80, 163 * kib};
+  if (capability < 89) return {family::sm_86, 99 * kib};
+  if (capability == 90) return {family::sm_90, 227 * kib};
+  return {family::sm_89, (capability == 89 || capability >= 120 ? 99 : 227) * kib};
+}
+
+/// Whether `text` starts with `prefix`. The compiler's macros spell "-" as "_".
+WAVEMMA_CONSTEXPR bool starts_with(const char* text, const char* prefix) {
+  for (; *prefix != '\0'; ++text, ++prefix) {
+    if (*text != *prefix && (*text != '_' || *prefix != '-')) return false;
+  }
+  return true;
+}
+
+/// Reads names such as "gfx942:xnack-", "gfx11-generic", "gfx1100-w64" and "sm_90a".
+WAVEMMA_CONSTEXPR target parse_target(const char* name, bool wave64 = false) {
+  if (starts_with(name, "sm_")) {
+    int capability = 0;
+    for (name += 3; *name >= '0' && *name <= '9'; ++name) {
+      capability = (10 * capability) + (*name - '0');
+    }
+    return capability >= 50 ? nvidia_target(capability) : target{};
+  }
+  for (const char* rest = name; *rest != '\0'; ++rest) {
+    wave64 = wave64 || starts_with(rest, "-w64");
+  }
+  if (starts_with(name, "gfx908")) return {family::gfx908};
+  if (starts_with(name, "gfx90a")) return {family::gfx90a};
+  if (starts_with(name, "gfx9-4-generic")) return {family::gfx9_4_generic};
+  if (starts_with(name, "gfx94")) return {family::gfx942};
+  if (starts_with(name, "gfx950")) return {family::gfx950, 160 * 1024};
+  if (starts_with(name, "gfx125")) return {family::gfx1250, 320 * 1024};
+  if (starts_with(name, "gfx120") || starts_with(name, "gfx12-generic")) {
+    return {wave64 ? family::gfx12_w64 : family::gfx12_w32};
+  }
+  if (starts_with(name, "gfx110") || starts_with(name, "gfx115") ||
+      starts_with(name, "gfx11-generic")) {
+    return {wave64 ? family::gfx11_w64 : family::gfx11_w32};
+  }
+  // Any other AMD GPU, one newer than this table too, gets vector code.
+  if (starts_with(name, "gfx1")) return {wave64 ? family::vector_w64 : family::vector_w32};
+  if (starts_with(name, "gfx")) return {family::vector_w64};
+  return {};
+}
+
+/// The target being compiled for. A host pass runs no device code, so any one will do there.
+WAVEMMA_CONSTEXPR target this_target() {
+#if defined(WAVEMMA_MODEL)
+  return parse_target(WAVEMMA_MODEL);
+#elif defined(__AMDGCN__) && defined(__HIP_DEVICE_COMPILE__)
+  // No macro gives the wave size, but this builtin exists only in wave32.
+  return parse_target(__amdgcn_processor__, !__has_builtin(__builtin_amdgcn_ballot_w32));
+#elif defined(__CUDA_ARCH__)
+  return nvidia_target(__CUDA_ARCH__ / 10);
+#elif defined(__CUDACC__) && !defined(__HIP__)
+  return nvidia_target(80);
+#else
+  return {family::gfx942};
+#endif
+}
+
+static_assert(this_target().isa != family::unknown,
+              "wavemma: unknown target. Name one like gfx942, gfx1100, gfx1201-w64 or sm_90.");
+
+/// Lanes in a wave of the target being compiled for.
+inline constexpr int lane_count = this_target().wave_size();
+
+}  // namespace wavemma::detail

@@ -1,0 +1,80 @@
+// What a running lane can ask of the model. HIP's device functions are built on these.
+#pragma once
+
+#include <wavemma_model/workgroup.hpp>
+
+#include <memory>
+
+namespace wavemma::detail::model {
+
+/// The running workgroup. Device functions are ordinary functions here, so host code can call one.
+inline workgroup& this_workgroup() {
+  if (workgroup::current == nullptr) {
+    std::fputs("wavemma model: a device function was called outside a kernel.\n", stderr);
+    std::abort();
+  }
+  return *workgroup::current;
+}
+inline wave& this_wave() { return this_workgroup().running_wave(); }
+inline lane& this_lane() { return this_workgroup().running_lane(); }
+
+/// Reports a fault of the running lane, and ends its workgroup.
+[[noreturn]] inline void fail(const fault& found) {
+  this_workgroup().fail(found, this_lane().id);
+  std::abort();
+}
+
+/// Waits for the whole workgroup. Returns how many threads passed a true predicate.
+inline int barrier(const char* name, call_site site, bool predicate = false) {
+  this_workgroup().suspend({name, site, quorum::workgroup, nullptr, &predicate});
+  return this_workgroup().barrier_count;
+}
+
+inline void gather_values(wave& w, lane_mask lanes) {
+  w.gave = lanes;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    w.values[first_of(lanes)] = w.payload<std::uint64_t>(first_of(lanes));
+  }
+}
+
+/// Gives a value and gets those of the lanes that are at the same call: the result's `gave` says
+/// which, and its `values` holds them until this lane next suspends.
+inline const wave& exchange(const char* name, call_site site, std::uint64_t value,
+                            lane_mask awaited = 0, quorum needs = quorum::active_lanes) {
+  this_workgroup().suspend({name, site, needs, gather_values, &value, awaited});
+  return this_wave();
+}
+
+/// Lets other lanes and waves run, so that a loop that polls memory can end.
+inline void yield() { this_workgroup().suspend({"a poll of memory", {}, quorum::nobody}); }
+
+/// What `extern __shared__ T name[];` is bound to.
+struct dynamic_shared {
+  template <class Array>
+  operator Array&() const {
+    return *reinterpret_cast<Array*>(shared_memory::of_this_thread().dynamic());
+  }
+};
+
+/// Follows the declaration of each static `__shared__` variable.
+struct shared_variable {
+  template <class T>
+  explicit shared_variable(T& variable, call_site site = call_site::here()) {
+    void* const first =
+        const_cast<void*>(static_cast<const volatile void*>(std::addressof(variable)));
+    if (workgroup::current == nullptr) {
+      shared_memory::declare_globally(first, sizeof(T));
+      return;
+    }
+    shared_memory& memory = shared_memory::of_this_thread();
+    memory.declare(first, sizeof(T));
+    if (memory.used() > shared_memory::capacity) {
+      fail({site,
+            text("with this variable the workgroup has %zu bytes of shared memory; the GPU has %zu",
+                 memory.used(), shared_memory::capacity),
+            "Use smaller tiles or fewer stages."});
+    }
+  }
+};
+
+}  // namespace wavemma::detail::model

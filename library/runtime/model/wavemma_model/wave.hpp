@@ -1,0 +1,109 @@
+// The state of a lane and of a wave.
+#pragma once
+
+#include <wavemma/target/target.hpp>
+#include <wavemma_model/fiber.hpp>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace wavemma::detail::model {
+
+/// The type of threadIdx and its kin.
+struct index3 {
+  unsigned x = 0;
+  unsigned y = 0;
+  unsigned z = 0;
+
+  /// To dim3 or uint3.
+  template <class T, class = decltype(T::z)>
+  operator T() const {
+    return T{x, y, z};
+  }
+};
+
+using lane_mask = std::uint64_t;
+inline constexpr lane_mask all_lanes = ~lane_mask{0} >> (64 - lane_count);
+
+constexpr lane_mask only(int lane) { return lane_mask{1} << lane; }
+constexpr int first_of(lane_mask lanes) { return __builtin_ctzll(lanes); }
+constexpr int count_of(lane_mask lanes) { return __builtin_popcountll(lanes); }
+
+/// Who must arrive before an operation runs.
+enum class quorum : std::uint8_t {
+  whole_wave,
+  active_lanes,  // Whoever is there, as in a shuffle under a divergent branch.
+  workgroup,
+  nobody,  // The lane only lets other waves run.
+};
+
+struct wave;
+
+/// What a suspended lane waits for.
+struct operation {
+  const char* name = "";
+  call_site site;
+  quorum needs = quorum::whole_wave;
+  /// Runs once, for all the lanes that arrived. May be null.
+  void (*run)(wave&, lane_mask) = nullptr;
+  /// This lane's arguments, which live on its stack.
+  void* payload = nullptr;
+  /// Lanes that an active_lanes operation waits for while they can still come.
+  lane_mask awaited = 0;
+};
+
+struct pending_copy {
+  void* to;
+  const void* from;
+  int bytes;
+  int group;
+};
+
+struct lane {
+  fiber context;
+  fiber_stack stack;
+  index3 thread_index;
+  int id = 0;  // Within its wave.
+  operation waits_for;
+  /// The library call that the lane is inside, if any.
+  const char* call_name = nullptr;
+  call_site call_place;
+  std::vector<pending_copy> copies;
+  int copy_groups = 0;
+};
+
+/// One lane's part in one memory instruction.
+struct memory_access {
+  const char* address;
+  int bytes;
+  int instruction;  // Equal for the lanes that take part in the same one.
+  int lane;
+  bool writes;
+};
+
+struct wave {
+  int id = 0;  // Within its workgroup.
+  lane* const* lanes = nullptr;
+  lane_mask launched = 0;
+  lane_mask alive = 0;
+  lane_mask ready = 0;
+  bool at_barrier = false;
+
+  /// What the last exchange gathered. It changes only when every lane is suspended again.
+  std::array<std::uint64_t, lane_count> values{};
+  lane_mask gave = 0;
+
+  std::vector<memory_access> accesses;
+  /// For each operand of the current call, the lanes in which it looks never filled.
+  std::array<int, 3> unfilled{};
+
+  [[nodiscard]] const operation& operation_of(int lane) const { return lanes[lane]->waits_for; }
+
+  template <class T>
+  [[nodiscard]] T& payload(int lane) const {
+    return *static_cast<T*>(operation_of(lane).payload);
+  }
+};
+
+}  // namespace wavemma::detail::model

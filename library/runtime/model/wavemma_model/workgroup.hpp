@@ -1,0 +1,264 @@
+// Runs one workgroup on one thread. The ready lanes of a wave run in order, each until it suspends
+// at an operation; the scheduler then looks at what they all wait for. It sees every lane, so where
+// a GPU would hang or go on with garbage it can say who is missing.
+#pragma once
+
+#include <wavemma_model/shared_memory.hpp>
+#include <wavemma_model/wave.hpp>
+
+#include <functional>
+#include <utility>
+
+inline thread_local wavemma::detail::model::index3 threadIdx;
+inline thread_local wavemma::detail::model::index3 blockIdx;
+inline thread_local wavemma::detail::model::index3 blockDim;
+inline thread_local wavemma::detail::model::index3 gridDim;
+
+namespace wavemma::detail::model {
+
+class workgroup {
+ public:
+  /// The workgroup that this thread is running; null in host code.
+  static inline thread_local workgroup* current = nullptr;
+
+  /// `lanes` has one entry for each thread of the block.
+  workgroup(lane* const* lanes, index3 block, const std::function<void()>& kernel)
+      : kernel_(&kernel) {
+    const unsigned threads = block.x * block.y * block.z;
+    for (unsigned i = 0; i < threads; ++i) {
+      if (i % lane_count == 0) {
+        wave& added = waves_.emplace_back();
+        added.id = static_cast<int>(i / lane_count);
+        added.lanes = lanes + i;
+      }
+      lanes[i]->id = static_cast<int>(i % lane_count);
+      lanes[i]->thread_index = {i % block.x, i / block.x % block.y, i / block.x / block.y};
+      waves_.back().launched |= only(lanes[i]->id);
+    }
+  }
+
+  /// Runs the block that blockIdx names. Returns false after a fault.
+  bool run() {
+    current = this;
+    failed_ = false;
+    pattern_is_data = false;
+    ++epoch;
+    for (wave& each : waves_) start(each);
+    for (bool busy = true; busy && !failed_;) {
+      busy = false;
+      for (wave& each : waves_) busy = advance(each) || busy;
+      if (!busy && !failed_) busy = release_barrier();
+    }
+    current = nullptr;
+    return !failed_;
+  }
+
+  [[nodiscard]] wave& running_wave() const { return *wave_; }
+  [[nodiscard]] lane& running_lane() const { return *lane_; }
+  [[nodiscard]] bool in_lane() const { return lane_ != nullptr; }
+
+  /// Suspends the running lane until `what` has run.
+  void suspend(const operation& what) {
+    lane& self = *lane_;
+    self.waits_for = what;
+    self.context.switch_to(next());
+  }
+
+  /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
+  void fail(const fault& found, int lane_id) {
+    fault_log::report(found, text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x,
+                                  blockIdx.y, blockIdx.z, wave_->id, lane_id));
+    failed_ = true;
+    if (lane* self = std::exchange(lane_, nullptr)) self->context.switch_to(scheduler_, true);
+  }
+  [[nodiscard]] bool failed() const { return failed_; }
+
+  /// Counts this thread's barriers and workgroups: accesses in different epochs are ordered.
+  static inline thread_local std::uint32_t epoch = 0;
+  /// How many lanes passed a true predicate to the last barrier.
+  int barrier_count = 0;
+  /// Whether real data has looked like a never-filled fragment.
+  bool pattern_is_data = false;
+
+ private:
+  static void enter(fiber::transfer from) {
+    fiber::arrive(from);
+    workgroup& group = *current;
+    (*group.kernel_)();
+    lane& self = *group.lane_;
+    group.wave_->alive &= ~only(self.id);
+    self.context.switch_to(group.next(), true);
+  }
+
+  static void start(wave& w) {
+    w.alive = w.ready = w.launched;
+    w.at_barrier = false;
+    w.accesses.clear();
+    w.unfilled = {};
+    for (int id = 0; id < count_of(w.launched); ++id) {
+      lane& each = *w.lanes[id];
+      each.call_name = nullptr;
+      each.copies.clear();
+      each.context.start(each.stack, static_cast<std::size_t>(id), enter);
+    }
+  }
+
+  /// Takes the next ready lane of the running wave, or else the scheduler.
+  const fiber& next() {
+    if (wave_->ready == 0) {
+      lane_ = nullptr;
+      return scheduler_;
+    }
+    lane_ = wave_->lanes[first_of(wave_->ready)];
+    wave_->ready &= wave_->ready - 1;
+    threadIdx = lane_->thread_index;
+    return lane_->context;
+  }
+
+  /// Runs a wave to a barrier or to its end. Returns true if it only paused.
+  bool advance(wave& w) {
+    wave_ = &w;
+    while (w.ready != 0 && !failed_) {
+      scheduler_.switch_to(next());
+      w.unfilled = {};
+      if (w.alive != 0 && !failed_ && !resolve(w)) return true;
+    }
+    return false;
+  }
+
+  static lane_mask waiting_with(const wave& w, int id) {
+    const operation& mine = w.operation_of(id);
+    lane_mask same = 0;
+    for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
+      const operation& other = w.operation_of(first_of(rest));
+      if (other.run == mine.run && other.needs == mine.needs && same_place(other.site, mine.site)) {
+        same |= only(first_of(rest));
+      }
+    }
+    return same;
+  }
+
+  /// Chooses among diverged lanes. Those inside a branch stand at an earlier line than those that
+  /// skipped it, so the earliest line goes first.
+  static lane_mask choose_among_diverged(const wave& w, lane_mask candidates) {
+    lane_mask best = 0;
+    std::pair<bool, int> best_rank;
+    while (candidates != 0) {
+      const operation& op = w.operation_of(first_of(candidates));
+      const lane_mask group = waiting_with(w, first_of(candidates));
+      const std::pair rank{(op.awaited & w.alive & ~group) != 0, op.site.line};
+      if (best == 0 || rank < best_rank) {
+        best = group;
+        best_rank = rank;
+      }
+      candidates &= ~group;
+    }
+    return best;
+  }
+
+  /// Every lane is suspended. Runs one operation; returns false if other waves should go next.
+  bool resolve(wave& w) {
+    lane_mask group = waiting_with(w, first_of(w.alive));
+    if (group != w.alive) {
+      lane_mask paused = 0;
+      lane_mask divergent = 0;
+      for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
+        const quorum needs = w.operation_of(first_of(rest)).needs;
+        if (needs == quorum::nobody) paused |= only(first_of(rest));
+        if (needs == quorum::active_lanes) divergent |= only(first_of(rest));
+      }
+      if (divergent != 0) group = choose_among_diverged(w, divergent);
+      if (paused != 0) group = paused;
+    }
+    const operation& op = w.operation_of(first_of(group));
+    if (op.needs == quorum::workgroup && !settings().checks && all_at_barriers(w)) group = w.alive;
+    // Without its whole wave a matrix instruction has no result, so that is reported regardless.
+    const bool absent = op.needs == quorum::workgroup
+                            ? group != (settings().checks ? w.launched : w.alive)
+                            : op.needs == quorum::whole_wave && group != all_lanes;
+    if (absent) {
+      report_absent_lanes(w, group);
+    } else if (op.needs == quorum::workgroup) {
+      w.at_barrier = true;
+    } else {
+      if (op.run != nullptr) op.run(w, group);
+      w.ready = group;
+    }
+    return op.needs != quorum::nobody;
+  }
+
+  static bool all_at_barriers(const wave& w) {
+    for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
+      if (w.operation_of(first_of(rest)).needs != quorum::workgroup) return false;
+    }
+    return true;
+  }
+
+  static std::string whereabouts(const wave& w, int id) {
+    if ((w.alive & only(id)) == 0) return "has left the kernel";
+    return text("is at %s, %s", w.operation_of(id).name, place(w.operation_of(id).site).c_str());
+  }
+
+  void report_absent_lanes(const wave& w, lane_mask present) {
+    const operation& op = w.operation_of(first_of(present));
+    if (op.needs == quorum::whole_wave && w.launched != all_lanes) {
+      const bool half = count_of(w.launched) == 32;
+      fail(
+          {op.site,
+           text("%s needs a whole wave of %d lanes, but this wave has %d: the block has %u threads",
+                op.name, lane_count, count_of(w.launched), blockDim.x * blockDim.y * blockDim.z),
+           half ? "The kernel seems to assume 32 lanes: size the block by warpSize, or build with "
+                  "--warp32."
+                : "Make the block's size a multiple of the wave size."},
+          first_of(present));
+      return;
+    }
+    const int missing = first_of(w.launched & ~present);
+    const bool by_halves = lane_count == 64 && (present == 0xFFFFFFFF || ~present == 0xFFFFFFFF);
+    fail({op.site,
+          text("only %d of the wave's %d lanes reached %s; lane %d %s", count_of(present),
+               count_of(w.launched), op.name, missing, whereabouts(w, missing).c_str()),
+          by_halves
+              ? "The halves of the wave part ways, so the kernel seems to assume 32 lanes: "
+                "use warpSize, or build with --warp32."
+              : "Move the call out of the branch, or make the condition the same in all lanes."},
+         first_of(present));
+  }
+
+  /// No wave can run. Returns whether any was waiting at a barrier.
+  bool release_barrier() {
+    const auto first =
+        std::find_if(waves_.begin(), waves_.end(), [](const wave& w) { return w.at_barrier; });
+    if (first == waves_.end()) return false;
+    const operation& op = first->operation_of(first_of(first->alive));
+    barrier_count = 0;
+    for (wave& w : waves_) {
+      if (settings().checks && !(w.at_barrier && same_place(w.operation_of(0).site, op.site))) {
+        wave_ = &*first;
+        fail({op.site,
+              text("wave %d reached %s, but wave %d %s", first->id, op.name, w.id,
+                   whereabouts(w, 0).c_str()),
+              "Every wave of the workgroup must reach the same barrier: move it out of the branch, "
+              "and return only after the last one."},
+             0);
+        return false;
+      }
+      for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
+        barrier_count += w.payload<bool>(first_of(rest)) ? 1 : 0;
+      }
+      w.at_barrier = false;
+      w.ready = w.alive;
+    }
+    ++epoch;
+    return true;
+  }
+
+  const std::function<void()>* kernel_;
+  std::vector<wave> waves_;
+  fiber scheduler_;
+  wave* wave_ = nullptr;
+  lane* lane_ = nullptr;
+  bool failed_ = false;
+};
+
+}  // namespace wavemma::detail::model
