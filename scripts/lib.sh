@@ -3,7 +3,7 @@
 set -euo pipefail
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/wavemma
+cache=${XDG_CACHE_HOME:-~/.cache}/wavemma
 
 say() { echo "${0##*/}: $*" >&2; }
 

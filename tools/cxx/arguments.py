@@ -80,7 +80,7 @@ def _target_names(text: str) -> list[str]:
     names = [name.strip().lower() for name in re.split("[,;]", text)]
     for name in names:
         if not _TARGET.fullmatch(name):
-            raise UserError(f"unknown target '{name}': use a name like gfx942, gfx1100-w64 or sm_90")
+            raise UserError(f"unknown target '{name}': try gfx942, gfx1100-w64 or sm_90")
     return names
 
 

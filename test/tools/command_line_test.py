@@ -1,0 +1,61 @@
+"""What wavemma-cxx asks of a compiler, seen through one that prints its arguments."""
+
+from scratch import ROOT, WAVEMMA_CXX, ScratchTest
+
+
+class CommandLine(ScratchTest):
+    def setUp(self):
+        super().setUp()
+        self.write("a.cpp", "int main() {}")
+        self.echo = self.write("echo", '#!/bin/sh\nprintf "%s\\n" "$@"\n')
+        self.echo.chmod(0o755)
+
+    def arguments(self, *arguments, program=WAVEMMA_CXX):
+        return self.call(program, *arguments, HIPCXX=self.echo, CUDACXX=self.echo).splitlines()
+
+    def test_options_in_any_position_spelling_and_case(self):
+        self.assertEqual(
+            self.arguments("a.cpp", "--target=GFX942", "-oa", "--target", "gfx90A,gfx942"),
+            self.arguments("--target", "gfx942", "--target", "gfx90a", "a.cpp", "-o", "a"),
+        )
+
+    def test_works_through_a_symlink(self):
+        link = self.folder / "link"
+        link.symlink_to(WAVEMMA_CXX)
+        arguments = self.arguments("--target", "gfx942", "a.cpp", program=link)
+        self.assertIn(f"-I{ROOT}/library/include", arguments)
+
+    def test_the_standard_is_only_a_default(self):
+        self.assertIn("-std=c++17", self.arguments("--target", "gfx942", "a.cpp"))
+        self.assertNotIn("-std=c++17", self.arguments("--target", "gfx942", "-std=c++20", "a.cpp"))
+
+    def test_wave64(self):
+        arguments = self.arguments("--target", "gfx1100-w64", "a.cpp")
+        self.assertLessEqual({"--offload-arch=gfx1100", "-mwavefrontsize64"}, set(arguments))
+
+    def test_warp32(self):
+        self.assertIn(
+            "-DWAVEMMA_WARP32=1", self.arguments("--target", "sm_80", "a.cpp", "--warp32")
+        )
+
+    def test_help(self):
+        self.assertIn("usage: wavemma-cxx", self.cxx("a.cpp", "--help"))
+
+    def test_mistakes_get_one_line(self):
+        for arguments, message in (
+            ("a.cpp", "give either --target"),
+            ("--target gfx942 --model gfx942 a.cpp", "give either --target"),
+            ("--model gfx942 --model sm_90 a.cpp", "one model"),
+            ("--target mi300 a.cpp", "unknown target 'mi300'"),
+            ("a.cpp --target", "--target needs a value"),
+            ("--target gfx942 --target sm_90 a.cpp", "different compilers"),
+            ("--target gfx1100-w64 --target gfx1201 a.cpp", "differ in wave size"),
+            ("--model gfx942", "no input files"),
+            ("--model gfx942 b.cpp", "b.cpp: no such file"),
+            ("--model gfx942 a.cpp -o ./a.cpp", "overwrite the source"),
+            ("--target gfx942 a.cpp", "$HIPCXX is '/missing'"),
+        ):
+            with self.subTest(arguments):
+                output = self.cxx(*arguments.split(), succeeds=False, HIPCXX="/missing")
+                self.assertIn(message, output)
+                self.assertEqual(output.count("\n"), 1)
