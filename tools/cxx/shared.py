@@ -9,6 +9,7 @@ from .launches import MODEL
 from .tokens import Source, Token
 
 _ATTRIBUTES = ("alignas", "__attribute__", "__attribute")
+_BRACE = re.compile("[{}]")
 _NAMESPACE = re.compile(r'\b(?:namespace\b\s*([\w:]*)|(extern)\s*"+)\s*$')
 
 
@@ -47,22 +48,33 @@ def _names(source: Source, tokens: list[Token]) -> list[Token]:
     return names
 
 
-def _scope(source: Source, position: int) -> tuple[str, ...]:
-    """Identifies the scope at `position`. A namespace that is reopened is the same scope."""
-    braces: list[int] = []
-    for brace in re.compile("[{}]").finditer(source.code, 0, position):
-        if brace[0] == "{":
-            braces.append(brace.start())
-        elif braces:
-            braces.pop()
-    path: list[str] = []
-    for start in braces:
-        namespace = _NAMESPACE.search(source.code, max(0, start - 200), start)
-        if not namespace:
-            path.append(str(start))
-        elif not namespace[2]:
-            path += namespace[1].split("::")
-    return tuple(path)
+class _Scopes:
+    """Remembers which scope has which names. It reads the code once, so ask in order."""
+
+    def __init__(self, code: str) -> None:
+        self._code = code
+        self._position = 0
+        self._braces: list[int] = []
+        self._declared: set[tuple[str, ...]] = set()
+
+    def declare(self, name: Token) -> bool:
+        """False if the scope has this name already. A reopened namespace is the same scope."""
+        for brace in _BRACE.finditer(self._code, self._position, name.start):
+            if brace[0] == "{":
+                self._braces.append(brace.start())
+            elif self._braces:
+                self._braces.pop()
+        self._position = name.start
+        path: list[str] = []
+        for start in self._braces:
+            namespace = _NAMESPACE.search(self._code, max(0, start - 200), start)
+            if not namespace:
+                path.append(str(start))
+            elif not namespace[2]:
+                path += namespace[1].split("::")
+        is_new = (*path, name.text) not in self._declared
+        self._declared.add((*path, name.text))
+        return is_new
 
 
 def _rewrite_static(source: Source, tokens: list[Token], marker: re.Match[str]) -> None:
@@ -87,25 +99,21 @@ def _rewrite_static(source: Source, tokens: list[Token], marker: re.Match[str]) 
 
 
 def _rewrite_dynamic(
-    source: Source, tokens: list[Token], marker: re.Match[str], seen: dict[str, list[int]]
+    source: Source, tokens: list[Token], marker: re.Match[str], scopes: _Scopes
 ) -> None:
     names = _names(source, tokens)
     if not names or any(next(source.after(name.end)).text != "[]" for name in names):
         raise source.error(marker.start(), "extern __shared__ must declare an array: T name[];")
 
-    def is_repeated(name: Token) -> bool:
-        earlier = seen.get(name.text, [])
-        return any(_scope(source, other) == _scope(source, name.start) for other in earlier)
-
-    if all(map(is_repeated, names)):
+    new = [name for name in names if scopes.declare(name)]
+    if not new:
         source.replace(tokens[0].start, tokens[-1].end)
         return
     source.insert(tokens[0].start, "[[maybe_unused]] static thread_local ")
     for token in tokens:
         if token in names:
-            repeat = f"_{token.start}" if is_repeated(token) else ""
+            repeat = "" if token in new else f"_{token.start}"
             source.replace(token.start, token.end, f"(&{token.text}{repeat})")
-            seen.setdefault(token.text, []).append(token.start)
         elif token.text in (",", ";") and token.start > names[0].start:
             source.insert(token.start, f" = {MODEL}::dynamic_shared{{}}")
         elif token.text in ("extern", "[[]]", marker[0]) or token.text.startswith(
@@ -115,10 +123,10 @@ def _rewrite_dynamic(
 
 
 def rewrite_shared(source: Source, keyword: str) -> None:
-    seen: dict[str, list[int]] = {}
+    scopes = _Scopes(source.code)
     for marker in re.finditer(rf"{keyword}\b(?<!\w{keyword})", source.code):
         tokens = _declaration(source, marker)
         if any(token.text == "extern" for token in tokens):
-            _rewrite_dynamic(source, tokens, marker, seen)
+            _rewrite_dynamic(source, tokens, marker, scopes)
         else:
             _rewrite_static(source, tokens, marker)
