@@ -30,8 +30,9 @@ target_compile_options(wavemma_warnings INTERFACE
 # wavemma_add_program(<name> SOURCES <file>... [HOST_SOURCES <file>...] [LIBRARIES <target>...]
 #                     [MODELS all | first | <gpu>...] [GTEST | TEST [ARGS <argument>...]])
 #
-# Builds bin/<place>/<name> for each place. Its target is <name>.<place>; the target <name> builds
+# Builds bin/<place>/<name> for each place. Its target is <name>.<place>; <name>.all builds
 # them all, and the variable <name>_TARGETS lists them.
+# <name>'s property WAVEMMA_PLACES lists the places.
 #
 #   SOURCES       HIP code, compiled for each place
 #   HOST_SOURCES  plain C++, compiled once, as the target <name>.host
@@ -69,10 +70,11 @@ function(wavemma_add_program name)
     endif()
   endforeach()
 
-  add_custom_target(${name})
+  add_library(${name} INTERFACE)
   set_target_properties(${name} PROPERTIES WAVEMMA_PLACES "${places}")
+  add_custom_target(${name}.all) # Ninja would take the bare name for one of the files.
   foreach(place IN LISTS places)
-    add_dependencies(${name} ${name}.${place})
+    add_dependencies(${name}.all ${name}.${place})
     target_link_libraries(${name}.${place} PRIVATE ${libraries})
     set_target_properties(${name}.${place} PROPERTIES
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/${place}")

@@ -36,14 +36,17 @@ def main(build: str, model: str, *names: str) -> int:
     database = json.loads(Path(build, "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in database}
 
+    for name, file in zip(names, files):
+        if file.suffix == ".cpp" and file not in commands:
+            print(f"not checked, as the model's build does not compile it: {name}")
+
     with TemporaryDirectory(prefix="wavemma-") as scratch:
         overlay = _write_overlay(files, Path(scratch))
 
         def passes(source: Path) -> bool:
-            command = commands.get(source, "")
+            command = commands[source]
             flags = [word for word in shlex.split(command)[1:] if word != str(source)]
-            # CMake's database lacks the launcher's flags, and the files that only checks compile.
-            if not command or f".model-{model}.dir" in command:
+            if "runtime/model" in command:  # CMake's database lacks the launcher's flags.
                 flags = [*model_flags(Request(models=[model])), *flags]
             tidy = ["clang-tidy-22", "--quiet", f"--vfsoverlay={overlay}", str(source), "--"]
             result = subprocess.run([*tidy, *flags], capture_output=True, text=True, check=False)
@@ -52,7 +55,7 @@ def main(build: str, model: str, *names: str) -> int:
             return result.returncode == 0
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            results = list(pool.map(passes, [file for file in files if file.suffix == ".cpp"]))
+            results = list(pool.map(passes, commands))
     return 0 if all(results) else 1
 
 
