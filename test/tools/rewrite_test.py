@@ -80,7 +80,8 @@ class Launches(RewriteTest):
             self.check(f"k<<<{config}>>>(x);", f"{launch('k', config)}(x);")
 
     def test_spaced_brackets(self):
-        self.check("k << <1, 2 >> > (x);", f"{launch('k', '1, 2')}(x);")
+        for text in ("k << <1, 2 >> > (x);", "k <<\n<1, 2 >>\n> (x);"):
+            self.check(text, f"{launch('k', '1, 2')}(x);")
 
     def test_two_in_one_statement(self):
         expected = f"{launch('a', '1, 2')}(), {launch('b<T>', '3, 4')}();"
