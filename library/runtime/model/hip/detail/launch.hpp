@@ -1,0 +1,114 @@
+// What wavemma-cxx makes of `kernel<<<grid, block>>>(arguments)`:
+//
+//   launch(pick, call, launch_config(grid, block))(arguments)
+//
+// `pick(f)` is `f(kernel)`, which is well-formed only if `kernel` is one function; its parameters
+// then convert arguments such as NULL and {1, 2}. `call(arguments...)` calls the kernel by name,
+// which resolves overloads, deduces template arguments and fills in defaults.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+#include <wavemma_model/grid.hpp>
+#include <wavemma_model/lanes.hpp>
+
+#include <type_traits>
+
+namespace wavemma::detail::model {
+
+struct launch_config {
+  launch_config(dim3 grid, dim3 block, std::size_t shared_bytes = 0, hipStream_t on = nullptr,
+                call_site site = call_site::here())
+      : request{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0, site},
+        stream(on) {}
+
+  grid_request request;
+  hipStream_t stream;
+};
+
+inline void run_kernel(launch_config config, kernel_id kernel, const std::function<void()>& body) {
+  if (workgroup::current != nullptr) {
+    fail({config.request.site, "a kernel launched another", "Launch it from the host."});
+  }
+  if (check_stream(config.stream) != hipSuccess) return;
+  config.request.shared_limit = shared_limits::of(kernel);
+  const outcome result = run_grid(config.request, body);
+  if (result == outcome::failed) {
+    kernel_failed = true;
+    noted(hipErrorLaunchFailure);
+  } else if (result == outcome::refused) {
+    const bool too_much_memory = config.request.shared_bytes > config.request.shared_limit;
+    noted(too_much_memory ? hipErrorInvalidValue : hipErrorInvalidConfiguration);
+  }
+}
+
+template <class Call>
+struct launch_by_name {
+  Call call;
+  launch_config config;
+
+  template <class... Arguments>
+  void operator()(const Arguments... arguments) const {
+    run_kernel(config, {}, [&] { call(arguments...); });
+  }
+};
+
+/// `Named` says that the kernel was given by name, and not by a pointer.
+template <class Call, bool Named, class... Parameters>
+struct launch_of_function {
+  Call call;
+  launch_config config;
+  void (*kernel)(Parameters...);
+
+  /// A name such as `kernel<16>` is one function only until a call overrides a default template
+  /// argument. So the name is called wherever that cannot lose a conversion.
+  template <class... Arguments>
+  static constexpr bool needs_name() {
+    if constexpr (sizeof...(Arguments) != sizeof...(Parameters)) {
+      return true;
+    } else {
+      constexpr bool may_convert =
+          ((std::is_convertible_v<Arguments&, Parameters> ||
+            std::is_convertible_v<Arguments, Parameters> ||
+            (std::is_integral_v<Arguments> && std::is_pointer_v<Parameters>)) &&
+           ...);
+      constexpr bool plain_values =
+          ((std::is_same_v<Arguments, Parameters> ||
+            (std::is_scalar_v<Arguments> && std::is_convertible_v<Arguments, Parameters>)) &&
+           ...);
+      return Named && (plain_values || !may_convert);
+    }
+  }
+
+  void operator()(Parameters... arguments) const {
+    run_kernel(config, kernel, [&] { kernel(arguments...); });
+  }
+
+  template <class... Arguments, std::enable_if_t<needs_name<Arguments...>(), int> = 0>
+  void operator()(const Arguments... arguments) const {
+    run_kernel(config, kernel, [&] { call(arguments...); });
+  }
+};
+
+template <bool Named, class Call, class... Parameters>
+auto launch_function(Call call, const launch_config& config, void (*kernel)(Parameters...)) {
+  return launch_of_function<Call, Named, Parameters...>{call, config, kernel};
+}
+
+struct identity {
+  template <class Kernel>
+  Kernel operator()(Kernel&& kernel) const {
+    return kernel;
+  }
+};
+
+template <class Pick, class Call>
+auto launch([[maybe_unused]] Pick pick, Call call, const launch_config& config) {
+  if constexpr (std::is_invocable_v<Pick, identity>) {
+    using picked = std::remove_reference_t<std::invoke_result_t<Pick, identity>>;
+    return launch_function<std::is_function_v<picked>>(call, config, pick(identity{}));
+  } else {
+    return launch_by_name<Call>{call, config};
+  }
+}
+
+}  // namespace wavemma::detail::model
