@@ -1,0 +1,71 @@
+"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM"""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+
+class CommandLine(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def bench(self, *arguments, stdout=subprocess.PIPE):
+        return subprocess.run(
+            [PROGRAM, *arguments],
+            cwd=self.folder,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            text=True,
+            check=False,
+        )
+
+    def test_no_flags(self):
+        run = self.bench()
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertIn("CPU model of ", run.stdout)
+        self.assertRegex(run.stdout, r"\nmodel +f16 +f32 +rcr +\S+ +PASS +\d")
+
+    def test_every_layout_reaches_both_files(self):
+        flags = "--size 1x1x1,33X17X65 --type HALF --layout all --alpha 0.5 --beta -1.25"
+        run = self.bench(*flags.split(), "--csv", "my results.csv", "--json", "r.json")
+        self.assertEqual(run.returncode, 0, run.stderr)
+
+        records = json.loads((self.folder / "r.json").read_text())["results"]
+        lines = list(csv.DictReader((self.folder / "my results.csv").read_text().splitlines()))
+        self.assertEqual(len({(r["m"], r["layout"]) for r in records}), 16)
+        self.assertEqual([float(r["median_ms"]) for r in lines], [r["median_ms"] for r in records])
+        for record in records:
+            self.assertEqual((record["status"], record["timed_on"]), ("PASS", "cpu"))
+            self.assertEqual(record["checked_elements"], record["m"] * record["n"])
+
+    def test_refusals_take_one_line_and_touch_no_file(self):
+        old = self.folder / "old.csv"
+        old.write_text("precious")
+        for flag, cause in [
+            ("--size=12x12", "MxNxK"),
+            ("--type=f17", "unknown type"),
+            ("--size=9000000x9000000x16", "memory"),
+        ]:
+            run = self.bench(flag, "--csv=old.csv", "--json=new.json")
+            self.assertEqual((run.returncode, run.stdout), (2, ""))
+            self.assertRegex(run.stderr, rf"\Awavemma-bench: .*{cause}.*\n\Z")
+            self.assertEqual(list(self.folder.iterdir()), [old])
+            self.assertEqual(old.read_text(), "precious")
+
+    def test_csv_on_standard_output_keeps_the_log(self):
+        log = self.folder / "log"
+        log.write_text("earlier\n")
+        with log.open("a") as stream:
+            self.bench("--size=8x8x8", "--csv=/dev/stdout", stdout=stream)
+        self.assertRegex(log.read_text(), r"(?s)\Aearlier\nDevice.*\nformat_version,")
+
+
+if __name__ == "__main__":
+    PROGRAM = Path(sys.argv.pop(1)).resolve()
+    unittest.main()

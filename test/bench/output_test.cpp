@@ -1,0 +1,116 @@
+#include <sys/stat.h>
+
+#include <map>
+
+#include "harness.hpp"
+
+namespace wavemma::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using output = bench_test;
+
+// The cells of a two-line CSV without quotes, by heading.
+std::map<std::string, std::string> cells(const fs::path& path) {
+  std::ifstream file(path);
+  std::array<std::string, 2> lines;
+  for (std::string& line : lines) std::getline(file, line);
+  std::istringstream headings(lines[0]);
+  std::istringstream values(lines[1]);
+  std::map<std::string, std::string> result;
+  for (std::string heading; std::getline(headings, heading, ',');) {
+    std::getline(values, result[heading], ',');
+  }
+  return result;
+}
+
+// The fixtures are what version 1 wrote for this command. Never regenerate them.
+TEST_F(output, keeps_every_field_of_version_1) {
+  records(all_passed, {"--size=5x7x11", "--type=i8", "--alpha=2", "--beta=-1", "--csv=out.csv"});
+  const fs::path fixtures = FIXTURES;
+
+  const json old_json = json::parse(contents(fixtures / "version_1.json")).flatten();
+  const json new_json = json::parse(contents("out.json")).flatten();
+  ASSERT_EQ(old_json.at("/format_version"), 1);
+  for (const auto& field : old_json.items())
+    EXPECT_EQ(new_json.at(field.key()), field.value()) << field.key();
+
+  const auto old_csv = cells(fixtures / "version_1.csv");
+  ASSERT_EQ(old_csv.at("format_version"), "1");
+  const auto new_csv = cells("out.csv");
+  for (const auto& [heading, value] : old_csv) EXPECT_EQ(new_csv.at(heading), value) << heading;
+}
+
+TEST_F(output, marks_model_rows_everywhere) {
+  records(all_passed, {"--size=2x2x2"});
+  EXPECT_FALSE(has(out, "CPU"));
+
+  gpu.properties.model = true;
+  const json record = records(all_passed, {"--size=2x2x2", "--csv=out.csv"})[0];
+  EXPECT_EQ(record.at("model"), true);
+  EXPECT_EQ(record.at("timed_on"), "cpu");
+  EXPECT_EQ(cells("out.csv").at("model"), "true");
+  EXPECT_TRUE(has(out, "\nmodel  f16"));
+  EXPECT_TRUE(has(out, "CPU TFLOP/s"));
+}
+
+TEST_F(output, keeps_text_as_text_in_csv) {
+  gpu.properties.name = "=GPU \"X\", rev 2";
+  records(all_passed, {"--size=2x2x2", "--csv=out.csv"});
+  EXPECT_TRUE(has(contents("out.csv"), "\n1,\"'=GPU \"\"X\"\", rev 2\",false,"));
+}
+
+TEST_F(output, sends_progress_to_standard_error) {
+  records(all_passed, {"--size=2x2x2,3x3x3"});
+  EXPECT_TRUE(has(err, "[2/2] f16 3x3x3 rcr"));
+  EXPECT_FALSE(has(out, "[2/2]"));
+}
+
+TEST_F(output, refuses_bad_paths_before_any_work) {
+  expect_refusal({"--csv=good.csv", "--json=missing/out.json"}, "cannot write 'missing/out.json'");
+  expect_refusal({"--csv=."}, "directory");
+  expect_refusal({"--csv=new/"}, "directory");
+  expect_refusal({"--csv", ""}, "cannot write ''");
+  expect_refusal({"--csv=out", "--json=./out"}, "same file");
+  EXPECT_EQ(files(), words{});
+}
+
+TEST_F(output, survives_a_run_that_stops_half_way) {
+  std::ofstream("old.csv") << "precious";
+  gpu.ours = [](const gemm_call& call) {
+    if (call.size.m == 3) throw std::runtime_error("the GPU fell off the bus");
+    plain_gemm(call);
+  };
+  EXPECT_EQ(bench({"--size=2x2x2,3x3x3", "--csv=old.csv", "--json=new.json"}), not_run);
+  EXPECT_TRUE(has(err, "fell off the bus"));
+  EXPECT_TRUE(has(out, "2x2x2  PASS"));
+  EXPECT_EQ(files(), (words{"old.csv"}));
+  EXPECT_EQ(contents("old.csv"), "precious");
+}
+
+TEST_F(output, replaces_a_linked_file_and_keeps_its_permissions) {
+  constexpr auto owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  std::ofstream("my results.csv") << "old";
+  fs::permissions("my results.csv", owner_only);
+  fs::create_symlink("my results.csv", "link.csv");
+  EXPECT_EQ(bench({"--size=2x2x2", "--csv=link.csv"}), all_passed);
+  EXPECT_TRUE(fs::is_symlink("link.csv"));
+  EXPECT_TRUE(has(contents("my results.csv"), "format_version,"));
+  EXPECT_EQ(fs::status("my results.csv").permissions(), owner_only);
+  EXPECT_EQ(files().size(), 2U);
+}
+
+TEST_F(output, writes_into_a_pipe) {
+  ASSERT_EQ(mkfifo("pipe", S_IRWXU), 0);
+  std::fstream pipe("pipe");  // Open both ways, so that neither side waits for the other.
+  EXPECT_EQ(bench({"--size=2x2x2", "--csv=pipe"}), all_passed);
+  ASSERT_TRUE(fs::is_fifo("pipe"));
+  pipe << "end\n" << std::flush;
+  std::string line;
+  std::getline(pipe, line);
+  EXPECT_TRUE(has(line, "format_version,"));
+}
+
+}  // namespace
+}  // namespace wavemma::bench

@@ -1,0 +1,13 @@
+// The door to the kernels, which are slow to compile and so are defined apart, in kernels.hpp.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include "host/device.hpp"
+
+namespace wavemma::bench {
+
+template <element Type>
+hipError_t launch_gemm(const gemm_call& call);
+
+}  // namespace wavemma::bench

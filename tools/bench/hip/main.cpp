@@ -1,0 +1,114 @@
+// Runs the benchmark on the device behind the HIP API: a GPU of either vendor, or the CPU model.
+#include <hip/hip_runtime.h>
+
+#include <iostream>
+#include <stdexcept>
+#include <utility>
+
+#include "blas.hpp"
+#include "host/program.hpp"
+#include "launch_gemm.hpp"
+
+namespace wavemma::bench {
+namespace {
+
+#ifdef WAVEMMA_MODEL
+constexpr std::string_view modelled_target = WAVEMMA_MODEL;
+#else
+constexpr std::string_view modelled_target;
+#endif
+
+void check(hipError_t status, const std::string& failure) {
+  if (status != hipSuccess) throw std::runtime_error(failure + ": " + hipGetErrorString(status));
+}
+
+template <size_t... Types>
+constexpr auto kernel_table(std::index_sequence<Types...> /*types*/) {
+  return std::array<hipError_t (*)(const gemm_call&), sizeof...(Types)>{
+      &launch_gemm<static_cast<element>(Types)>...};
+}
+
+class event {
+ public:
+  event() { check(hipEventCreate(&event_), "cannot create an event"); }
+  event(const event&) = delete;
+  event& operator=(const event&) = delete;
+  ~event() { static_cast<void>(hipEventDestroy(event_)); }
+
+  void record() { check(hipEventRecord(event_, nullptr), "a GEMM failed"); }
+
+  double ms_since(const event& start) const {
+    float ms = 0;
+    check(hipEventElapsedTime(&ms, start.event_, event_), "cannot read an event");
+    return ms;
+  }
+
+ private:
+  hipEvent_t event_{};
+};
+
+class hip_device final : public device {
+ public:
+  bool is_model() const override { return !modelled_target.empty(); }
+
+  device_info open() override {
+    int count = 0;
+    check(hipGetDeviceCount(&count), "no GPU found");
+    if (count == 0) throw std::runtime_error("no GPU found");
+
+    hipDeviceProp_t properties{};
+    check(hipGetDeviceProperties(&properties, 0), "cannot query the GPU");
+    device_info result{properties.name, is_model(), blas_name()};
+    if (is_model()) result.name = "CPU model of " + std::string(modelled_target);
+    size_t total_bytes = 0;
+    check(hipMemGetInfo(&result.free_bytes, &total_bytes), "cannot query the GPU's memory");
+    return result;
+  }
+
+  device_buffer allocate(size_t bytes) override {
+    void* memory = nullptr;
+    check(hipMalloc(&memory, bytes),
+          "cannot allocate " + std::to_string(bytes) + " bytes on the device");
+    return {memory, [](void* owned) { static_cast<void>(hipFree(owned)); }};
+  }
+
+  void upload(void* to, const std::vector<std::byte>& from) override {
+    check(hipMemcpy(to, from.data(), from.size(), hipMemcpyHostToDevice), "cannot upload");
+  }
+
+  void download(std::vector<std::byte>& to, const void* from) override {
+    check(hipMemcpy(to.data(), from, to.size(), hipMemcpyDeviceToHost), "cannot download");
+  }
+
+  launcher wavemma_gemm(const gemm_call& call) override {
+    const auto kernels = kernel_table(std::make_index_sequence<input_count>{});
+    return [call, kernel = kernels.at(static_cast<size_t>(call.type)),
+            failure = "cannot launch " + std::string(name(call.type))] {
+      check(kernel(call), failure);
+    };
+  }
+
+  launcher blas_gemm(const gemm_call& call) override { return make_blas_gemm(call); }
+
+  std::vector<double> time(const std::vector<launcher>& launches) override {
+    std::vector<event> marks(launches.size() + 1);
+    marks[0].record();
+    for (size_t i = 0; i < launches.size(); ++i) {
+      launches[i]();
+      marks[i + 1].record();
+    }
+    check(hipDeviceSynchronize(), "a GEMM failed");
+
+    std::vector<double> times(launches.size());
+    for (size_t i = 0; i < times.size(); ++i) times[i] = marks[i + 1].ms_since(marks[i]);
+    return times;
+  }
+};
+
+}  // namespace
+}  // namespace wavemma::bench
+
+int main(int argc, char** argv) {
+  wavemma::bench::hip_device gpu;
+  return wavemma::bench::run(argc, argv, gpu, std::cout, std::cerr);
+}

@@ -1,0 +1,57 @@
+// All that the host code asks of a GPU. No HIP type and no element type crosses this interface.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "problem.hpp"
+
+namespace wavemma::bench {
+
+/// A GEMM on tightly packed matrices in device memory. C and D are always row-major, which halves
+/// the number of kernels to compile.
+struct gemm_call : problem {
+  order a_order, b_order;
+  const void *a, *b, *c;
+  void* d;
+
+  int lda() const { return a_order == order::rows ? size.k : size.m; }
+  int ldb() const { return b_order == order::rows ? size.n : size.k; }
+};
+
+/// Enqueues one GEMM without waiting for it.
+using launcher = std::function<void()>;
+
+using device_buffer = std::unique_ptr<void, void (*)(void*)>;
+
+struct device_info {
+  std::string name;
+  bool model = false;
+  std::string blas;  // The vendor's BLAS; empty if the program was built without one.
+  size_t free_bytes = 0;
+};
+
+/// Failures are thrown as std::runtime_error.
+class device {
+ public:
+  virtual ~device() = default;
+
+  /// Unlike the other calls, this works without a GPU.
+  virtual bool is_model() const = 0;
+  virtual device_info open() = 0;
+
+  virtual device_buffer allocate(size_t bytes) = 0;
+  virtual void upload(void* to, const std::vector<std::byte>& from) = 0;
+  virtual void download(std::vector<std::byte>& to, const void* from) = 0;
+
+  virtual launcher wavemma_gemm(const gemm_call& call) = 0;
+  /// Empty if the vendor has no such GEMM. As in every BLAS it works in place, reading C from D.
+  virtual launcher blas_gemm(const gemm_call& call) = 0;
+
+  /// Runs `launches` back to back, waits, and returns the milliseconds that each took.
+  virtual std::vector<double> time(const std::vector<launcher>& launches) = 0;
+};
+
+}  // namespace wavemma::bench

@@ -1,0 +1,77 @@
+#include "program.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <new>
+#include <stdexcept>
+
+#include "output_file.hpp"
+#include "report.hpp"
+
+namespace wavemma::bench {
+namespace {
+
+double host_memory() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+void measure_all(device& gpu, report& results, std::ostream& err) {
+  const options& settings = results.settings;
+  const std::string total = std::to_string(settings.problems.size() * settings.layouts.size());
+  progress status(err);
+  for (const problem& p : settings.problems) {
+    std::optional<workload> work;
+    for (const gemm_layout layout : settings.layouts) {
+      status.announce('[' + std::to_string(results.rows.size() + 1) + '/' + total + "] " +
+                      to_string(p) + ' ' + to_string(layout));
+      if (!work) work.emplace(gpu, p, settings, status);
+      const row& r = results.rows.emplace_back(work->measure(layout));
+      if (!r.ours.validation.passed()) status.announce("  FAIL: " + r.ours.validation.failure);
+      if (r.blas && !r.blas->validation.passed()) {
+        status.announce("  " + results.device.blas + " is wrong: " + r.blas->validation.failure);
+      }
+    }
+  }
+}
+
+exit_status benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
+  const std::optional<output_file> csv(settings.csv);
+  const std::optional<output_file> json(settings.json);
+  if (csv && json && csv->overwrites(*json)) {
+    throw std::invalid_argument("--csv and --json name the same file");
+  }
+  report results{gpu.open(), settings, {}};
+  for (const problem& p : settings.problems) require_memory(p, results.device, host_memory());
+
+  try {
+    measure_all(gpu, results, err);
+  } catch (...) {
+    if (!results.rows.empty()) out << to_table(results) << std::flush;
+    throw;
+  }
+  out << to_table(results) << std::flush;
+  if (csv) csv->write(to_csv(results));
+  if (json) json->write(to_json(results));
+  if (!out) throw std::runtime_error("cannot write to standard output");
+
+  const auto passed = [](const row& r) { return r.ours.validation.passed(); };
+  return std::all_of(results.rows.begin(), results.rows.end(), passed) ? all_passed : wrong_result;
+}
+
+}  // namespace
+
+exit_status run(int argc, const char* const* argv, device& gpu, std::ostream& out,
+                std::ostream& err) {
+  try {
+    const auto settings = parse_options(argc, argv, gpu.is_model(), out);
+    return settings ? benchmark(*settings, gpu, out, err) : all_passed;
+  } catch (const std::bad_alloc&) {
+    err << "wavemma-bench: out of host memory\n";
+  } catch (const std::exception& error) {
+    err << "wavemma-bench: " << error.what() << '\n';
+  }
+  return not_run;
+}
+
+}  // namespace wavemma::bench

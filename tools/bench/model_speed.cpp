@@ -1,0 +1,118 @@
+// Measures what the CPU model costs: its f16 GEMM beside a plain OpenMP triple loop over f32.
+#include <hip/hip_runtime.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <vector>
+
+#include <wavemma/gemm.hpp>
+
+namespace {
+
+using wavemma::float16_t;
+
+constexpr int size = 512;
+constexpr size_t count = size_t{size} * size;
+constexpr int runs = 9;
+
+void check(hipError_t status) {
+  if (status == hipSuccess) return;
+  std::fprintf(stderr, "model_speed: %s\n", hipGetErrorString(status));
+  std::exit(EXIT_FAILURE);
+}
+
+std::vector<float> random_halves(unsigned seed) {
+  std::mt19937 engine(seed);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  std::vector<float> values(count);
+  for (float& x : values) x = wavemma::convert<float>(wavemma::convert<float16_t>(uniform(engine)));
+  return values;
+}
+
+template <class T>
+T* upload(const std::vector<float>& values) {
+  std::vector<T> converted(count);
+  for (size_t i = 0; i < count; ++i) converted[i] = wavemma::convert<T>(values[i]);
+  void* memory = nullptr;
+  check(hipMalloc(&memory, count * sizeof(T)));
+  check(hipMemcpy(memory, converted.data(), count * sizeof(T), hipMemcpyHostToDevice));
+  return static_cast<T*>(memory);
+}
+
+// B is column-major, so the inner loop reads both operands in order.
+void triple_loop(const float* a, const float* b, float* d) {
+#pragma omp parallel for
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < size; ++j) {
+      float sum = 0;
+      for (int k = 0; k < size; ++k) sum += a[i * size + k] * b[j * size + k];
+      d[i * size + j] = sum;
+    }
+  }
+}
+
+template <class Work>
+double milliseconds(Work work) {
+  using clock = std::chrono::steady_clock;
+  const auto start = clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(clock::now() - start).count();
+}
+
+double median(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+}  // namespace
+
+int main() {
+  using wavemma::col_major;
+  using wavemma::matrix_view;
+  using wavemma::row_major;
+
+  const std::vector<float> a = random_halves(1);
+  const std::vector<float> b = random_halves(2);
+  std::vector<float> expected(count);
+  auto* const device_a = upload<float16_t>(a);
+  auto* const device_b = upload<float16_t>(b);
+  auto* const device_d = upload<float>(expected);
+  const auto model = [&] {
+    check(wavemma::gemm(1.0F, matrix_view<const float16_t, row_major>{device_a, size, size, size},
+                        matrix_view<const float16_t, col_major>{device_b, size, size, size}, 0.0F,
+                        matrix_view<const float, row_major>{device_d, size, size, size},
+                        matrix_view<float, row_major>{device_d, size, size, size}, nullptr));
+    check(hipDeviceSynchronize());
+  };
+
+  std::vector<double> model_ms;
+  std::vector<double> loop_ms;
+  for (int run = 0; run < runs; ++run) {
+    model_ms.push_back(milliseconds(model));
+    loop_ms.push_back(milliseconds([&] { triple_loop(a.data(), b.data(), expected.data()); }));
+  }
+
+  std::vector<float> d(count);
+  check(hipMemcpy(d.data(), device_d, count * sizeof(float), hipMemcpyDeviceToHost));
+  check(hipFree(device_a));
+  check(hipFree(device_b));
+  check(hipFree(device_d));
+  const auto close = [](float x, float y) { return std::abs(x - y) < 1e-3F; };
+  if (!std::equal(d.begin(), d.end(), expected.begin(), close)) {
+    std::fprintf(stderr, "model_speed: the model and the loop disagree\n");
+    return EXIT_FAILURE;
+  }
+
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("%dx%dx%d, median of %d runs\n", size, size, size, runs);
+  std::printf("model of %s, f16: %.1f ms\n", WAVEMMA_MODEL, median(model_ms));
+  std::printf("triple loop, f32: %.1f ms\n", median(loop_ms));
+  std::printf("ratio: %.2f\n", median(model_ms) / median(loop_ms));
+  std::printf("peak resident memory: %ld MiB\n", usage.ru_maxrss / 1024);
+}
