@@ -39,6 +39,7 @@
 #define hipDeviceReset cudaDeviceReset
 #define hipRuntimeGetVersion cudaRuntimeGetVersion
 #define hipDriverGetVersion cudaDriverGetVersion
+#define hipComputeMode cudaComputeMode
 #define hipComputeModeDefault cudaComputeModeDefault
 #define hipComputeModeExclusive cudaComputeModeExclusive
 #define hipComputeModeProhibited cudaComputeModeProhibited

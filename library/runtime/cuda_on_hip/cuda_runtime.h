@@ -1,0 +1,52 @@
+// CUDA's runtime for the HIP compiler and for the CPU model.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+// These use HIP's warp functions, so they must come before those are renamed.
+#if !defined(WAVEMMA_MODEL)
+#include <hip/hip_bf16.h>
+#include <hip/hip_cooperative_groups.h>
+#include <hip/hip_fp16.h>
+#endif
+
+#include <wavemma_cuda/names.hpp>
+#include <wavemma_cuda/warp.hpp>
+
+#define CUDA_VERSION 12000
+#define CUDART_VERSION CUDA_VERSION
+#define CUDART_CB
+
+// Programs test for these guards before they use the runtime.
+#define __CUDA_RUNTIME_H__
+#define __DRIVER_TYPES_H__
+
+// Keeps the code under `#if __CUDA_ARCH__ >= 700`. HIP's headers must not see it first.
+#if (defined(__HIP_DEVICE_COMPILE__) || defined(WAVEMMA_MODEL)) && !defined(__CUDA_ARCH__)
+#define __CUDA_ARCH__ 800
+#endif
+
+// HIP's results are [[nodiscard]] and CUDA's are not.
+#if defined(__HIP__)
+#pragma clang diagnostic ignored "-Wunused-value"
+#endif
+
+// Here and in the other headers, a template gives way to the function of a HIP that has one.
+template <class = void>
+[[noreturn]] WAVEMMA_DEVICE void __trap() {
+  __builtin_trap();
+}
+
+// HIP takes these kernels only as void pointers.
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+  return hipFuncSetAttribute(reinterpret_cast<const void*>(kernel), attribute, value);
+}
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
+  return hipFuncGetAttributes(attributes, reinterpret_cast<const void*>(kernel));
+}
+template <class Kernel>
+cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
+  return hipFuncSetCacheConfig(reinterpret_cast<const void*>(kernel), preference);
+}

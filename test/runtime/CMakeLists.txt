@@ -1,0 +1,6 @@
+# One model of each wave size, and one with NVIDIA's limits.
+set(models gfx942 gfx1100 sm_90)
+
+wavemma_add_program(runtime_test GTEST MODELS ${models} SOURCES
+  atomics_test.cpp halves_test.cpp host_test.cpp lanes_test.cpp launch_test.cpp)
+wavemma_add_program(cuda_names_test GTEST MODELS ${models} SOURCES cuda_names_test.cpp)
