@@ -56,7 +56,9 @@ struct fake_device final : device {
   bool is_model() const override { return properties.model; }
   device_info open() override { return properties; }
 
-  device_buffer allocate(size_t bytes) override { return {std::malloc(bytes), std::free}; }
+  device_buffer allocate(size_t bytes) override {
+    return {operator new(bytes), [](void* owned) { operator delete(owned); }};
+  }
   void upload(void* to, const std::vector<std::byte>& from) override {
     std::memcpy(to, from.data(), from.size());
   }
@@ -99,24 +101,24 @@ inline std::string contents(const std::filesystem::path& path) {
 
 /// Each test runs in an empty folder of its own.
 class bench_test : public testing::Test {
- protected:
+ public:
   void SetUp() override {
     std::string name = testing::TempDir() + "wavemma bench XXXXXX";
     ASSERT_NE(mkdtemp(name.data()), nullptr);
-    folder_ = name;
-    std::filesystem::current_path(folder_);
+    folder = name;
+    std::filesystem::current_path(folder);
   }
 
   void TearDown() override {
-    std::filesystem::current_path(start_);
-    std::filesystem::remove_all(folder_);
+    std::filesystem::current_path(start);
+    std::filesystem::remove_all(folder);
   }
 
-  exit_status bench(std::vector<const char*> arguments) {
+  int bench(std::vector<const char*> arguments) {
     arguments.insert(arguments.begin(), "wavemma-bench");
     std::ostringstream out_stream;
     std::ostringstream err_stream;
-    const exit_status status =
+    const int status =
         run(static_cast<int>(arguments.size()), arguments.data(), gpu, out_stream, err_stream);
     out = out_stream.str();
     err = err_stream.str();
@@ -124,7 +126,7 @@ class bench_test : public testing::Test {
   }
 
   /// The records of a run with one iteration, which must end with `expected`.
-  nlohmann::json records(exit_status expected, std::vector<const char*> arguments) {
+  nlohmann::json records(int expected, std::vector<const char*> arguments) {
     arguments.insert(arguments.end(), {"--warmup=0", "--iterations=1", "--json=out.json"});
     EXPECT_EQ(bench(arguments), expected) << err;
     return nlohmann::json::parse(contents("out.json")).at("results");
@@ -149,9 +151,8 @@ class bench_test : public testing::Test {
   fake_device gpu;
   std::string out, err;
 
- private:
-  std::filesystem::path start_ = std::filesystem::current_path();
-  std::filesystem::path folder_;
+  std::filesystem::path start = std::filesystem::current_path();
+  std::filesystem::path folder;
 };
 
 }  // namespace wavemma::bench

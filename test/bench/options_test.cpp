@@ -10,7 +10,8 @@ using command_line = bench_test;
 options parse(std::vector<const char*> arguments, bool model = false) {
   arguments.insert(arguments.begin(), "wavemma-bench");
   std::ostringstream help;
-  return parse_options(static_cast<int>(arguments.size()), arguments.data(), model, help).value();
+  return parse_options(static_cast<int>(arguments.size()), arguments.data(), model, help)
+      .value_or(options{});
 }
 
 template <class T>

@@ -108,7 +108,7 @@ TEST(integer_reference, wraps_around) {
 
 // Too large to be compared in full. With K = 1 the right answer is cheap.
 class sampled : public testing::TestWithParam<std::tuple<element, order>> {
- protected:
+ public:
   static constexpr size_t m = 2051, n = 2055;
 
   void SetUp() override {

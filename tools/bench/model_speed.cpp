@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
+#include <iomanip>
+#include <iostream>
 #include <random>
 #include <vector>
 
@@ -22,7 +23,7 @@ constexpr int runs = 9;
 
 void check(hipError_t status) {
   if (status == hipSuccess) return;
-  std::fprintf(stderr, "model_speed: %s\n", hipGetErrorString(status));
+  std::cerr << "model_speed: " << hipGetErrorString(status) << '\n';
   std::exit(EXIT_FAILURE);
 }
 
@@ -104,15 +105,17 @@ int main() {
   check(hipFree(device_d));
   const auto close = [](float x, float y) { return std::abs(x - y) < 1e-3F; };
   if (!std::equal(d.begin(), d.end(), expected.begin(), close)) {
-    std::fprintf(stderr, "model_speed: the model and the loop disagree\n");
+    std::cerr << "model_speed: the model and the loop disagree\n";
     return EXIT_FAILURE;
   }
 
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  std::printf("%dx%dx%d, median of %d runs\n", size, size, size, runs);
-  std::printf("model of %s, f16: %.1f ms\n", WAVEMMA_MODEL, median(model_ms));
-  std::printf("triple loop, f32: %.1f ms\n", median(loop_ms));
-  std::printf("ratio: %.2f\n", median(model_ms) / median(loop_ms));
-  std::printf("peak resident memory: %ld MiB\n", usage.ru_maxrss / 1024);
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access): glibc declares it in a union.
+  const auto peak_kib = usage.ru_maxrss;
+  std::cout << std::fixed << std::setprecision(2) << size << " cubed, median of " << runs << " runs"
+            << "\nmodel of " << WAVEMMA_MODEL << ", f16: " << median(model_ms) << " ms"
+            << "\ntriple loop, f32: " << median(loop_ms) << " ms"
+            << "\nratio: " << median(model_ms) / median(loop_ms)
+            << "\npeak resident memory: " << peak_kib / 1024 << " MiB\n";
 }

@@ -1,8 +1,10 @@
 // Runs the benchmark on the device behind the HIP API: a GPU of either vendor, or the CPU model.
 #include <hip/hip_runtime.h>
 
+#include <algorithm>
 #include <iostream>
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 
 #include "blas.hpp"
@@ -28,24 +30,11 @@ constexpr auto kernel_table(std::index_sequence<Types...> /*types*/) {
       &launch_gemm<static_cast<element>(Types)>...};
 }
 
-class event {
- public:
-  event() { check(hipEventCreate(&event_), "cannot create an event"); }
-  event(const event&) = delete;
-  event& operator=(const event&) = delete;
-  ~event() { static_cast<void>(hipEventDestroy(event_)); }
-
-  void record() { check(hipEventRecord(event_, nullptr), "a GEMM failed"); }
-
-  double ms_since(const event& start) const {
-    float ms = 0;
-    check(hipEventElapsedTime(&ms, start.event_, event_), "cannot read an event");
-    return ms;
-  }
-
- private:
-  hipEvent_t event_{};
-};
+std::shared_ptr<std::remove_pointer_t<hipEvent_t>> make_event() {
+  hipEvent_t event{};
+  check(hipEventCreate(&event), "cannot create an event");
+  return {event, hipEventDestroy};
+}
 
 class hip_device final : public device {
  public:
@@ -91,16 +80,20 @@ class hip_device final : public device {
   launcher blas_gemm(const gemm_call& call) override { return make_blas_gemm(call); }
 
   std::vector<double> time(const std::vector<launcher>& launches) override {
-    std::vector<event> marks(launches.size() + 1);
-    marks[0].record();
-    for (size_t i = 0; i < launches.size(); ++i) {
-      launches[i]();
-      marks[i + 1].record();
+    std::vector<decltype(make_event())> marks(launches.size() + 1);
+    std::generate(marks.begin(), marks.end(), make_event);
+    for (size_t i = 0; i < marks.size(); ++i) {
+      if (i > 0) launches[i - 1]();
+      check(hipEventRecord(marks[i].get(), nullptr), "a GEMM failed");
     }
     check(hipDeviceSynchronize(), "a GEMM failed");
 
-    std::vector<double> times(launches.size());
-    for (size_t i = 0; i < times.size(); ++i) times[i] = marks[i + 1].ms_since(marks[i]);
+    std::vector<double> times;
+    for (size_t i = 1; i < marks.size(); ++i) {
+      float ms = 0;
+      check(hipEventElapsedTime(&ms, marks[i - 1].get(), marks[i].get()), "cannot read an event");
+      times.push_back(ms);
+    }
     return times;
   }
 };

@@ -36,6 +36,11 @@ struct device_info {
 /// Failures are thrown as std::runtime_error.
 class device {
  public:
+  device() = default;
+  device(const device&) = delete;
+  device(device&&) = delete;
+  device& operator=(const device&) = delete;
+  device& operator=(device&&) = delete;
   virtual ~device() = default;
 
   /// Unlike the other calls, this works without a GPU.

@@ -12,7 +12,20 @@
 namespace wavemma::bench {
 
 /// i32 is last because it is only ever the type of C and D.
-enum class element { f16, bf16, f32, xf32, f64, i8, u8, fp8, bf8, fp8_fnuz, bf8_fnuz, i32 };
+enum class element : uint8_t {
+  f16,
+  bf16,
+  f32,
+  xf32,
+  f64,
+  i8,
+  u8,
+  fp8,
+  bf8,
+  fp8_fnuz,
+  bf8_fnuz,
+  i32
+};
 
 using element_types = std::tuple<float16_t, bfloat16_t, float, xfloat32_t, double, int8_t, uint8_t,
                                  float8_t, bfloat8_t, float8_fnuz_t, bfloat8_fnuz_t, int32_t>;

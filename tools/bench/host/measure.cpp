@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
-#include <numeric>
 #include <sstream>
 #include <stdexcept>
 
@@ -98,7 +97,7 @@ std::vector<double> workload::time_in_turns(const std::vector<launcher>& gemms) 
     }
     const std::vector<double> taken = gpu_.time(launches);
     times.insert(times.end(), taken.begin(), taken.end());
-    const double round_ms = std::accumulate(taken.end() - count, taken.end(), 0.0);
+    const double round_ms = median(taken) * static_cast<double>(count);
     batch = static_cast<size_t>(std::clamp(batch_ms / round_ms, 1.0, max_batch));
   }
 
@@ -134,7 +133,7 @@ row workload::measure(gemm_layout layout) {
   result.ours.validation = validate(gemms[0], false);
   if (result.ours.validation.passed()) {
     result.ours.median_ms = medians[0];
-    if (medians.size() > 1) result.blas->median_ms = medians[1];
+    if (result.blas && medians.size() > 1) result.blas->median_ms = medians[1];
   }
   return result;
 }

@@ -33,7 +33,10 @@ class workload {
  public:
   workload(device& gpu, const problem& p, const options& settings, progress& status);
   workload(const workload&) = delete;
+  workload(workload&&) = delete;
   workload& operator=(const workload&) = delete;
+  workload& operator=(workload&&) = delete;
+  ~workload() = default;
 
   row measure(gemm_layout layout);
 

@@ -43,7 +43,10 @@ output_file::output_file(const std::string& name) : name_(name), path_(name) {
 
 void output_file::write(const std::string& text) const {
   try {
-    if (stream_) return save(path_, text, std::ios::app);
+    if (stream_) {
+      save(path_, text, std::ios::app);
+      return;
+    }
     save(draft(), text, std::ios::trunc);
     if (fs::exists(path_)) fs::permissions(draft(), fs::status(path_).permissions());
     fs::rename(draft(), path_);

@@ -35,7 +35,7 @@ void measure_all(device& gpu, report& results, std::ostream& err) {
   }
 }
 
-exit_status benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
+int benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
   const std::optional<output_file> csv(settings.csv);
   const std::optional<output_file> json(settings.json);
   if (csv && json && csv->overwrites(*json)) {
@@ -61,8 +61,7 @@ exit_status benchmark(const options& settings, device& gpu, std::ostream& out, s
 
 }  // namespace
 
-exit_status run(int argc, const char* const* argv, device& gpu, std::ostream& out,
-                std::ostream& err) {
+int run(int argc, const char* const* argv, device& gpu, std::ostream& out, std::ostream& err) {
   try {
     const auto settings = parse_options(argc, argv, gpu.is_model(), out);
     return settings ? benchmark(*settings, gpu, out, err) : all_passed;

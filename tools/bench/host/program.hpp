@@ -7,10 +7,12 @@
 
 namespace wavemma::bench {
 
-enum exit_status { all_passed = 0, wrong_result = 1, not_run = 2 };
+// Exit statuses.
+inline constexpr int all_passed = 0;
+inline constexpr int wrong_result = 1;
+inline constexpr int not_run = 2;
 
 /// Results go to `out`; progress and errors to `err`.
-exit_status run(int argc, const char* const* argv, device& gpu, std::ostream& out,
-                std::ostream& err);
+int run(int argc, const char* const* argv, device& gpu, std::ostream& out, std::ostream& err);
 
 }  // namespace wavemma::bench

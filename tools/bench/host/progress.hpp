@@ -9,10 +9,10 @@ namespace wavemma::bench {
 
 class progress {
  public:
-  explicit progress(std::ostream& stream) : stream_(stream) {}
+  explicit progress(std::ostream& stream) : stream_(&stream) {}
 
   void announce(const std::string& line) {
-    stream_ << line << '\n' << std::flush;
+    *stream_ << line << '\n' << std::flush;
     last_ = clock::now();
   }
 
@@ -24,7 +24,7 @@ class progress {
  private:
   using clock = std::chrono::steady_clock;
 
-  std::ostream& stream_;
+  std::ostream* stream_;
   clock::time_point last_ = clock::now();
 };
 

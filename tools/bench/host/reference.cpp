@@ -89,16 +89,16 @@ double error_bound(const problem& p, double magnitude, double c) {
 }  // namespace
 
 reference::reference(const problem& p, const operands& inputs)
-    : problem_(p), inputs_(inputs), samples_(choose_samples(p.size)), expected_(samples_.size()) {
+    : problem_(p), inputs_(&inputs), samples_(choose_samples(p.size)), expected_(samples_.size()) {
 #pragma omp parallel for
   for (size_t i = 0; i < samples_.size(); ++i) expected_[i] = expect(samples_[i]);
 }
 
 reference::expectation reference::expect(size_t index) const {
   const problem& p = problem_;
-  const double* a = inputs_.a.row(index / p.size.n);
-  const double* b = inputs_.b_transposed.row(index % p.size.n);
-  const double c = p.beta == 0 ? 0 : inputs_.c.values[index];
+  const double* a = inputs_->a.row(index / p.size.n);
+  const double* b = inputs_->b_transposed.row(index % p.size.n);
+  const double c = p.beta == 0 ? 0 : inputs_->c.values[index];
 
   // A double holds any sum of byte products exactly, and is far finer than f32.
   const dot_product sum =

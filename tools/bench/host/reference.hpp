@@ -18,7 +18,7 @@ struct verdict {
 
 class reference {
  public:
-  /// Keeps a reference to `inputs`.
+  /// `inputs` must outlive this.
   reference(const problem& p, const operands& inputs);
 
   /// Compares the sampled elements of `d`, and any other that is poison or not finite.
@@ -36,7 +36,7 @@ class reference {
   expectation expect(size_t index) const;
 
   problem problem_;
-  const operands& inputs_;
+  const operands* inputs_;
   std::vector<size_t> samples_;  // row * n + col, ascending.
   std::vector<expectation> expected_;
 };

@@ -18,7 +18,7 @@ const char* status(const measurement& m) { return m.validation.passed() ? "PASS"
 
 // A time of zero means that the clock was too coarse.
 figure tflops(const problem& p, const std::optional<measurement>& m) {
-  if (!m || m->median_ms.value_or(0) <= 0) return std::nullopt;
+  if (!m || !m->median_ms || *m->median_ms <= 0) return std::nullopt;
   return 2e-9 * p.size.m * p.size.n * p.size.k / *m->median_ms;
 }
 
@@ -77,10 +77,11 @@ std::string csv_cell(const json& value) {
 std::string cell(figure value, int digits = 4) {
   if (!value) return "-";
   std::ostringstream text;
-  if (*value >= 1000)
+  if (*value >= 1000) {
     text << std::fixed << std::setprecision(0);
-  else
+  } else {
     text << std::showpoint << std::setprecision(digits);
+  }
   text << *value;
   return text.str();
 }
