@@ -31,6 +31,8 @@ def model_flags(request: Request) -> list[str]:
         f'-DWAVEMMA_MODEL="{request.models[0]}"',
         *("-include", "hip/hip_runtime.h"),
         *("-fopenmp", "-fno-strict-aliasing"),
+        # The model knows an unfilled fragment by its pattern, and an overflow by its guard page.
+        *("-ftrivial-auto-var-init=pattern", "-fstack-clash-protection"),
         *request.default("-O2", "-O"),
     ]
 

@@ -92,14 +92,14 @@ WAVEMMA_CONSTEXPR float decode_float(uint32_t raw) {
 // The same conversions by the GPU's own instructions, where it has them.
 template <format F>
 WAVEMMA_HOST_DEVICE uint32_t encode_quickly(float value) {
-#if defined(__CUDA_ARCH__) && !defined(WAVEMMA_MODEL)
+#if defined(WAVEMMA_NVIDIA_DEVICE)
   if constexpr (F == format::f16 || (F == format::bf16 && __CUDA_ARCH__ >= 800)) {
     uint16_t code;
     if constexpr (F == format::f16) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(code) : "f"(value));
     if constexpr (F == format::bf16) asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(code) : "f"(value));
     return code;
   } else
-#elif defined(__AMDGCN__)
+#elif defined(WAVEMMA_AMD_DEVICE)
   if constexpr (F == format::bf16) {
     return bit_cast<uint16_t>(static_cast<__bf16>(value));
   } else
@@ -111,7 +111,7 @@ WAVEMMA_HOST_DEVICE uint32_t encode_quickly(float value) {
 
 template <format F>
 WAVEMMA_HOST_DEVICE float decode_quickly(uint32_t code) {
-#if defined(__CUDA_ARCH__) && !defined(WAVEMMA_MODEL)
+#if defined(WAVEMMA_NVIDIA_DEVICE)
   if constexpr (F == format::f16) {
     float value;
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<uint16_t>(code)));

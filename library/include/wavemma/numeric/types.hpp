@@ -5,7 +5,7 @@
 #include <wavemma/numeric/coding.hpp>
 
 // nvcc crashes on _Float16 and __bf16, and g++ gained them in versions 12 (x86 only) and 13.
-#if defined(__CUDACC__) && !defined(__HIP__)
+#if defined(WAVEMMA_CUDA)
 #define WAVEMMA_HAS_FLOAT16 0
 #elif defined(__FLT16_MAX__) && (defined(__clang__) || defined(__x86_64__) || __GNUC__ >= 13)
 #define WAVEMMA_HAS_FLOAT16 1
@@ -16,7 +16,7 @@
 // The vendors' types, declared only: their headers are slow to compile.
 struct __half;
 struct hip_bfloat16;
-#if defined(__CUDACC__) && !defined(__HIP__)
+#if defined(WAVEMMA_CUDA)
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
@@ -63,7 +63,7 @@ WAVEMMA_SPELLING(hip_bfloat16, format::bf16);
 #if WAVEMMA_HAS_FLOAT16
 WAVEMMA_SPELLING(_Float16, format::f16);
 #endif
-#if defined(__CUDACC__) && !defined(__HIP__)
+#if defined(WAVEMMA_CUDA)
 WAVEMMA_SPELLING(__nv_bfloat16, format::bf16);
 WAVEMMA_SPELLING(__nv_fp8_e4m3, format::e4m3);
 WAVEMMA_SPELLING(__nv_fp8_e5m2, format::e5m2);

@@ -1,11 +1,23 @@
-// How each compiler spells a device function and an unrolled loop.
+// Which compiler and pass this is, and how it spells a device function and an unrolled loop.
 #pragma once
+
+// __CUDA_ARCH__ alone proves nothing: the CUDA name map defines it on AMD and on the model too.
+#if defined(__HIP__)
+#if defined(__HIP_DEVICE_COMPILE__)
+#define WAVEMMA_AMD_DEVICE 1
+#endif
+#elif defined(__CUDACC__)
+#define WAVEMMA_CUDA 1
+#if defined(__CUDA_ARCH__)
+#define WAVEMMA_NVIDIA_DEVICE 1
+#endif
+#endif
 
 #if defined(__HIP__)
 #define WAVEMMA_DEVICE __attribute__((device, always_inline)) inline
 #define WAVEMMA_HOST_DEVICE __attribute__((host, device, always_inline)) inline
 #define WAVEMMA_LAMBDA __attribute__((always_inline))
-#elif defined(__CUDACC__)
+#elif defined(WAVEMMA_CUDA)
 #define WAVEMMA_DEVICE __device__ __forceinline__
 #define WAVEMMA_HOST_DEVICE __host__ __device__ __forceinline__
 #define WAVEMMA_LAMBDA
@@ -18,7 +30,7 @@
 #define WAVEMMA_CONSTEXPR WAVEMMA_HOST_DEVICE constexpr
 
 // An array stays in a GPU's registers only if every index into it is a constant.
-#if defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)
+#if defined(WAVEMMA_AMD_DEVICE) || defined(WAVEMMA_NVIDIA_DEVICE)
 #define WAVEMMA_UNROLL _Pragma("unroll")
 #define WAVEMMA_NO_UNROLL _Pragma("unroll 1")
 #else

@@ -61,10 +61,17 @@ struct constant {
 
 template <int... I>
 struct sequence {};
-template <int Count, int... I>
-struct count_up : count_up<Count - 1, Count - 1, I...> {};
+template <class Half, bool Odd>
+struct doubled;
 template <int... I>
-struct count_up<0, I...> : type_is<sequence<I...>> {};
+struct doubled<sequence<I...>, false> : type_is<sequence<I..., int{sizeof...(I)} + I...>> {};
+template <int... I>
+struct doubled<sequence<I...>, true>
+    : type_is<sequence<I..., int{sizeof...(I)} + I..., 2 * int{sizeof...(I)}>> {};
+template <int Count>
+struct count_up : doubled<typename count_up<Count / 2>::type, Count % 2 != 0> {};
+template <>
+struct count_up<0> : type_is<sequence<>> {};
 template <int Count>
 using make_sequence = typename count_up<Count>::type;
 
@@ -76,13 +83,49 @@ struct array {
   WAVEMMA_CONSTEXPR const T& operator[](int i) const { return items[i]; }
 };
 
+template <class Body, int... I>
+WAVEMMA_DEVICE void call_with_each(Body body, sequence<I...> /*indices*/) {
+  (body(I), ...);
+}
+
+/// A loop that is unrolled however large its body: clang gives up on the pragma past a limit.
+template <int Count, class Body>
+WAVEMMA_DEVICE void unrolled(Body body) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  call_with_each(body, make_sequence<Count>{});
+#else
+  WAVEMMA_UNROLL
+  for (int i = 0; i < Count; ++i) body(i);
+#endif
+}
+
 template <size_t Bytes>
 using unsigned_of =
     conditional<Bytes == 1, uint8_t,
                 conditional<Bytes == 2, uint16_t, conditional<Bytes == 4, uint32_t, wide_uint>>>;
 
+#if defined(WAVEMMA_NVIDIA_DEVICE)
+template <class T>
+inline constexpr bool is_scalar =
+    is_same<T, float> || is_same<T, double> || is_same<T, unsigned_of<sizeof(T)>>;
+
+template <class To, class From>
+WAVEMMA_HOST_DEVICE To copy_of(const From& from) {
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+#endif
+
 template <class To, class From>
 WAVEMMA_CONSTEXPR To bit_cast(const From& from) {
+#if defined(WAVEMMA_NVIDIA_DEVICE)
+  // nvcc 13 fails to generate code for the builtin on classes and arrays.
+  if constexpr (!is_scalar<To> || !is_scalar<From>) {
+    static_assert(sizeof(To) == sizeof(From));
+    if (!__builtin_is_constant_evaluated()) return copy_of<To>(from);
+  }
+#endif
   return __builtin_bit_cast(To, from);
 }
 

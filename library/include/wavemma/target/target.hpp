@@ -30,6 +30,7 @@ inline constexpr families sm_89 = 1U << 15;  // And sm_100 and later.
 inline constexpr families sm_90 = 1U << 16;
 
 inline constexpr families cdna1_2 = gfx908 | gfx90a;
+inline constexpr families cdna2_3 = gfx90a | gfx9_4_generic | gfx942;
 inline constexpr families cdna3_4 = gfx9_4_generic | gfx942 | gfx950;
 inline constexpr families cdna = cdna1_2 | cdna3_4;
 inline constexpr families gfx11 = gfx11_w32 | gfx11_w64;
@@ -108,16 +109,26 @@ WAVEMMA_CONSTEXPR target parse_target(const char* name, bool wave64 = false) {
   return {};
 }
 
+/// The target of a device at run time, from its hipDeviceProp_t or cudaDeviceProp.
+template <class Properties>
+WAVEMMA_CONSTEXPR target target_of(const Properties& device) {
+#if defined(WAVEMMA_CUDA)
+  return nvidia_target((10 * device.major) + device.minor);
+#else
+  return parse_target(&device.gcnArchName[0], device.warpSize == 64);
+#endif
+}
+
 /// The target being compiled for. A host pass runs no device code, so any one will do there.
 WAVEMMA_CONSTEXPR target this_target() {
 #if defined(WAVEMMA_MODEL)
   return parse_target(WAVEMMA_MODEL);
-#elif defined(__AMDGCN__) && defined(__HIP_DEVICE_COMPILE__)
+#elif defined(WAVEMMA_AMD_DEVICE)
   // No macro gives the wave size, but this builtin exists only in wave32.
   return parse_target(__amdgcn_processor__, !__has_builtin(__builtin_amdgcn_ballot_w32));
-#elif defined(__CUDA_ARCH__)
+#elif defined(WAVEMMA_NVIDIA_DEVICE)
   return nvidia_target(__CUDA_ARCH__ / 10);
-#elif defined(__CUDACC__) && !defined(__HIP__)
+#elif defined(WAVEMMA_CUDA)
   return nvidia_target(80);
 #else
   return {family::gfx942};

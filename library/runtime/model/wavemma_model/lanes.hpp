@@ -45,6 +45,26 @@ inline const wave& exchange(const char* name, call_site site, std::uint64_t valu
   return this_wave();
 }
 
+/// Waits for the whole wave, inside a call to the library.
+inline void suspend_in_call(void (*run)(wave&, lane_mask), void* payload) {
+  const lane& self = this_lane();
+  this_workgroup().suspend({self.call_name, self.call_place, quorum::whole_wave, run, payload});
+}
+
+inline const wave& gather_in_call(std::uint64_t value) {
+  suspend_in_call(gather_values, &value);
+  return this_wave();
+}
+
+/// For an instruction that the hardware would refuse.
+inline void require_aligned(const void* address, std::size_t bytes) {
+  if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0) {
+    fail({this_lane().call_place,
+          text("an access at %p must be aligned to %zu bytes", address, bytes),
+          "Align the pointer to its element type, and to 16 bytes where that was promised."});
+  }
+}
+
 /// Lets other lanes and waves run, so that a loop that polls memory can end.
 inline void yield() { this_workgroup().suspend({"a poll of memory", {}, quorum::nobody}); }
 

@@ -60,6 +60,12 @@ struct pending_copy {
   int group;
 };
 
+/// A tile whose copy is waiting in registers.
+struct awaited_tile {
+  const void* tile;
+  call_site started;
+};
+
 struct lane {
   fiber context;
   fiber_stack stack;
@@ -71,6 +77,7 @@ struct lane {
   call_site call_place;
   std::vector<pending_copy> copies;
   int copy_groups = 0;
+  std::vector<awaited_tile> awaited_tiles;
 };
 
 /// One lane's part in one memory instruction.

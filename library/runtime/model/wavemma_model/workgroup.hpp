@@ -42,6 +42,7 @@ class workgroup {
     current = this;
     failed_ = false;
     pattern_is_data = false;
+    ++workgroups_run;
     ++epoch;
     for (wave& each : waves_) start(each);
     for (bool busy = true; busy && !failed_;) {
@@ -75,6 +76,7 @@ class workgroup {
 
   /// Counts this thread's barriers and workgroups: accesses in different epochs are ordered.
   static inline thread_local std::uint32_t epoch = 0;
+  static inline thread_local std::uint32_t workgroups_run = 0;
   /// How many lanes passed a true predicate to the last barrier.
   int barrier_count = 0;
   /// Whether real data has looked like a never-filled fragment.
@@ -99,6 +101,7 @@ class workgroup {
       lane& each = *w.lanes[id];
       each.call_name = nullptr;
       each.copies.clear();
+      each.awaited_tiles.clear();
       each.context.start(each.stack, static_cast<std::size_t>(id), enter);
     }
   }

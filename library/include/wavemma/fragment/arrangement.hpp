@@ -1,0 +1,149 @@
+// Which layout a fragment has, from its use, shape, format and policy.
+#pragma once
+
+#include <wavemma/fragment/tags.hpp>
+#include <wavemma/layout/indexing.hpp>
+#include <wavemma/numeric/format.hpp>
+#include <wavemma/target/tilings.hpp>
+
+namespace wavemma::detail {
+
+/// An M x N product as the hardware does it: `first` rows of one operand by `second` of the other.
+template <int M, int N, bool F64>
+struct geometry {
+  static constexpr bool swapped = swaps_operands(this_target(), M, N);
+  static constexpr int side = tile_side(this_target(), M, N, F64);
+  static constexpr tiling tile = tiling_of(this_target(), side, F64);
+  static constexpr int shares = k_shares(tile);
+  static constexpr int first = round_up(swapped ? N : M, side);
+  static constexpr int second = round_up(swapped ? M : N, side);
+};
+
+/// The hardware's first or second operand, as rows x K.
+template <class Geometry, bool First, int Depth, int Run, int Granule>
+struct operand_order {
+  static constexpr int depth = Depth;
+  static constexpr int run = Run;
+  static constexpr int height = First ? Geometry::first : Geometry::second;
+  static constexpr int pair_after = First && Geometry::side == 8 ? greater(Run, Granule) : 0;
+  static constexpr layout value = reorder_rows(
+      operand_layout(Geometry::tile, height, Depth, Run, pair_after), Geometry::tile, height);
+};
+
+/// The sums, as first x second.
+template <class Geometry>
+struct sum_order {
+  static constexpr layout by_rows =
+      reorder_rows(accumulator_layout(Geometry::tile, Geometry::first, Geometry::second),
+                   Geometry::tile, Geometry::first);
+  static constexpr layout value =
+      transposed(reorder_rows(transposed(by_rows), Geometry::tile, Geometry::second));
+};
+
+template <class Policy>
+WAVEMMA_CONSTEXPR int longest_k_run(format f) {
+  if (is_same<Policy, wide_k>) return wide_k_run(bits_of(f));
+  if (is_same<Policy, chained_k> && !is_packed(f)) return this_target().is_nvidia() ? 2 : 8;
+  return native_k_run(this_target(), bits_of(f));
+}
+
+/// A lane's share of K fills whole registers; the rest is padding.
+template <class Geometry, bool First, int K, format F, class Policy,
+          int Depth = round_up(ceil_div(K, Geometry::shares), granule(F))>
+using operand_order_for =
+    operand_order<Geometry, First, Depth, lesser(lowest_bit(Depth), longest_k_run<Policy>(F)),
+                  granule(F)>;
+
+/// Has the `height` and `width` of the matrix, and its `order`, which may add padding to both.
+template <class Use, int M, int N, int K, format F, class Policy>
+struct arrangement;
+
+template <int M, int N, int K, format F, class Policy>
+struct arrangement<matrix_a, M, N, K, F, Policy> {
+  using product = geometry<M, N, F == format::f64>;
+  using operand = operand_order_for<product, !product::swapped, K, F, Policy>;
+  using order = operand;
+  static constexpr int height = M;
+  static constexpr int width = K;
+};
+
+template <int M, int N, int K, format F, class Policy>
+struct arrangement<matrix_b, M, N, K, F, Policy> {
+  using product = geometry<M, N, F == format::f64>;
+  using operand = operand_order_for<product, product::swapped, K, F, Policy>;
+  using order = transposed_layout<operand>;
+  static constexpr int height = K;
+  static constexpr int width = N;
+};
+
+template <int M, int N, int K, format F, class Policy>
+struct arrangement<accumulator, M, N, K, F, Policy> {
+  using product = geometry<M, N, F == format::f64>;
+  using order = transposed_if<sum_order<product>, product::swapped>;
+  static constexpr int height = M;
+  static constexpr int width = N;
+};
+
+/// The use of a fragment that has a scale for every 32 elements along an operand's K.
+template <class Operand>
+struct scales_of {};
+
+inline constexpr int scale_block = 32;
+
+template <class Operand, int M, int N, int K, format F, class Policy>
+struct arrangement<scales_of<Operand>, M, N, K, F, Policy> {
+  static constexpr bool is_a = is_same<Operand, matrix_a>;
+  static constexpr int blocks = ceil_div(K, scale_block);
+  using product = geometry<M, N, false>;
+  using operand =
+      operand_order<product, is_a != product::swapped, ceil_div(blocks, product::shares), 1, 1>;
+  using order = transposed_if<operand, !is_a>;
+  static constexpr int height = is_a ? M : blocks;
+  static constexpr int width = is_a ? blocks : N;
+};
+
+/// `Layout` with one axis dropped: the lanes that differed only along it repeat one another.
+template <class Layout, bool KeepRows>
+struct projected_layout {
+  static constexpr coord kept = KeepRows ? coord{1, 0} : coord{0, 1};
+  static constexpr layout value{moving(scaled(Layout::value.element, kept)),
+                                scaled(Layout::value.lane, kept)};
+};
+
+/// The use of a fragment that has a value for each row, or each column, of another.
+template <class Parent, bool PerRow>
+struct lines_of {};
+
+template <class Parent, bool PerRow, int M, int N, int K, format F, class Policy>
+struct arrangement<lines_of<Parent, PerRow>, M, N, K, F, Policy> {
+  using order = projected_layout<typename Parent::order, PerRow>;
+  static constexpr int height = PerRow ? Parent::height : 1;
+  static constexpr int width = PerRow ? 1 : Parent::width;
+};
+
+/// A row-major tile of format F, dealt out to `Threads` threads in runs of 16 bytes.
+template <int Height, int Width, format F, int Threads, bool AdjacentRows>
+struct dealt_layout {
+  static constexpr layout value =
+      coalesced_layout(Height, Width, Threads, wide_k_run(bits_of(F)), AdjacentRows);
+};
+
+/// The policy of a fragment that the waves of a `Team` share, dealt out for memory in `Order`.
+/// A team has `waves`, and the calling wave's `index()` among them, or -1 if it takes no part.
+template <class Team, class Order>
+struct shared_by {};
+
+template <class Whole, format F, class Policy>
+struct shared_arrangement : Whole {};
+
+template <class Whole, format F, class Team, class Order>
+struct shared_arrangement<Whole, F, shared_by<Team, Order>> {
+  static constexpr int height = Whole::height;
+  static constexpr int width = Whole::width;
+  static constexpr bool by_cols = is_same<Order, col_major>;
+  using order = transposed_if<dealt_layout<by_cols ? width : height, by_cols ? height : width, F,
+                                           Team::waves * lane_count, true>,
+                              by_cols>;
+};
+
+}  // namespace wavemma::detail

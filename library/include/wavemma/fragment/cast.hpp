@@ -1,0 +1,96 @@
+// From one fragment to another, in registers.
+#pragma once
+
+#include <wavemma/fragment/fragment.hpp>
+#include <wavemma/fragment/relayout.hpp>
+
+namespace wavemma {
+namespace detail {
+
+/// The values of a fragment in layout `From`, as `To` holds them. The narrower type travels.
+template <class To, class From, class T, int Count>
+WAVEMMA_DEVICE To rearranged(const array<T, Count>& values) {
+  using traits = traits_of<To>;
+  using result = typename traits::value_type;
+  To to;
+  if constexpr (traits::shared) {
+    // Which wave holds what cannot change, so the layouts are equal.
+    set_values(to, convert_all<result>(values));
+  } else if constexpr (sizeof(result) < sizeof(T)) {
+    set_values(to, relayout<From, typename traits::order>(convert_all<result>(values)));
+  } else {
+    set_values(to, convert_all<result>(relayout<From, typename traits::order>(values)));
+  }
+  return to;
+}
+
+template <class Order>
+using flipped_order = conditional<is_same<Order, row_major>, col_major,
+                                  conditional<is_same<Order, col_major>, row_major, Order>>;
+
+template <class Policy>
+struct flipped_policy : type_is<Policy> {};
+template <class Team, class Order>
+struct flipped_policy<shared_by<Team, Order>> : type_is<shared_by<Team, flipped_order<Order>>> {};
+
+template <class Use>
+using flipped_use = conditional<is_same<Use, matrix_a>, matrix_b,
+                                conditional<is_same<Use, matrix_b>, matrix_a, Use>>;
+
+}  // namespace detail
+
+/// The matrix in `from`, as a fragment of any use, element type, layout or policy that has the same
+/// rows and columns. Elements are converted as by `convert`.
+///
+/// Every lane of the wave calls this together. It never uses shared memory, and moves nothing
+/// between lanes where the layouts agree, as an accumulator's and a 16-bit `matrix_a`'s do on all
+/// targets but gfx11.
+template <class To, class From, detail::if_fragment<From> = 0>
+WAVEMMA_DEVICE To fragment_cast(
+    const From& from, [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  using source = detail::traits_of<From>;
+  using result = detail::traits_of<To>;
+  constexpr bool same_size = source::height == result::height && source::width == result::width;
+  constexpr bool stays_in_wave =
+      (!source::shared && !result::shared) ||
+      (detail::is_same<typename source::policy, typename result::policy> &&
+       source::bits == result::bits);
+  static_assert(same_size,
+                "fragment_cast: the fragments have different rows or columns. A is M x K, B is "
+                "K x N and an accumulator M x N: make them agree, or use transpose.");
+  static_assert(
+      !same_size || stays_in_wave,
+      "fragment_cast: a cooperative fragment can only become one with the same policy and "
+      "element size. Go through shared memory.");
+  if constexpr (same_size && stays_in_wave) {
+    const detail::check::call call("fragment_cast", site);
+    return detail::rearranged<To, typename source::order>(detail::values_of(from));
+  } else {
+    return To{};
+  }
+}
+
+/// The type of a fragment's transpose: M and N swap, as do `matrix_a` and `matrix_b`, and
+/// `row_major` and `col_major`.
+template <class Fragment, class Traits = detail::traits_of<Fragment>>
+using transposed_t =
+    fragment<detail::flipped_use<typename Traits::use>, Traits::n, Traits::m, Traits::k,
+             typename Traits::element_type, detail::flipped_order<typename Traits::memory_order>,
+             typename detail::flipped_policy<typename Traits::policy>::type>;
+
+/// The transposed matrix. It is free for operands; an accumulator moves between lanes.
+/// Every lane of the wave calls this together.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE transposed_t<Fragment> transpose(
+    const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+  using traits = detail::traits_of<Fragment>;
+  static_assert(detail::is_operand<typename traits::use> ||
+                    detail::is_same<typename traits::use, accumulator>,
+                "transpose: this takes an operand or an accumulator, not a vector or scales.");
+  const detail::check::call call("transpose", site);
+  return detail::rearranged<transposed_t<Fragment>,
+                            detail::transposed_layout<typename traits::order>>(
+      detail::values_of(frag));
+}
+
+}  // namespace wavemma

@@ -1,0 +1,198 @@
+// Element by element: coordinates, functions of elements, and arithmetic.
+#pragma once
+
+#include <wavemma/fragment/fragment.hpp>
+#include <wavemma/fragment/relayout.hpp>
+
+namespace wavemma {
+
+/// Where in the matrix an element of a fragment is.
+struct element_coord {
+  int row;
+  int col;
+  /// It lies outside the matrix, in a fragment smaller than the hardware's tile.
+  bool is_padding;
+  /// Another lane owns this element, and this lane must keep an equal copy: so do half or more of
+  /// the lanes of a gfx11 operand, and most lanes of a vector.
+  bool is_copy;
+};
+
+/// The place of the calling lane's element `i`, which for types of whole bytes is `frag.x[i]`.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE element_coord coord_of(const Fragment& /*frag*/, int i) {
+  using traits = detail::traits_of<Fragment>;
+  using place = detail::coordinates<typename traits::order>;
+  const int thread = detail::thread_in<traits>();
+  const detail::coord at = place::lane::at(thread) + place::element::at(i);
+  return {at.row, at.col,
+          (traits::padded && (at.row >= traits::height || at.col >= traits::width)) ||
+              (traits::shared && thread < 0),
+          (thread & place::copies) != 0};
+}
+
+/// Calls `visit(value, row, col)` exactly once for each element of the matrix, in the lane that
+/// owns it, so side effects are safe. Padding is skipped. Unless `frag` is const, `value` may be
+/// changed, and its copies in other lanes then follow.
+///
+/// Every lane of the wave calls this together. `visit` must not call a collective.
+template <class Fragment, class Visit, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void for_each_element(
+    Fragment&& frag, Visit visit,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  using traits = detail::traits_of<Fragment>;
+  constexpr bool writable = detail::is_same<Fragment, detail::plain<Fragment>&>;
+  constexpr int copies = detail::coordinates<typename traits::order>::copies % detail::lane_count;
+  detail::conditional<writable, typename traits::values, const typename traits::values> values =
+      detail::values_of(frag);
+  detail::unrolled<traits::count>([&](int i) WAVEMMA_LAMBDA {
+    const element_coord at = coord_of(frag, i);
+    if (!at.is_padding && !at.is_copy) visit(values[i], at.row, at.col);
+  });
+  if constexpr (writable) {
+    // A cooperative fragment's copies are never used.
+    if constexpr (copies != 0 && !traits::shared) {
+      const detail::check::call call("for_each_element", site);
+      constexpr int together = detail::lesser<int>(detail::lowest_bit(traits::count),
+                                                   detail::ceil_div(4, sizeof(values[0])));
+      using group = detail::array<typename traits::value_type, together>;
+      auto groups = detail::bit_cast<detail::array<group, traits::count / together>>(values);
+      WAVEMMA_UNROLL
+      for (int i = 0; i < traits::count / together; ++i) {
+        groups[i] = detail::shuffle(groups[i], detail::lane_index() & ~copies, copies);
+      }
+      values = detail::bit_cast<typename traits::values>(groups);
+    }
+    detail::set_values(frag, values);
+  }
+}
+
+namespace detail {
+
+/// `Layout`, reading row 0 for every row unless `Rows`, and likewise for columns.
+template <class Layout, bool Rows, bool Cols>
+struct broadcast_layout {
+  static constexpr coord kept{Rows ? 1 : 0, Cols ? 1 : 0};
+  static constexpr layout value{scaled(Layout::value.element, kept),
+                                scaled(Layout::value.lane, kept)};
+};
+
+/// Whether `Other` can stand beside a fragment: as a number, a matrix of its size, or a vector
+/// along its rows or columns.
+template <class Traits, class Other>
+WAVEMMA_CONSTEXPR bool conforms() {
+  if constexpr (is_fragment<Other>) {
+    using other = traits_of<Other>;
+    if (Traits::shared || other::shared) {
+      return is_same<typename Traits::order, typename other::order> &&
+             is_same<typename Traits::team, typename other::team>;
+    }
+    return (other::height == Traits::height || other::height == 1) &&
+           (other::width == Traits::width || other::width == 1);
+  } else {
+    return true;
+  }
+}
+
+template <class T>
+struct same_everywhere {
+  T value;
+  WAVEMMA_DEVICE T operator[](int /*i*/) const { return value; }
+};
+
+/// Something whose element i goes with element i of a fragment with `Traits`.
+template <class Traits, class Other>
+WAVEMMA_DEVICE auto aligned_with(const Other& given) {
+  if constexpr (is_fragment<Other>) {
+    using other = traits_of<Other>;
+    constexpr bool rows = other::height == Traits::height;
+    constexpr bool cols = other::width == Traits::width;
+    using order = typename Traits::order;
+    return relayout<typename other::order,
+                    conditional<rows && cols, order, broadcast_layout<order, rows, cols>>>(
+        values_of(given));
+  } else {
+    return same_everywhere<Other>{given};
+  }
+}
+
+template <class Result, class Function, class... Columns>
+WAVEMMA_DEVICE Result map_aligned(Function function, const Columns&... columns) {
+  using traits = traits_of<Result>;
+  typename traits::values values;
+  unrolled<traits::count>([&](int i) WAVEMMA_LAMBDA {
+    values[i] = convert<typename traits::value_type>(function(columns[i]...));
+  });
+  Result result;
+  set_values(result, values);
+  return result;
+}
+
+template <class Result, class Function, class... Arguments>
+WAVEMMA_DEVICE Result map_to(Function function, const Arguments&... arguments) {
+  constexpr bool fit = (conforms<traits_of<Result>, Arguments>() && ...);
+  static_assert(fit,
+                "element-wise operation: the fragments have different sizes. Combine a fragment "
+                "with one of its own rows and columns, a per_row or per_col vector, or a number.");
+  if constexpr (fit) {
+    const check::call call("an element-wise operation", call_site::here());
+    return map_aligned<Result>(function, aligned_with<traits_of<Result>>(arguments)...);
+  } else {
+    return Result{};
+  }
+}
+
+template <class T>
+WAVEMMA_CONSTEXPR int area_of() {
+  if constexpr (is_fragment<T>) {
+    return traits_of<T>::height * traits_of<T>::width;
+  } else {
+    return 0;
+  }
+}
+
+template <class T>
+inline constexpr bool is_term = is_fragment<T> || format_of<T> != format::none;
+
+/// The type of `a op b`: the larger fragment's, or if they are of one size, the first's.
+template <class A, class B,
+          enable_if<is_term<A> && is_term<B> && (is_fragment<A> || is_fragment<B>)> = 0>
+using arithmetic_result = conditional<(area_of<A>() >= area_of<B>()), A, B>;
+
+}  // namespace detail
+
+/// A fragment like `first` whose elements are `function(x, others...)`. Each of the `others` is a
+/// fragment of the same size, a `per_row` or `per_col` vector, or a value to pass as it is.
+///
+/// `function` also sees padding and copies, so it must have no side effects. Every lane of the wave
+/// calls this together.
+template <class Function, class Fragment, class... Others, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE Fragment map_elements(Function function, const Fragment& first,
+                                     const Others&... others) {
+  return detail::map_to<Fragment>(function, first, others...);
+}
+
+// + - * / work element by element, on the same arguments as map_elements. Narrow types are computed
+// in float or int, and rounded as by `convert`.
+#define WAVEMMA_ARITHMETIC(op)                                                                     \
+  template <class A, class B, class Result = detail::arithmetic_result<A, B>>                      \
+  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                                      \
+    return detail::map_to<Result>(                                                                 \
+        [](auto x, auto y) WAVEMMA_LAMBDA { return detail::value_of(x) op detail::value_of(y); },  \
+        a, b);                                                                                     \
+  }                                                                                                \
+  template <class A, class B, detail::enable_if<detail::is_fragment<A> && detail::is_term<B>> = 0> \
+  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                                          \
+    return a = a op b;                                                                             \
+  }
+WAVEMMA_ARITHMETIC(+)
+WAVEMMA_ARITHMETIC(-)
+WAVEMMA_ARITHMETIC(*)
+WAVEMMA_ARITHMETIC(/)
+#undef WAVEMMA_ARITHMETIC
+
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE Fragment operator-(const Fragment& frag) {
+  return map_elements([](auto x) WAVEMMA_LAMBDA { return -detail::value_of(x); }, frag);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,250 @@
+// Loads and stores of fragments.
+//
+// Every lane of the wave calls these together, with the same arguments. They are not barriers:
+// synchronize first if another wave wrote the data.
+//
+// `data` points to the matrix's first element, in global or shared memory. It needs only its
+// element's alignment. If that type is not the fragment's, elements are converted as by `convert`.
+// Types of fewer than 8 bits are packed from bit 0 up, and take a pointer of any type.
+// `ldm` counts the elements from one row to the next (column, if column-major).
+// With `bounds`, elements outside them read as zero, and their memory is never touched.
+#pragma once
+
+#include <wavemma/fragment/fragment.hpp>
+#include <wavemma/fragment/packed_transfer.hpp>
+
+namespace wavemma {
+namespace detail {
+
+/// A fragment as memory in the given order sees it.
+template <class Traits, bool ByCols>
+struct oriented {
+  using order = transposed_if<typename Traits::order, ByCols>;
+  static constexpr int height = ByCols ? Traits::width : Traits::height;
+  static constexpr int width = ByCols ? Traits::height : Traits::width;
+
+  WAVEMMA_DEVICE static unbounded limit(unbounded given) { return given; }
+  WAVEMMA_DEVICE static coord limit(bounds given) {
+    return within<height, width>(ByCols ? coord{given.cols, given.rows}
+                                        : coord{given.rows, given.cols});
+  }
+  template <class Limit>
+  WAVEMMA_DEVICE static coord size(Limit given) {
+    return within<height, width>(limit(given));
+  }
+};
+
+template <bool ByCols, class Fragment, class Memory, class Limit>
+WAVEMMA_DEVICE void load_from(Fragment& frag, const Memory& memory, Limit given) {
+  using traits = traits_of<Fragment>;
+  using view = oriented<traits, ByCols>;
+  const int thread = thread_in<traits>();
+  if (traits::shared && thread < 0) return;
+  typename traits::values values;
+  check::begin(memory.describe(view::size(given)), check::access::read);
+  read_matrix<typename view::order, view::height, view::width>(values, memory, thread,
+                                                               view::limit(given));
+  check::end();
+  set_values(frag, values);
+}
+
+template <bool ByCols, check::access Kind, class Fragment, class Memory, class Limit>
+WAVEMMA_DEVICE void store_to(const Memory& memory, const Fragment& frag, Limit given) {
+  using traits = traits_of<Fragment>;
+  using view = oriented<traits, ByCols>;
+  const int thread = thread_in<traits>();
+  if (traits::shared && thread < 0) return;
+  check::used(frag.x, traits::bytes, 0, "a fragment");
+  check::begin(memory.describe(view::size(given)), Kind);
+  write_matrix<typename view::order, view::height, view::width, Kind>(values_of(frag), memory,
+                                                                      thread, view::limit(given));
+  check::end();
+}
+
+template <class Traits, bool ByCols, class Byte, int Alignment,
+          class View = oriented<Traits, ByCols>>
+using packed_transfer_for =
+    packed_transfer<typename View::order, View::height, View::width, Traits::bits, Byte, Alignment>;
+
+template <bool ByCols, class Fragment, class Pointer, class Limit>
+WAVEMMA_DEVICE void load(Fragment& frag, Pointer from, uint32_t ldm, Limit given) {
+  using traits = traits_of<Fragment>;
+  if constexpr (traits::packed) {
+    using view = oriented<traits, ByCols>;
+    const packed_transfer_for<traits, ByCols, const uint8_t, Pointer::alignment> transfer{
+        static_cast<const uint8_t*>(static_cast<const void*>(from.data)), ldm, view::size(given)};
+    check::begin(transfer.describe(), check::access::read);
+    const auto words = transfer.read(view::limit(given));
+    check::end();
+    WAVEMMA_UNROLL
+    for (int i = 0; i < traits::storage_count; ++i) {
+      frag.x[i] = static_cast<typename traits::storage_type>(words[i]);
+    }
+    check::filled(frag.x, traits::bytes);
+  } else {
+    using memory = strided_memory<const typename Pointer::pointee, Pointer::alignment>;
+    load_from<ByCols>(frag, memory{from.data, ldm}, given);
+  }
+}
+
+template <bool ByCols, class Pointer, class Fragment, class Limit>
+WAVEMMA_DEVICE void store(Pointer to, const Fragment& frag, uint32_t ldm, Limit given) {
+  using traits = traits_of<Fragment>;
+  if constexpr (traits::packed) {
+    using view = oriented<traits, ByCols>;
+    using transfer_type = packed_transfer_for<traits, ByCols, uint8_t, Pointer::alignment>;
+    const transfer_type transfer{static_cast<uint8_t*>(static_cast<void*>(to.data)), ldm,
+                                 view::size(given)};
+    check::used(frag.x, traits::bytes, 0, "a fragment");
+    check::begin(transfer.describe(), check::access::write);
+    transfer.write(bit_cast<typename transfer_type::words>(frag.x), view::limit(given));
+    check::end();
+  } else {
+    using memory = strided_memory<typename Pointer::pointee, Pointer::alignment>;
+    store_to<ByCols, Pointer::writes>(memory{to.data, ldm}, frag, given);
+  }
+}
+
+/// The layout in a fragment's type, as a value; a `type_is<void>` if there is none.
+template <class Fragment, class Order = typename traits_of<Fragment>::memory_order>
+using own_order = conditional<is_order<Order>, Order, type_is<void>>;
+
+/// Calls `go(constant<whether column-major>)`.
+template <class Order, class Go>
+WAVEMMA_DEVICE void with_order(Order /*order*/, Go go) {
+  go(constant<is_same<Order, col_major>>{});
+}
+template <class Go>
+WAVEMMA_DEVICE void with_order(layout_t order, Go go) {
+  if (order == mem_row_major) {
+    go(constant<0>{});
+  } else {
+    go(constant<1>{});
+  }
+}
+
+template <class Traits, class T>
+inline constexpr bool can_point_at =
+    Traits::packed || (format_of<T> != format::none && !is_packed(format_of<T>));
+
+template <class Order>
+inline constexpr bool has_order = is_order<Order> || is_same<Order, layout_t>;
+
+template <class Fragment, class Pointer, class Order, class Limit>
+WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, uint32_t ldm, Order order,
+                                 Limit limit, call_site site) {
+  using traits = traits_of<Fragment>;
+  constexpr int fault = is_const<Fragment>                                 ? 1
+                        : !has_order<Order>                                ? 2
+                        : !can_point_at<traits, typename Pointer::pointee> ? 3
+                                                                           : 0;
+  static_assert(fault != 1, "load_matrix_sync: the fragment is const. Load into one that is not.");
+  static_assert(fault != 2,
+                "load_matrix_sync: the fragment has no layout. Pass mem_row_major or mem_col_major "
+                "after ldm, or put row_major or col_major in its type.");
+  static_assert(fault != 3,
+                "load_matrix_sync: the pointer must be to an element type of 8 bits or more. Load "
+                "narrower ones into a fragment of their own type, then use fragment_cast.");
+  if constexpr (fault == 0) {
+    const check::call call("load_matrix_sync", site);
+    with_order(order, [&](auto by_cols) WAVEMMA_LAMBDA {
+      load<decltype(by_cols)::value != 0>(frag, from, ldm, limit);
+    });
+  }
+}
+
+template <class Pointer, class Fragment, class Order, class Limit>
+WAVEMMA_DEVICE void checked_store(Pointer to, const Fragment& frag, uint32_t ldm, Order order,
+                                  Limit limit, call_site site) {
+  using traits = traits_of<Fragment>;
+  constexpr int fault = is_const<typename Pointer::pointee>                          ? 1
+                        : !has_order<Order>                                          ? 2
+                        : !can_point_at<traits, typename Pointer::pointee>           ? 3
+                        : traits::packed && Pointer::writes == check::access::atomic ? 4
+                                                                                     : 0;
+  static_assert(fault != 1,
+                "store_matrix_sync: the pointer is to const. Pass one that can be written.");
+  static_assert(
+      fault != 2,
+      "store_matrix_sync: the fragment has no layout. Pass mem_row_major or mem_col_major "
+      "after ldm, or put row_major or col_major in its type.");
+  static_assert(fault != 3,
+                "store_matrix_sync: the pointer must be to an element type of 8 bits or more. For "
+                "narrower ones, use fragment_cast first.");
+  static_assert(fault != 4,
+                "store_matrix_sync: adding_to needs elements of 8 bits or more. Use a wider type.");
+  if constexpr (fault == 0) {
+    const check::call call("store_matrix_sync", site);
+    with_order(order, [&](auto by_cols) WAVEMMA_LAMBDA {
+      store<decltype(by_cols)::value != 0>(to, frag, ldm, limit);
+    });
+  }
+}
+
+}  // namespace detail
+
+/// Loads `frag` from the matrix at `data`, in the order that the fragment's type names.
+template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm,
+                                     detail::call_site site = detail::call_site::here()) {
+  detail::checked_load(frag, detail::as_pointer(data), ldm, detail::own_order<Fragment>{},
+                       detail::unbounded{}, site);
+}
+
+/// Loads from a matrix in the given order.
+template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm, layout_t order,
+                                     detail::call_site site = detail::call_site::here()) {
+  detail::checked_load(frag, detail::as_pointer(data), ldm, order, detail::unbounded{}, site);
+}
+
+/// Loads the part that is within `limit`, and zeros for the rest.
+template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm, bounds limit,
+                                     detail::call_site site = detail::call_site::here()) {
+  detail::checked_load(frag, detail::as_pointer(data), ldm, detail::own_order<Fragment>{}, limit,
+                       site);
+}
+
+/// Loads the part that is within `limit`, from a matrix in the given order.
+template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm, layout_t order,
+                                     bounds limit,
+                                     detail::call_site site = detail::call_site::here()) {
+  detail::checked_load(frag, detail::as_pointer(data), ldm, order, limit, site);
+}
+
+/// Stores `frag` to the matrix at `data`, in the order that the fragment's type names.
+template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+                                      detail::call_site site = detail::call_site::here()) {
+  detail::checked_store(detail::as_pointer(data), frag, ldm, detail::own_order<Fragment>{},
+                        detail::unbounded{}, site);
+}
+
+/// Stores to a matrix in the given order.
+template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+                                      layout_t order,
+                                      detail::call_site site = detail::call_site::here()) {
+  detail::checked_store(detail::as_pointer(data), frag, ldm, order, detail::unbounded{}, site);
+}
+
+/// Stores the part that is within `limit`.
+template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+                                      bounds limit,
+                                      detail::call_site site = detail::call_site::here()) {
+  detail::checked_store(detail::as_pointer(data), frag, ldm, detail::own_order<Fragment>{}, limit,
+                        site);
+}
+
+/// Stores the part that is within `limit`, to a matrix in the given order.
+template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+                                      layout_t order, bounds limit,
+                                      detail::call_site site = detail::call_site::here()) {
+  detail::checked_store(detail::as_pointer(data), frag, ldm, order, limit, site);
+}
+
+}  // namespace wavemma

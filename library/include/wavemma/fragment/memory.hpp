@@ -1,0 +1,101 @@
+// What loads and stores are given: a pointer, perhaps with a promise, and bounds.
+#pragma once
+
+#include <wavemma/target/back_end.hpp>
+
+namespace wavemma {
+
+/// How many rows and columns of the matrix exist, counted from the fragment's first element.
+/// Either may be more than the fragment has, zero or negative.
+struct bounds {
+  int rows;
+  int cols;
+
+  /// An unsigned difference that has wrapped below zero counts as negative.
+  template <class Rows, class Cols>
+  WAVEMMA_CONSTEXPR bounds(Rows row_count, Cols col_count)
+      : rows(count(row_count)), cols(count(col_count)) {}
+
+ private:
+  template <class T>
+  WAVEMMA_CONSTEXPR static int count(T value) {
+    if constexpr (sizeof(T) > sizeof(int)) {
+      return convert<int>(static_cast<detail::wide_int>(value));
+    } else {
+      return static_cast<int>(value);
+    }
+  }
+};
+
+namespace detail {
+
+/// Stands for bounds where there are none.
+struct unbounded {};
+
+template <class T, int Alignment, check::access Writes>
+struct pointer {
+  using pointee = T;
+  static constexpr int alignment = Alignment;
+  static constexpr check::access writes = Writes;
+  T* data;
+};
+
+template <class T>
+WAVEMMA_CONSTEXPR pointer<T, 1, check::access::write> as_pointer(T* data) {
+  return {data};
+}
+template <class T, int Alignment, check::access Writes>
+WAVEMMA_CONSTEXPR pointer<T, Alignment, Writes> as_pointer(pointer<T, Alignment, Writes> given) {
+  return given;
+}
+
+/// A matrix whose columns are adjacent. The transfers take this, or a place in a shared tile.
+template <class T, int Alignment>
+struct strided_memory {
+  using element = plain<T>;
+  static constexpr int alignment = Alignment;
+  T* data;
+  uint32_t ldm;
+
+  /// Whether every row starts at a multiple of `bytes`.
+  [[nodiscard]] WAVEMMA_DEVICE bool aligned(uint32_t bytes) const {
+    const auto bits = static_cast<uint32_t>(reinterpret_cast<size_t>(data) | (ldm * sizeof(T)));
+    return bytes <= greater<uint32_t>(Alignment, sizeof(T)) || bits % bytes == 0;
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return in_shared(data); }
+  [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return in_global(data); }
+
+  /// `lane` varies with the lane and `offset` is a constant. Adding them one after the other, with
+  /// a 32-bit offset in bytes, lets AMD keep `data` in scalar registers and the column in the
+  /// instruction.
+  [[nodiscard]] WAVEMMA_DEVICE T* at(coord lane, coord offset) const {
+    using byte = conditional<is_const<T>, const char, char>;
+    constexpr uint32_t size = sizeof(T);
+    const uint32_t own =
+        ((static_cast<uint32_t>(lane.row) * ldm) + static_cast<uint32_t>(lane.col)) * size;
+    T* const first = reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + own);
+    return first + (static_cast<size_t>(offset.row) * ldm) + offset.col;
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
+    return {data, ldm, size, 8 * sizeof(T), Alignment, {}, false};
+  }
+};
+
+}  // namespace detail
+
+/// Promises a load or store that `data`, and the distance between rows, are multiples of 16 bytes.
+/// On NVIDIA that saves a branch and its slow arm. The CPU model verifies the promise.
+template <class T>
+WAVEMMA_CONSTEXPR detail::pointer<T, 16, detail::check::access::write> aligned_16(T* data) {
+  return {data};
+}
+
+/// Makes a store add each element to memory, atomically, in `data`'s type.
+template <class T>
+WAVEMMA_CONSTEXPR detail::pointer<T, 1, detail::check::access::atomic> adding_to(T* data) {
+  return {data};
+}
+
+}  // namespace wavemma

@@ -1,0 +1,201 @@
+// A value for each row or column of a fragment: reductions into one, and back.
+//
+// A vector is a fragment of one column or one row, held by every lane that holds a part of that row
+// or column. So it can be filled, cast and combined like any other, and meets its parent for free.
+// Every lane of the wave calls these functions together.
+#pragma once
+
+#include <wavemma/fragment/elements.hpp>
+#include <wavemma/fragment/load_store.hpp>
+
+namespace wavemma {
+namespace detail {
+
+template <class Traits, bool PerRow, class T>
+using vector_of = fragment<lines_of<typename Traits::whole, PerRow>, Traits::m, Traits::n,
+                           Traits::k, T, conditional<PerRow, col_major, row_major>>;
+
+/// The type that a fragment's elements are summed and compared in.
+template <class Fragment, class T = typename traits_of<Fragment>::value_type>
+using reduced_t = conditional<(is_built_in<T> && sizeof(T) >= 4), T, accumulator_t<T>>;
+
+/// Folds each row of `Layout`, whose columns from `Width` on are padding.
+template <class Layout, int Width, class T, int Count, class Op>
+WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, Op op) {
+  using place = coordinates<Layout>;
+  using line = owners<projected_layout<Layout, true>>;
+  constexpr int lines = coordinates<projected_layout<Layout, true>>::element::size;
+  constexpr bool padded = place::width > Width;
+  const int lane = lane_index();
+  int first_col = place::lane::col(lane);
+
+  // A row's element in the lane's first column comes before its others.
+  array<T, lines> folded{};
+  unrolled<Count>([&](int i) WAVEMMA_LAMBDA {
+    const coord at = place::element::at(i);
+    T& result = folded[line::element({at.row, 0})];
+    if (at.col == 0) {
+      result = values[i];
+    } else if (!padded || first_col + at.col < Width) {
+      result = convert<T>(op(result, values[i]));
+    }
+  });
+
+  WAVEMMA_UNROLL
+  for (int bit = 1; bit < lane_count; bit *= 2) {
+    const int step = place::lane::col(bit);
+    if (step == 0) continue;
+    // With padding, the upper lane of a pair may hold nothing; the lower then passes its own on.
+    const bool upper = (lane & bit) != 0;
+    first_col &= ~step;
+    const bool both = !padded || first_col + step < Width;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < lines; ++i) {
+      const T other = exchange(folded[i], bit);
+      if (both) {
+        folded[i] = convert<T>(op(folded[i], other));
+      } else if (upper) {
+        folded[i] = other;
+      }
+    }
+  }
+  return folded;
+}
+
+template <bool PerRow, class Fragment, class Op>
+WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, const char* name, call_site site) {
+  using traits = traits_of<Fragment>;
+  using view = oriented<traits, !PerRow>;
+  static_assert(
+      !traits::shared,
+      "reduction: a cooperative fragment is spread over several waves. Use an ordinary one.");
+  const check::call call(name, site);
+  vector_of<traits, PerRow, reduced_t<Fragment>> result;
+  if constexpr (!traits::shared) {
+    set_values(result, fold_rows<typename view::order, view::width>(
+                           convert_all<reduced_t<Fragment>>(values_of(frag)), op));
+  }
+  return result;
+}
+
+struct plus {
+  template <class T>
+  WAVEMMA_DEVICE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+/// Prefers a number to NaN, as fmax does, and like it is one instruction.
+struct maximum {
+  template <class T>
+  WAVEMMA_DEVICE T operator()(T a, T b) const {
+#if defined(WAVEMMA_CUDA)
+    if constexpr (is_same<T, float>) return fmaxf(a, b);
+    if constexpr (is_same<T, double>) return fmax(a, b);
+#else
+    if constexpr (is_same<T, float>) return __builtin_fmaxf(a, b);
+    if constexpr (is_same<T, double>) return __builtin_fmax(a, b);
+#endif
+    if constexpr (!is_float(format_of<T>)) return greater(a, b);
+  }
+};
+
+template <class Vector>
+WAVEMMA_CONSTEXPR bool check_vector() {
+  using traits = traits_of<Vector>;
+  constexpr bool is_vector = traits::height == 1 || traits::width == 1;
+  static_assert(
+      is_vector,
+      "load_vector_sync, store_vector_sync: this takes a per_row or per_col vector. For a "
+      "matrix use load_matrix_sync or store_matrix_sync.");
+  return is_vector;
+}
+
+/// A vector lies along the one row or column of a matrix in this order.
+template <class Vector>
+inline constexpr layout_t vector_order =
+    traits_of<Vector>::height == 1 ? mem_row_major : mem_col_major;
+
+}  // namespace detail
+
+/// A value of type T for each row of `Fragment`. T defaults to the type that it is summed in.
+template <class Fragment, class T = detail::reduced_t<Fragment>>
+using per_row = detail::vector_of<detail::traits_of<Fragment>, true, T>;
+
+/// A value of type T for each column of `Fragment`.
+template <class Fragment, class T = detail::reduced_t<Fragment>>
+using per_col = detail::vector_of<detail::traits_of<Fragment>, false, T>;
+
+/// Folds each row with `op`, which must be associative and commutative. Padding takes no part.
+/// Narrow types are first widened to `float` or `int32_t`.
+template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op,
+                                             detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, op, "reduce_rows", site);
+}
+
+/// Folds each column likewise.
+template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op,
+                                             detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, op, "reduce_cols", site);
+}
+
+/// The sum of each row.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::plus{}, "row_sum", site);
+}
+
+/// The sum of each column.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::plus{}, "col_sum", site);
+}
+
+/// The largest element of each row. As with `fmax`, NaN is passed over.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::maximum{}, "row_max", site);
+}
+
+/// The largest element of each column.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::maximum{}, "col_max", site);
+}
+
+/// A fragment in which each row, or each column, repeats its value in `vector`.
+template <class Fragment, class Vector, detail::if_fragment<Vector> = 0>
+WAVEMMA_DEVICE Fragment broadcast(const Vector& vector) {
+  return detail::map_to<Fragment>([](auto x) WAVEMMA_LAMBDA { return x; }, vector);
+}
+
+/// Loads a vector from adjacent elements, converting as `load_matrix_sync` does. Elements from
+/// `count` on read as zero, and their memory is never touched.
+template <class Vector, class Pointer, detail::if_fragment<Vector> = 0>
+WAVEMMA_DEVICE void load_vector_sync(
+    Vector& vector, Pointer data, int count = detail::largest_extent,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  if constexpr (detail::check_vector<Vector>()) {
+    const detail::check::call call("load_vector_sync", site);
+    load_matrix_sync(vector, data, 0, detail::vector_order<Vector>, bounds{count, count});
+  }
+}
+
+/// Stores a vector's first `count` elements, each from one lane only.
+template <class Pointer, class Vector, detail::if_fragment<Vector> = 0>
+WAVEMMA_DEVICE void store_vector_sync(
+    Pointer data, const Vector& vector, int count = detail::largest_extent,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  if constexpr (detail::check_vector<Vector>()) {
+    const detail::check::call call("store_vector_sync", site);
+    store_matrix_sync(data, vector, 0, detail::vector_order<Vector>, bounds{count, count});
+  }
+}
+
+}  // namespace wavemma

@@ -1,0 +1,185 @@
+// The primitives on AMD GPUs, from clang's builtins.
+#pragma once
+
+#include <wavemma/target/primitives.hpp>
+
+// A host pass parses device functions but never runs them, and may not know the builtins.
+#if defined(WAVEMMA_AMD_DEVICE)
+#define WAVEMMA_ON_DEVICE(...) __VA_ARGS__
+#else
+#define WAVEMMA_ON_DEVICE(...) __builtin_trap();
+#endif
+
+namespace wavemma::detail {
+
+WAVEMMA_DEVICE int lane_index() {
+  uint32_t lane = __builtin_amdgcn_mbcnt_lo(~0U, 0);
+  if constexpr (lane_count == 64) lane = __builtin_amdgcn_mbcnt_hi(~0U, lane);
+  return static_cast<int>(lane % lane_count);
+}
+
+WAVEMMA_DEVICE int thread_index() {
+  const uint32_t row = (__builtin_amdgcn_workitem_id_z() * __builtin_amdgcn_workgroup_size_y()) +
+                       __builtin_amdgcn_workitem_id_y();
+  return static_cast<int>((row * __builtin_amdgcn_workgroup_size_x()) +
+                          __builtin_amdgcn_workitem_id_x());
+}
+
+// In a scalar register, so that addresses made from it are too.
+WAVEMMA_DEVICE int wave_index() {
+  return __builtin_amdgcn_readfirstlane(
+      static_cast<int>(static_cast<uint32_t>(thread_index()) / lane_count));
+}
+
+WAVEMMA_DEVICE void workgroup_barrier(call_site /*site*/) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+WAVEMMA_DEVICE void wave_barrier(call_site /*site*/) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+WAVEMMA_DEVICE uint32_t permute_word(uint32_t word, int source) {
+  return static_cast<uint32_t>(__builtin_amdgcn_ds_bpermute(4 * source, static_cast<int>(word)));
+}
+
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
+#define WAVEMMA_RDNA 1
+#endif
+
+// Before gfx12, RDNA runs a wave64 as two halves that ds_bpermute cannot cross.
+#if defined(WAVEMMA_RDNA) && !defined(__GFX12__)
+inline constexpr bool permutes_within_halves = lane_count == 64;
+#else
+inline constexpr bool permutes_within_halves = false;
+#endif
+
+WAVEMMA_DEVICE uint32_t exchange_halves(uint32_t word) {
+#if defined(__GFX11__) || defined(__GFX12__)
+  return __builtin_amdgcn_permlane64(word);
+#elif defined(WAVEMMA_RDNA)
+  uint32_t result = 0;
+  WAVEMMA_NO_UNROLL
+  for (int source = 0; source < 64; ++source) {
+    const auto value = static_cast<uint32_t>(__builtin_amdgcn_readlane(word, source));
+    if (source == (lane_index() ^ 32)) result = value;
+  }
+  return result;
+#else
+  return permute_word(word, lane_index() ^ 32);
+#endif
+}
+
+template <int Control>
+WAVEMMA_DEVICE uint32_t move_within_row(uint32_t word) {
+  return static_cast<uint32_t>(
+      __builtin_amdgcn_update_dpp(0, static_cast<int>(word), Control, 0xF, 0xF, true));
+}
+
+// DPP and permlane are vector instructions, with none of the latency of the LDS crossbar.
+WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
+  if (bit == 1) return move_within_row<0xB1>(word);   // quad_perm:[1,0,3,2]
+  if (bit == 2) return move_within_row<0x4E>(word);   // quad_perm:[2,3,0,1]
+  if (bit == 8) return move_within_row<0x128>(word);  // row_ror:8
+  if (bit == 32) return exchange_halves(word);
+#if defined(WAVEMMA_RDNA)
+  if (bit == 4) return move_within_row<0x164>(word);  // row_xmask:4
+  // Fetching from idle lanes too tells the compiler that the old value is never needed.
+  return __builtin_amdgcn_permlanex16(word, word, 0x76543210, 0xFEDCBA98, true, false);
+#else
+  return permute_word(word, lane_index() ^ bit);
+#endif
+}
+
+WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing) {
+  [[maybe_unused]] const int changed = (source ^ lane_index()) & differing;
+#if defined(WAVEMMA_RDNA)
+  if (differing == 16) {
+    const uint32_t other = exchange_word(word, 16);
+    return changed != 0 ? other : word;
+  }
+#endif
+  const uint32_t near = permute_word(word, source);
+  if (!permutes_within_halves || differing < 32) return near;
+  const uint32_t far = permute_word(exchange_halves(word), source);
+  return changed >= 32 ? far : near;
+}
+
+WAVEMMA_DEVICE bool in_shared([[maybe_unused]] const void* address) {
+  WAVEMMA_ON_DEVICE(return __builtin_amdgcn_is_shared(address);)
+}
+
+WAVEMMA_DEVICE bool in_global([[maybe_unused]] const void* address) {
+  WAVEMMA_ON_DEVICE(return !in_shared(address) && !__builtin_amdgcn_is_private(address);)
+}
+
+// The hardware takes any address. Claiming none keeps an LDS access whole: told of 4 or 8 bytes
+// of alignment, the compiler splits it.
+template <class Run>
+struct __attribute__((packed, may_alias)) unaligned {
+  conditional<(sizeof(Run) < 4), unsigned_of<sizeof(Run)>,
+              clang_vector<uint32_t, greater<int>(sizeof(Run) / 4, 1)>>
+      bits;
+};
+
+template <class Run>
+WAVEMMA_DEVICE Run read_run(const void* address) {
+  const auto bits = static_cast<const unaligned<Run>*>(address)->bits;
+  return bit_cast<Run>(bits);
+}
+
+template <class Run>
+WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
+  static_cast<unaligned<Run>*>(address)->bits = bit_cast<decltype(unaligned<Run>::bits)>(run);
+}
+
+template <class Vector, int Space>
+WAVEMMA_DEVICE auto in_address_space(const void* address) {
+  using pointer = Vector __attribute__((address_space(Space)))*;
+  return (pointer)address;  // Only this kind of cast may change the address space.
+}
+
+template <class Bits, int Rank, int Count>
+WAVEMMA_DEVICE array<Bits, Count> read_dealt([[maybe_unused]] const void* address) {
+  using result = array<Bits, Count>;
+  using vector = conditional<sizeof(Bits) == 2, clang_vector<short, Count>, clang_vector<int, 2>>;
+  if constexpr (!dealing_load_of(this_target(), 8 * sizeof(Bits), Rank).from_shared) {
+    return bit_cast<result>(
+        __builtin_amdgcn_global_load_tr_b128_v8i16(in_address_space<vector, 1>(address)));
+  } else if constexpr (sizeof(Bits) == 2) {
+    return bit_cast<result>(
+        __builtin_amdgcn_ds_read_tr16_b64_v4i16(in_address_space<vector, 3>(address)));
+  } else {
+    return bit_cast<result>(
+        __builtin_amdgcn_ds_read_tr8_b64_v2i32(in_address_space<vector, 3>(address)));
+  }
+}
+
+template <class T>
+WAVEMMA_DEVICE void atomic_add(T* address, T value) {
+  __scoped_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+}
+
+template <class Bits, class Update>
+WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
+  update_within_word(address, update, [](auto* word, auto expected, auto desired) {
+    __scoped_atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    return expected;
+  });
+}
+
+template <int Row, format A, format B, class RA, class RB, class RC>
+WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b,
+                        [[maybe_unused]] const RC& c, [[maybe_unused]] lane_scales scales) {
+  WAVEMMA_ON_DEVICE(return instruction_row<Row>::template issue<A, B>(a, b, c, scales);)
+}
+
+}  // namespace wavemma::detail
+
+#undef WAVEMMA_ON_DEVICE
+#undef WAVEMMA_RDNA

@@ -1,0 +1,42 @@
+// The primitives and the checks of whichever back end this is. A host compiler gets declarations.
+#pragma once
+
+#include <wavemma/layout/indexing.hpp>
+#include <wavemma/target/checks.hpp>
+#include <wavemma/target/primitives.hpp>
+
+#if defined(WAVEMMA_MODEL)
+#include <wavemma/target/model.hpp>
+#include <wavemma_model/checks.hpp>
+#elif defined(__HIP__)
+#include <wavemma/target/amd.hpp>
+#elif defined(WAVEMMA_CUDA)
+#include <wavemma/target/nvidia.hpp>
+#endif
+
+namespace wavemma::detail {
+
+/// Moves a value of up to 8 bytes between lanes, with `move` called for each 32-bit word.
+template <class T, class Move>
+WAVEMMA_DEVICE T by_words(const T& value, Move move) {
+  using bits = unsigned_of<sizeof(T)>;
+  if constexpr (sizeof(T) == 8) {
+    const auto words = bit_cast<array<uint32_t, 2>>(value);
+    return bit_cast<T>(array<uint32_t, 2>{{move(words[0]), move(words[1])}});
+  } else {
+    return bit_cast<T>(static_cast<bits>(move(bit_cast<bits>(value))));
+  }
+}
+
+template <class T>
+WAVEMMA_DEVICE T shuffle(const T& value, int source, int differing) {
+  return by_words(
+      value, [=](uint32_t word) WAVEMMA_LAMBDA { return shuffle_word(word, source, differing); });
+}
+
+template <class T>
+WAVEMMA_DEVICE T exchange(const T& value, int bit) {
+  return by_words(value, [=](uint32_t word) WAVEMMA_LAMBDA { return exchange_word(word, bit); });
+}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,48 @@
+// How each family's memories serve a wave.
+#pragma once
+
+#include <wavemma/layout/layout.hpp>
+#include <wavemma/target/target.hpp>
+
+namespace wavemma::detail {
+
+/// Shared memory has `banks` banks of 4 bytes, and serves a wave in phases. Only lanes of one phase
+/// can conflict. Lanes share a phase if their numbers, less the `folded` bits, agree from bit
+/// `lane_bits` up and in the parity of those bits.
+struct bank_rule {
+  int banks = 32;
+  int lane_bits = 5;
+  int folded = 0;
+
+  [[nodiscard]] WAVEMMA_CONSTEXPR int phase(int lane) const {
+    int parity = 0;
+    for (int bits = lane & folded; bits != 0; bits &= bits - 1) parity ^= 1;
+    return (2 * ((lane & ~folded) >> lane_bits)) + parity;
+  }
+};
+
+/// For accesses of `bytes` a lane.
+WAVEMMA_CONSTEXPR bank_rule bank_rule_of(target t, int bytes, bool writes) {
+  const bool wide_banks = t.is(family::gfx950) && !writes && bytes >= 8;
+  if (bytes == 16 && !writes && !t.is_nvidia()) {
+    // Lanes 0-3 go with 20-23, 4-7 with 16-19, and so on; gfx950 adds 12-15 and 24-27 to the first.
+    return wide_banks ? bank_rule{64, 5, 4 | 8 | 16} : bank_rule{32, 2, 4 | 16};
+  }
+  if (wide_banks) return {64, 5};
+  return {32, bytes <= 4 ? 5 : (bytes == 8 ? 4 : 3)};
+}
+
+/// The swizzle of a shared tile whose rows are `pitch` bytes apart. Hex digit i, from the right, is
+/// what bit 7 + i of an offset flips in the number of its 16-byte chunk.
+WAVEMMA_CONSTEXPR uint32_t swizzle_of(target /*t*/, int pitch) {
+  // These are the patterns that TMA writes and wgmma reads.
+  return pitch == 128 ? 0x421 : (pitch == 64 ? 0x21 : (pitch == 32 ? 0x1 : 0));
+}
+
+/// The least that is fetched from global memory: NVIDIA's sector, AMD's cache line.
+WAVEMMA_CONSTEXPR int fetch_bytes(target t) {
+  if (t.is_nvidia()) return 32;
+  return t.is(family::cdna1_2 | family::vector_w64) ? 64 : 128;
+}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,103 @@
+// The primitives on the CPU model, which stands in for the builtins and for nothing above them.
+#pragma once
+
+#include <wavemma/target/primitives.hpp>
+#include <wavemma_model/async_copy.hpp>
+#include <wavemma_model/matrix_unit.hpp>
+
+namespace wavemma::detail {
+
+inline int lane_index() { return model::this_lane().id; }
+inline int wave_index() { return model::this_wave().id; }
+inline int thread_index() { return (wave_index() * lane_count) + lane_index(); }
+
+inline void workgroup_barrier(call_site site) { model::barrier("a barrier", site); }
+inline void wave_barrier(call_site site) {
+  model::this_workgroup().suspend({"synchronize_wave", site});
+}
+
+inline uint32_t shuffle_word(uint32_t word, int source, int differing) {
+  const int own = lane_index();
+  const auto from = static_cast<size_t>(own ^ ((own ^ source) & differing));
+  return static_cast<uint32_t>(model::gather_in_call(word).values.at(from));
+}
+
+inline uint32_t exchange_word(uint32_t word, int bit) {
+  return shuffle_word(word, lane_index() ^ bit, bit);
+}
+
+inline bool in_shared(const void* address) {
+  return model::shared_memory::of_this_thread().find(address) != nullptr;
+}
+inline bool in_global(const void* address) { return !in_shared(address); }
+
+template <class Run>
+inline Run read_run(const void* address) {
+  if (this_target().needs_alignment()) model::require_aligned(address, sizeof(Run));
+  Run run;
+  __builtin_memcpy(&run, address, sizeof(Run));
+  return run;
+}
+
+template <class Run>
+inline void write_run(void* address, const Run& run) {
+  if (this_target().needs_alignment()) model::require_aligned(address, sizeof(Run));
+  __builtin_memcpy(address, &run, sizeof(Run));
+}
+
+template <class Bits, int Rank>
+struct deal_of {
+  static constexpr dealing_load load = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank);
+  static constexpr layout value = load.deal;
+};
+
+template <class Bits, int Rank, int Count>
+inline array<Bits, Count> read_dealt(const void* address) {
+  using deal = coordinates<deal_of<Bits, Rank>>;
+  model::require_aligned(address, deal_of<Bits, Rank>::load.alignment);
+  const auto& addresses = model::gather_in_call(reinterpret_cast<size_t>(address)).values;
+  const coord lane = deal::lane::at(lane_index());
+  array<Bits, Count> result;
+  for (int i = 0; i < Count; ++i) {
+    const coord source = lane + deal::element::at(i);
+    const auto* from = reinterpret_cast<const Bits*>(addresses[source.row]) + source.col;
+    __builtin_memcpy(&result[i], from, sizeof(Bits));
+  }
+  return result;
+}
+
+inline void start_copy(void* to, const void* from) { model::start_copy(to, from, 16); }
+inline void commit_copies() { ++model::this_lane().copy_groups; }
+
+template <int Pending>
+inline void wait_for_copies() {
+  model::finish_copies(Pending);
+}
+
+template <class Bits, class Update>
+inline void atomic_update(Bits* address, Update update) {
+  Bits seen = __atomic_load_n(address, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(address, &seen, update(seen), true, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED)) {
+  }
+}
+
+template <class T>
+inline void atomic_add(T* address, T value) {
+  using bits = unsigned_of<sizeof(T)>;
+  using sum = conditional<is_float(format_of<T>), T, bits>;  // Integers wrap.
+  atomic_update(reinterpret_cast<bits*>(address), [=](bits old) {
+    return bit_cast<bits>(bit_cast<sum>(old) + bit_cast<sum>(value));
+  });
+}
+
+template <int Row, format A, format B, class RA, class RB, class RC>
+inline RC issue(const RA& a, const RB& b, const RC& c, lane_scales scales) {
+  using types = model::matrix_unit::types<type_of<A>, type_of<B>, plain<decltype(c[0])>>;
+  static const model::matrix_unit unit(instruction_row<Row>::info, types{});
+  RC d = c;
+  unit.issue(&a, &b, &d, scales);
+  return d;
+}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,130 @@
+// The primitives on NVIDIA GPUs, from PTX.
+#pragma once
+
+#include <wavemma/target/primitives.hpp>
+
+namespace wavemma::detail {
+
+WAVEMMA_DEVICE int lane_index() {
+  uint32_t lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return static_cast<int>(lane % lane_count);
+}
+
+WAVEMMA_DEVICE int thread_index() {
+  return static_cast<int>((((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + threadIdx.x);
+}
+
+WAVEMMA_DEVICE int wave_index() {
+  return static_cast<int>(static_cast<uint32_t>(thread_index()) / lane_count);
+}
+
+WAVEMMA_DEVICE void workgroup_barrier(call_site /*site*/) { __syncthreads(); }
+
+// Not __syncwarp or __shfl_sync, which portable projects define as macros.
+WAVEMMA_DEVICE void wave_barrier(call_site /*site*/) {
+  asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+
+WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int /*differing*/) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(source));
+  return word;
+}
+
+WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
+  asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(bit));
+  return word;
+}
+
+WAVEMMA_DEVICE bool in_shared(const void* address) { return __isShared(address) != 0; }
+WAVEMMA_DEVICE bool in_global(const void* address) { return __isGlobal(address) != 0; }
+
+// nvcc turns a memcpy from memory into byte loads, so move its own vector types.
+template <class Run>
+using access_type = conditional<sizeof(Run) == 16, uint4,
+                                conditional<sizeof(Run) == 8, uint2, unsigned_of<sizeof(Run)>>>;
+
+template <class Run>
+WAVEMMA_DEVICE Run read_run(const void* address) {
+  const access_type<Run> bits = *static_cast<const access_type<Run>*>(address);
+  return bit_cast<Run>(bits);
+}
+
+template <class Run>
+WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
+  *static_cast<access_type<Run>*>(address) = bit_cast<access_type<Run>>(run);
+}
+
+WAVEMMA_DEVICE uint32_t shared_address(const void* address) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(address));
+}
+
+template <class Bits, int Rank, int Count>
+WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address) {
+  constexpr int words = Count * sizeof(Bits) / 4;
+  constexpr bool transposes = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank).op ==
+                              dealing_load::opcode::ldmatrix_trans;
+  const uint32_t at = shared_address(address);
+  array<uint32_t, words> r;
+#define WAVEMMA_LDMATRIX(form)                                                           \
+  if constexpr (words == 4) {                                                            \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0,%1,%2,%3}, [%4];" \
+                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])                        \
+                 : "r"(at)                                                               \
+                 : "memory");                                                            \
+  } else if constexpr (words == 2) {                                                     \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2" form ".shared.b16 {%0,%1}, [%2];"       \
+                 : "=r"(r[0]), "=r"(r[1])                                                \
+                 : "r"(at)                                                               \
+                 : "memory");                                                            \
+  } else {                                                                               \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1" form ".shared.b16 {%0}, [%1];"          \
+                 : "=r"(r[0])                                                            \
+                 : "r"(at)                                                               \
+                 : "memory");                                                            \
+  }
+  if constexpr (transposes) {
+    WAVEMMA_LDMATRIX(".trans")
+  } else {
+    WAVEMMA_LDMATRIX("")
+  }
+#undef WAVEMMA_LDMATRIX
+  return bit_cast<array<Bits, Count>>(r);
+}
+
+WAVEMMA_DEVICE void start_copy(void* to, const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)),
+               "l"(__cvta_generic_to_global(from))
+               : "memory");
+}
+
+WAVEMMA_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+template <int Pending>
+WAVEMMA_DEVICE void wait_for_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+template <class T>
+WAVEMMA_DEVICE void atomic_add(T* address, T value) {
+  atomicAdd(address, value);
+}
+
+template <class Bits, class Update>
+WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
+  update_within_word(address, update, [](auto* word, auto expected, auto desired) {
+    return atomicCAS(word, expected, desired);
+  });
+}
+
+template <int Row, format A, format B, class RA, class RB, class RC>
+WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b, const RC& c,
+                        [[maybe_unused]] lane_scales scales) {
+#if defined(WAVEMMA_NVIDIA_DEVICE)
+  return instruction_row<Row>::template issue<A, B>(a, b, c, scales);
+#else
+  return c;  // A host pass never runs this.
+#endif
+}
+
+}  // namespace wavemma::detail

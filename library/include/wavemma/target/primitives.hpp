@@ -1,0 +1,71 @@
+// All that the algorithms ask of a back end. amd.hpp, nvidia.hpp and model.hpp each define these.
+#pragma once
+
+#include <wavemma/support/call_site.hpp>
+#include <wavemma/target/instruction_table.hpp>
+
+namespace wavemma::detail {
+
+/// The calling lane's place in its wave, and the thread's and the wave's in their workgroup.
+WAVEMMA_DEVICE int lane_index();
+WAVEMMA_DEVICE int thread_index();
+WAVEMMA_DEVICE int wave_index();
+
+/// Each also orders the memory accesses of those that it joins.
+WAVEMMA_DEVICE void workgroup_barrier(call_site site);
+WAVEMMA_DEVICE void wave_barrier(call_site site);
+
+/// Lane `source`'s `word`. That lane's number differs from the caller's only in `differing` bits.
+WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing);
+/// The `word` of the lane whose number differs in one bit, a constant.
+WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit);
+
+/// These fold to a constant wherever the compiler can see where the pointer came from.
+WAVEMMA_DEVICE bool in_shared(const void* address);
+WAVEMMA_DEVICE bool in_global(const void* address);
+
+/// One access of up to 16 bytes, aligned to its size if the target `needs_alignment`.
+template <class Run>
+WAVEMMA_DEVICE Run read_run(const void* address);
+template <class Run>
+WAVEMMA_DEVICE void write_run(void* address, const Run& run);
+
+/// The dealing load of this rank for elements of type `Bits`; see tilings.hpp.
+template <class Bits, int Rank, int Count>
+WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address);
+
+/// Starts a copy of 16 aligned bytes from global to shared memory, on a target that `copies_async`.
+WAVEMMA_DEVICE void start_copy(void* to, const void* from);
+/// Closes the group of copies that this thread has started.
+WAVEMMA_DEVICE void commit_copies();
+/// Waits until at most `Pending` of this thread's groups are unfinished.
+template <int Pending>
+WAVEMMA_DEVICE void wait_for_copies();
+
+/// For `float`, `double`, `int32_t` and `uint32_t`.
+template <class T>
+WAVEMMA_DEVICE void atomic_add(T* address, T value);
+/// Replaces an unsigned integer by `update` of it, atomically.
+template <class Bits, class Update>
+WAVEMMA_DEVICE void atomic_update(Bits* address, Update update);
+
+/// Runs a row of the instruction table on operands of formats A and B.
+template <int Row, format A, format B, class RA, class RB, class RC>
+WAVEMMA_DEVICE RC issue(const RA& a, const RB& b, const RC& c, lane_scales scales);
+
+/// `atomic_update` for a GPU, which can compare and swap only whole registers.
+template <class Bits, class Update, class Swap>
+WAVEMMA_DEVICE void update_within_word(Bits* address, Update update, Swap compare_and_swap) {
+  using word = conditional<sizeof(Bits) == 8, wide_uint, uint32_t>;
+  const auto skew = static_cast<uint32_t>(reinterpret_cast<size_t>(address) % sizeof(word));
+  word* const whole = reinterpret_cast<word*>(reinterpret_cast<char*>(address) - skew);
+  for (word seen = *whole;;) {
+    const auto old = static_cast<Bits>(seen >> (8 * skew));
+    const word change = static_cast<word>(old ^ update(old)) << (8 * skew);
+    const word found = compare_and_swap(whole, seen, seen ^ change);
+    if (found == seen) return;
+    seen = found;
+  }
+}
+
+}  // namespace wavemma::detail

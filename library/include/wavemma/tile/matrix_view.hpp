@@ -1,0 +1,58 @@
+// A matrix in memory with its size, so that whatever reads or writes it stops at its edges.
+#pragma once
+
+#include <wavemma/fragment/load_store.hpp>
+
+namespace wavemma {
+
+/// `rows` x `cols` elements at `data`, in `Layout`, with `ld` elements from one row to the next
+/// (column, if `col_major`). It owns nothing, and may pass from host to device.
+template <class T, class Layout = row_major>
+struct matrix_view {
+  static_assert(detail::is_order<Layout>,
+                "matrix_view: the layout must be row_major or col_major.");
+  static constexpr layout_t order =
+      detail::is_same<Layout, row_major> ? mem_row_major : mem_col_major;
+
+  T* data;
+  int rows;
+  int cols;
+  uint32_t ld;
+
+  /// The part from (row, col) on. Past the edge it is empty.
+  [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view from(int row, int col) const {
+    const size_t major = static_cast<uint32_t>(order == mem_row_major ? row : col);
+    const size_t minor = static_cast<uint32_t>(order == mem_row_major ? col : row);
+    return {data + (major * ld) + minor, rows - row, cols - col, ld};
+  }
+
+  /// A view that can write also serves for reading.
+  template <class U, detail::enable_if<detail::is_same<U, const T> && !detail::is_const<T>> = 0>
+  WAVEMMA_CONSTEXPR operator matrix_view<U, Layout>() const {
+    return {data, rows, cols, ld};
+  }
+
+  /// The same memory as the transposed matrix.
+  [[nodiscard]] WAVEMMA_CONSTEXPR auto transposed() const {
+    using other = detail::conditional<order == mem_row_major, col_major, row_major>;
+    return matrix_view<T, other>{data, cols, rows, ld};
+  }
+};
+
+/// Loads the top left of a view, with zeros past its edges. Every lane of the wave calls this.
+template <class Fragment, class T, class Layout, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, const matrix_view<T, Layout>& view,
+                                     detail::call_site site = detail::call_site::here()) {
+  detail::checked_load(frag, detail::as_pointer(view.data), view.ld, Layout{},
+                       bounds{view.rows, view.cols}, site);
+}
+
+/// Stores to the top left of a view, up to its edges. Every lane of the wave calls this.
+template <class T, class Layout, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(const matrix_view<T, Layout>& view, const Fragment& frag,
+                                      detail::call_site site = detail::call_site::here()) {
+  detail::checked_store(detail::as_pointer(view.data), frag, view.ld, Layout{},
+                        bounds{view.rows, view.cols}, site);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,202 @@
+// A matrix in shared memory, swizzled so that fragments and copies use all the banks at once.
+//
+// It is cut into panels at most 128 bytes wide. Within one, some bits of an offset flip others:
+// that moves whole 16-byte chunks, so accesses stay wide, and needs no padding.
+#pragma once
+
+#include <wavemma/fragment/load_store.hpp>
+#include <wavemma/target/memory_rules.hpp>
+
+namespace wavemma {
+namespace detail {
+
+/// Where each element of a Height x Width tile is, with columns adjacent.
+template <int Height, int Width, int Size>
+struct tile_geometry {
+  static constexpr int height = Height;
+  static constexpr int width = Width;
+  static constexpr uint32_t pitch = lesser(lowest_bit(Width * Size), 128);
+  static constexpr uint32_t panel_bytes = Height * pitch;
+  static constexpr uint32_t pattern = swizzle_of(this_target(), pitch);
+  /// The bits that the swizzle can flip.
+  static constexpr uint32_t flipped = (pattern & 0x88888888) != 0 ? 0xF0 : 0x70;
+
+  /// The offset within the panel. It is linear under exclusive or.
+  WAVEMMA_CONSTEXPR static uint32_t in_panel(coord at) {
+    const uint32_t offset =
+        (static_cast<uint32_t>(at.row) * pitch) + (static_cast<uint32_t>(at.col) * Size % pitch);
+    uint32_t flips = 0;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < 8; ++i) flips ^= (offset >> (7 + i) & 1U) * (pattern >> (4 * i) & 0xFU);
+    return offset ^ (flips << 4);
+  }
+  WAVEMMA_CONSTEXPR static uint32_t panel(coord at) {
+    return static_cast<uint32_t>(at.col) * Size / pitch * panel_bytes;
+  }
+};
+
+/// A tile from `origin` on, as the transfers want it. `Disjoint` says that the origin, a lane's
+/// coordinate and an offset have no bits in common, so that only the flipped bits of the offset
+/// need an instruction: the rest is a constant in the access.
+template <class T, class Geometry, bool Disjoint>
+struct tile_memory {
+  using element = plain<T>;
+  static constexpr int alignment = 16;
+  T* data;
+  coord origin;
+
+  [[nodiscard]] WAVEMMA_DEVICE bool aligned(uint32_t /*bytes*/) const { return true; }
+  [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return true; }
+  [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return false; }
+
+  [[nodiscard]] WAVEMMA_DEVICE T* at(coord lane, coord offset) const {
+    using byte = conditional<is_const<T>, const char, char>;
+    const coord own = Disjoint ? origin + lane : origin + lane + offset;
+    const coord fixed = Disjoint ? offset : coord{};
+    const uint32_t step = Geometry::in_panel(fixed);
+    const uint32_t varying =
+        Geometry::panel(own) + (Geometry::in_panel(own) ^ (step & Geometry::flipped));
+    return reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + varying +
+                                (Geometry::panel(fixed) + (step & ~Geometry::flipped)));
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
+    const coord end = origin + size;
+    check::require(origin.row >= 0 && origin.col >= 0 && end.row <= Geometry::height &&
+                       end.col <= Geometry::width,
+                   "was given a block outside its shared_tile",
+                   "block(i, j) counts in fragments, not in elements.");
+    constexpr int count = Geometry::height * Geometry::width;
+    return {data, 0, {1, count}, 8 * sizeof(T), alignment, origin, true};
+  }
+};
+
+/// Block (row, col) of a tile, counted in whatever fragment it is loaded into or stored from.
+template <class Tile>
+struct tile_block {
+  Tile* tile;
+  coord index;
+};
+
+WAVEMMA_CONSTEXPR bool is_power_of_two(int value) { return value == lowest_bit(value); }
+
+struct tile_access {
+  template <class Tile>
+  WAVEMMA_DEVICE static auto* data(Tile& tile) {
+    using element = typename Tile::element_type;
+    return reinterpret_cast<conditional<is_const<Tile>, const element, element>*>(&tile.bytes_[0]);
+  }
+
+  template <class Tile>
+  using geometry = typename Tile::geometry;
+
+  template <bool Disjoint = true, class Tile>
+  WAVEMMA_DEVICE static auto memory(Tile& tile, coord origin = {}) {
+    using element =
+        conditional<is_const<Tile>, const typename Tile::element_type, typename Tile::element_type>;
+    return tile_memory<element, geometry<Tile>, Disjoint>{data(tile), origin};
+  }
+};
+
+template <class Tile>
+inline constexpr bool by_cols = is_same<typename Tile::layout_type, col_major>;
+
+template <class Traits, class Tile>
+WAVEMMA_CONSTEXPR bool check_block() {
+  constexpr int bytes =
+      oriented<Traits, by_cols<Tile>>::width * sizeof(typename Tile::element_type);
+  constexpr int fault = Traits::packed                                                      ? 1
+                        : Traits::height > Tile::num_rows || Traits::width > Tile::num_cols ? 2
+                        : bytes % 16 != 0 && !is_power_of_two(bytes)                        ? 3
+                                                                                            : 0;
+  static_assert(fault != 1,
+                "shared_tile: fragments of fewer than 8 bits need a plain shared array.");
+  static_assert(fault != 2,
+                "shared_tile: the fragment is larger than the tile. Make the tile larger.");
+  static_assert(
+      fault != 3,
+      "shared_tile: the fragment's rows (columns, in a col_major tile) must be a multiple "
+      "of 16 bytes long. Round its shape up.");
+  return fault == 0;
+}
+
+template <class Traits, class Tile>
+WAVEMMA_DEVICE auto memory_of(tile_block<Tile> block) {
+  const coord origin{block.index.row * Traits::height, block.index.col * Traits::width};
+  constexpr bool disjoint = is_power_of_two(Traits::height) && is_power_of_two(Traits::width);
+  return tile_access::memory<disjoint>(*block.tile, by_cols<Tile> ? transposed(origin) : origin);
+}
+
+}  // namespace detail
+
+/// A Rows x Cols matrix to declare `__shared__`. `Layout` says which elements are adjacent.
+/// Its order in memory is private: reach it through `block`, `operator()` and copies.
+template <class T, int Rows, int Cols, class Layout = row_major>
+class alignas(16) shared_tile {
+  static constexpr bool by_cols = detail::is_same<Layout, col_major>;
+  static_assert(
+      detail::format_of<T> != detail::format::none && !detail::is_packed(detail::format_of<T>) &&
+          detail::is_order<Layout> && Rows > 0 && Cols > 0 &&
+          (by_cols ? Rows : Cols) * sizeof(T) % 16 == 0 && Rows * Cols * sizeof(T) % 256 == 0,
+      "shared_tile: use an element type of 8 bits or more, row_major or col_major, rows "
+      "(columns, if col_major) of a multiple of 16 bytes, and a multiple of 256 bytes in all.");
+  using geometry = detail::tile_geometry<by_cols ? Cols : Rows, by_cols ? Rows : Cols, sizeof(T)>;
+  friend detail::tile_access;
+
+ public:
+  using element_type = T;
+  using layout_type = Layout;
+  static constexpr int num_rows = Rows;
+  static constexpr int num_cols = Cols;
+
+  /// For `load_matrix_sync` and `store_matrix_sync`: the block that is `row` fragments down and
+  /// `col` fragments across.
+  [[nodiscard]] WAVEMMA_DEVICE detail::tile_block<shared_tile> block(int row, int col) {
+    return {this, {row, col}};
+  }
+  [[nodiscard]] WAVEMMA_DEVICE detail::tile_block<const shared_tile> block(int row, int col) const {
+    return {this, {row, col}};
+  }
+
+  /// One element.
+  WAVEMMA_DEVICE T& operator()(int row, int col) { return element(*this, row, col); }
+  WAVEMMA_DEVICE const T& operator()(int row, int col) const { return element(*this, row, col); }
+
+ private:
+  template <class Self>
+  WAVEMMA_DEVICE static auto& element(Self& self, int row, int col) {
+    return *detail::tile_access::memory(self).at(
+        by_cols ? detail::coord{col, row} : detail::coord{row, col}, {});
+  }
+
+  unsigned char bytes_[sizeof(T) * Rows * Cols];
+};
+
+/// Loads a block of a shared tile, converting its elements if the types differ. Every lane of the
+/// wave calls this together.
+template <class Fragment, class Tile, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(
+    Fragment& frag, detail::tile_block<Tile> block,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  using traits = detail::traits_of<Fragment>;
+  if constexpr (detail::check_block<traits, Tile>()) {
+    const detail::check::call call("load_matrix_sync", site);
+    detail::load_from<detail::by_cols<Tile>>(frag, detail::memory_of<traits>(block),
+                                             detail::unbounded{});
+  }
+}
+
+/// Stores to a block of a shared tile. Every lane of the wave calls this together.
+template <class Tile, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(
+    detail::tile_block<Tile> block, const Fragment& frag,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  using traits = detail::traits_of<Fragment>;
+  if constexpr (detail::check_block<traits, Tile>()) {
+    const detail::check::call call("store_matrix_sync", site);
+    detail::store_to<detail::by_cols<Tile>, detail::check::access::write>(
+        detail::memory_of<traits>(block), frag, detail::unbounded{});
+  }
+}
+
+}  // namespace wavemma

@@ -1,0 +1,24 @@
+// wavemma: matrix fragments for a wave, and tiles for a workgroup, on AMD, NVIDIA and a CPU model.
+#pragma once
+
+#include <wavemma/support/attributes.hpp>
+
+// Run-time compilers have these built in, and no headers.
+#if (defined(__HIP__) && !defined(__HIPCC_RTC__)) || defined(WAVEMMA_MODEL)
+#include <hip/hip_fp16.h>
+#include <hip/hip_runtime.h>
+#elif defined(WAVEMMA_CUDA) && !defined(__CUDACC_RTC__)
+#include <cuda_fp16.h>
+#endif
+
+#include <wavemma/fragment/cast.hpp>
+#include <wavemma/fragment/elements.hpp>
+#include <wavemma/fragment/fragment.hpp>
+#include <wavemma/fragment/load_store.hpp>
+#include <wavemma/fragment/mma.hpp>
+#include <wavemma/fragment/scaled_mma.hpp>
+#include <wavemma/fragment/support.hpp>
+#include <wavemma/fragment/vector.hpp>
+#include <wavemma/fragment/wave.hpp>
+#include <wavemma/tile/group_product.hpp>
+#include <wavemma/tile/pipeline.hpp>

@@ -1,0 +1,98 @@
+// The model's answers to what the library tells it; see wavemma/target/checks.hpp.
+#pragma once
+
+#include <wavemma_model/access_checks.hpp>
+#include <wavemma_model/advice.hpp>
+#include <wavemma_model/race_detector.hpp>
+
+namespace wavemma::detail::check {
+
+inline call::call(const char* name, call_site site) {
+  model::lane& self = model::this_lane();
+  outermost_ = self.call_name == nullptr;
+  if (!outermost_) return;
+  self.call_name = name;
+  self.call_place = site;
+}
+
+inline call::~call() {
+  if (outermost_) model::this_lane().call_name = nullptr;
+}
+
+inline void require(bool holds, const char* problem, const char* cure) {
+  if (holds || !model::settings().checks) return;
+  const model::lane& self = model::this_lane();
+  model::fail({self.call_place, model::text("%s %s", self.call_name, problem), cure});
+}
+
+// The lanes meet before and after an access even with checks off, as they move in step on a GPU.
+inline void begin(const matrix& memory, access kind) {
+  for (const model::awaited_tile& awaited : model::this_lane().awaited_tiles) {
+    if (awaited.tile == memory.data && model::settings().checks)
+      model::report_unfinished_copy(awaited.started);
+  }
+  model::access_check::request own{memory, kind};
+  model::suspend_in_call(model::settings().checks ? model::access_check::run : nullptr, &own);
+}
+
+inline void touch(const void* address, int bytes, int instruction, access kind) {
+  const bool writes = kind != access::read;
+  if (model::settings().advice) {
+    model::this_wave().accesses.push_back(
+        {static_cast<const char*>(address), bytes, instruction, model::this_lane().id, writes});
+  }
+  const long offset =
+      model::settings().checks && kind != access::atomic ? model::shared_offset(address) : -1;
+  if (offset >= 0) {
+    model::race_detector::of_this_thread().access(static_cast<size_t>(offset), bytes, writes);
+  }
+}
+
+inline void end() {
+  model::suspend_in_call(model::settings().advice ? model::advice::record_accesses : nullptr,
+                         nullptr);
+}
+
+inline void expect_copy(const void* tile, bool started) {
+  std::vector<model::awaited_tile>& tiles = model::this_lane().awaited_tiles;
+  if (started) {
+    tiles.push_back({tile, model::this_lane().call_place});
+  } else {
+    tiles.erase(std::remove_if(tiles.begin(), tiles.end(), [=](auto& t) { return t.tile == tile; }),
+                tiles.end());
+  }
+}
+
+/// Whether these are the bytes that -ftrivial-auto-var-init=pattern gives a new variable.
+inline bool looks_unfilled(const void* registers, size_t bytes) {
+  const auto* first = static_cast<const unsigned char*>(registers);
+#if defined(__clang__)
+  const bool pattern = *first == 0xAA || *first == 0xFF;
+#else
+  const bool pattern = *first == 0xFE;
+#endif
+  return pattern && std::memcmp(first, first + 1, bytes - 1) == 0;
+}
+
+inline void filled(const void* registers, size_t bytes) {
+  if (looks_unfilled(registers, bytes)) model::this_workgroup().pattern_is_data = true;
+}
+
+inline void used(const void* registers, size_t bytes, int index, const char* name) {
+  if (!looks_unfilled(registers, bytes) || !model::settings().checks) return;
+  int& lanes = model::this_wave().unfilled.at(static_cast<size_t>(index));
+  if (++lanes == lane_count && !model::this_workgroup().pattern_is_data) {
+    const model::lane& self = model::this_lane();
+    model::fail({self.call_place,
+                 model::text("%s uses %s, which was never filled", self.call_name, name),
+                 "Call fill_fragment or load_matrix_sync on it first."});
+  }
+}
+
+inline void multiplies(const char* instruction, bool native) {
+  if (model::settings().advice && model::this_lane().id == 0) {
+    model::advice::record_multiply(instruction, native);
+  }
+}
+
+}  // namespace wavemma::detail::check
