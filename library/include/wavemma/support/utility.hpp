@@ -104,29 +104,24 @@ using unsigned_of =
     conditional<Bytes == 1, uint8_t,
                 conditional<Bytes == 2, uint16_t, conditional<Bytes == 4, uint32_t, wide_uint>>>;
 
-#if defined(WAVEMMA_NVIDIA_DEVICE)
 template <class T>
-inline constexpr bool is_scalar =
-    is_same<T, float> || is_same<T, double> || is_same<T, unsigned_of<sizeof(T)>>;
-
-template <class To, class From>
-WAVEMMA_HOST_DEVICE To copy_of(const From& from) {
-  To to;
-  memcpy(&to, &from, sizeof(To));
-  return to;
-}
-#endif
+inline constexpr bool is_scalar = is_same<T, float> || is_same<T, double> || is_same<T, unsigned_of<sizeof(T)>>;
 
 template <class To, class From>
 WAVEMMA_CONSTEXPR To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  if constexpr (is_same<To, From>) {
+    return from;
 #if defined(WAVEMMA_NVIDIA_DEVICE)
-  // nvcc 13 fails to generate code for the builtin on classes and arrays.
-  if constexpr (!is_scalar<To> || !is_scalar<From>) {
-    static_assert(sizeof(To) == sizeof(From));
-    if (!__builtin_is_constant_evaluated()) return copy_of<To>(from);
-  }
+  } else if constexpr (!is_scalar<To> || !is_scalar<From>) {
+    // nvcc 13 stops with an internal error if the builtin is given a class.
+    To to{};
+    memcpy(&to, &from, sizeof(To));
+    return to;
 #endif
-  return __builtin_bit_cast(To, from);
+  } else {
+    return __builtin_bit_cast(To, from);
+  }
 }
 
 // Not called min and max, which other headers define as macros.
