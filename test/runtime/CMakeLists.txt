@@ -4,3 +4,6 @@ set(models gfx942 gfx1100 sm_90)
 wavemma_add_program(runtime_test GTEST MODELS ${models} SOURCES
   atomics_test.cpp halves_test.cpp host_test.cpp lanes_test.cpp launch_test.cpp)
 wavemma_add_program(cuda_names_test GTEST MODELS ${models} SOURCES cuda_names_test.cpp)
+
+# A program of its own, since it changes what __half is.
+wavemma_add_program(half_switches_test GTEST MODELS first SOURCES half_switches_test.cpp)

@@ -132,7 +132,8 @@ TEST(model, refuses_ranges_outside_live_allocations) {
   EXPECT_REFUSED(upload(device + 1, 13), hipErrorInvalidValue);
   EXPECT_REFUSED(upload(host.data() + 4, 4), hipErrorInvalidValue);
   EXPECT_REFUSED(hipMemcpy(host.data(), device, 17, hipMemcpyDefault), hipErrorInvalidValue);
-  EXPECT_REFUSED(hipMemset2D(device, size_t{1} << 63, 0, 4, 3), hipErrorInvalidValue);
+  const volatile size_t wrapping_pitch = size_t{1} << 63;  // g++ warns of a constant one.
+  EXPECT_REFUSED(hipMemset2D(device, wrapping_pitch, 0, 4, 3), hipErrorInvalidValue);
   EXPECT_REFUSED(hipMemcpyToSymbol(factors, host.data(), 8, 12), hipErrorInvalidValue);
   EXPECT_REFUSED(hipFree(device + 1), hipErrorInvalidValue);
   EXPECT_OK(hipFree(device));

@@ -14,6 +14,8 @@ class timed_launch {
   }
   timed_launch(const timed_launch&) = delete;
   timed_launch& operator=(const timed_launch&) = delete;
+  timed_launch(timed_launch&&) = delete;
+  timed_launch& operator=(timed_launch&&) = delete;
   ~timed_launch() { record(stop_); }
 
   [[nodiscard]] hipStream_t stream() const { return stream_; }
