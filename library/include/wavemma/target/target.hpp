@@ -121,7 +121,11 @@ WAVEMMA_CONSTEXPR target target_of(const Properties& device) {
 
 /// The target being compiled for. A host pass runs no device code, so any one will do there.
 WAVEMMA_CONSTEXPR target this_target() {
-#if defined(WAVEMMA_MODEL)
+#if defined(WAVEMMA_MODEL) && defined(WAVEMMA_WARP32)
+  // Fibers are not in lockstep and so cannot mirror each other: a warp gets a 32-lane layout.
+  constexpr target named = parse_target(WAVEMMA_MODEL);
+  return named.wave_size() == 32 ? named : target{family::gfx12_w32, named.shared_bytes};
+#elif defined(WAVEMMA_MODEL)
   return parse_target(WAVEMMA_MODEL);
 #elif defined(WAVEMMA_AMD_DEVICE)
   // No macro gives the wave size, but this builtin exists only in wave32.
