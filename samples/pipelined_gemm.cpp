@@ -1,0 +1,95 @@
+// A fast GEMM with an epilogue of your own: D = relu(A x B + bias), from f16 to f16.
+//
+// A pipeline copies tiles of A and B to shared memory ahead of their use, and the whole workgroup
+// multiplies each pair. The sums are an ordinary fragment, so the epilogue runs in registers.
+//
+// usage: pipelined_gemm [SIZE]    With a size, it times a SIZE x SIZE x SIZE product.
+#include "sample.hpp"
+
+namespace wm = wavemma;
+using f16 = wm::float16_t;
+
+constexpr int threads = 256;
+
+/// A workgroup computes M x N of D, in steps of K.
+template <int M, int N, int K, int Stages>
+struct tiling {
+  static constexpr int m = M;
+  static constexpr int n = N;
+  static constexpr int k = K;
+  using tile_a = wm::shared_tile<f16, M, K, wm::row_major>;
+  using tile_b = wm::shared_tile<f16, K, N, wm::col_major>;
+  using pipeline = wm::pipeline<threads, Stages, tile_a, tile_b>;
+  using storage = typename pipeline::storage;
+};
+using large_tiles = tiling<128, 256, 64, 4>;
+using small_tiles = tiling<128, 128, 32, 2>;
+
+template <class Tiles>
+__global__ void __launch_bounds__(threads)
+    gemm_bias_relu(wm::matrix_view<const f16> a, wm::matrix_view<const f16, wm::col_major> b,
+                   const float* bias, wm::matrix_view<f16> d) {
+  extern __shared__ __attribute__((aligned(1024))) unsigned char memory[];
+  typename Tiles::pipeline pipe(*reinterpret_cast<typename Tiles::storage*>(memory));
+  wm::group_product<threads, typename Tiles::tile_a, typename Tiles::tile_b> product;
+
+  const int top = static_cast<int>(blockIdx.x) * Tiles::m;
+  const int left = static_cast<int>(blockIdx.y) * Tiles::n;
+  const int steps = sample::ceil_div(a.cols, Tiles::k);
+  // Views know their size, so tiles that cross an edge are filled up with zeros.
+  const auto push = [&](int step) {
+    if (step < steps) pipe.push(a.from(top, step * Tiles::k), b.from(step * Tiles::k, left));
+  };
+
+  for (int step = 0; step < Tiles::pipeline::depth; ++step) push(step);
+  for (int step = 0; step < steps; ++step) {
+    pipe.wait();
+    push(step + Tiles::pipeline::depth);
+    product.add(pipe.template tile<0>(), pipe.template tile<1>());
+  }
+
+  // The epilogue. Each wave has one block of the sums.
+  const int row = top + product.row();
+  const int col = left + product.col();
+  wm::per_col<typename decltype(product)::part> biases;
+  wm::load_vector_sync(biases, bias + col, d.cols - col);
+  const auto relu = [](float sum, float offset) { return fmaxf(sum + offset, 0.0F); };
+  wm::store_matrix_sync(d.from(row, col), wm::map_elements(relu, product.wait(), biases));
+}
+
+template <class Tiles>
+void run(int m, int n, int k, bool timed) {
+  const sample::matrix<f16> a(m, k, 1);
+  const sample::matrix<f16> b_transposed(n, k, 1);
+  const sample::matrix<float> bias(1, n, 4);
+  sample::matrix<f16> d(m, n);
+
+  constexpr int bytes = sizeof(typename Tiles::storage);
+  sample::check(hipFuncSetAttribute(reinterpret_cast<const void*>(gemm_bias_relu<Tiles>),
+                                    hipFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  const dim3 grid(sample::ceil_div(m, Tiles::m), sample::ceil_div(n, Tiles::n));
+  const auto launch = [&] {
+    gemm_bias_relu<Tiles><<<grid, threads, bytes>>>(a.view(), b_transposed.view().transposed(),
+                                                    bias.data(), d.view());
+  };
+  launch();
+
+  const auto expected = [&](int row, int col) {
+    return std::max(sample::dot(a, row, b_transposed, col) + bias(0, col), 0.0);
+  };
+  const int step = timed ? (m / 64) | 1 : 1;
+  d.verify("pipelined_gemm", 2e-3, expected, step, step);
+  if (timed) sample::print_speed(2.0 * m * n * k, launch);
+}
+
+int main(int argc, char** argv) {
+  if (argc > 2) sample::fail("usage: pipelined_gemm [SIZE]");
+  const bool roomy = sample::find_device().sharedMemPerBlockOptin >= sizeof(large_tiles::storage);
+  const auto run_best = roomy ? run<large_tiles> : run<small_tiles>;
+  if (argc == 2) {
+    const int size = sample::parse_size("SIZE", argv[1], 32768);
+    run_best(size, size, size, true);
+  } else {
+    run_best(150, 270, 328, false);
+  }
+}
