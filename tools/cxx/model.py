@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,10 +26,20 @@ _CLANG_FLAGS = [
 ]
 
 
+def _target_macros(model: str) -> list[str]:
+    """The preprocessor cannot read the name, and rocWMMA's macros must work in #if."""
+    number = re.match(r"gfx([0-9a-f]{3,})", model)
+    return [
+        f'-DWAVEMMA_MODEL="{model}"',
+        *([f"-DWAVEMMA_MODEL_GFX=0x{number[1]}"] if number else []),
+        *(["-DWAVEMMA_MODEL_WAVE64"] if re.search("^gfx[^1]|-w64$", model) else []),
+    ]
+
+
 def model_flags(request: Request) -> list[str]:
     return [
         *library_flags(request, "model", "cuda_on_hip"),
-        f'-DWAVEMMA_MODEL="{request.models[0]}"',
+        *_target_macros(request.models[0]),
         *("-include", "hip/hip_runtime.h"),
         *("-fopenmp", "-fno-strict-aliasing"),
         # The model knows an unfilled fragment by its pattern, and an overflow by its guard page.
