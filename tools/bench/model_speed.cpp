@@ -1,11 +1,12 @@
 // Measures what the CPU model costs: its f16 GEMM beside a plain OpenMP triple loop over f32.
+// Times are CPU time, summed over the threads. The one argument is M, N and K; 512 by default.
 #include <hip/hip_runtime.h>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <ctime>
 #include <iomanip>
 #include <iostream>
 #include <random>
@@ -17,17 +18,13 @@ namespace {
 
 using wavemma::float16_t;
 
-constexpr int size = 512;
-constexpr size_t count = size_t{size} * size;
-constexpr int runs = 9;
-
 void check(hipError_t status) {
   if (status == hipSuccess) return;
   std::cerr << "model_speed: " << hipGetErrorString(status) << '\n';
   std::exit(EXIT_FAILURE);
 }
 
-std::vector<float> random_halves(unsigned seed) {
+std::vector<float> random_halves(size_t count, unsigned seed) {
   std::mt19937 engine(seed);
   std::uniform_real_distribution<float> uniform(-1, 1);
   std::vector<float> values(count);
@@ -37,6 +34,7 @@ std::vector<float> random_halves(unsigned seed) {
 
 template <class T>
 T* upload(const std::vector<float>& values) {
+  const size_t count = values.size();
   std::vector<T> converted(count);
   for (size_t i = 0; i < count; ++i) converted[i] = wavemma::convert<T>(values[i]);
   void* memory = nullptr;
@@ -46,7 +44,7 @@ T* upload(const std::vector<float>& values) {
 }
 
 // B is column-major, so the inner loop reads both operands in order.
-void triple_loop(const float* a, const float* b, float* d) {
+void triple_loop(int size, const float* a, const float* b, float* d) {
 #pragma omp parallel for
   for (int i = 0; i < size; ++i) {
     for (int j = 0; j < size; ++j) {
@@ -59,10 +57,9 @@ void triple_loop(const float* a, const float* b, float* d) {
 
 template <class Work>
 double milliseconds(Work work) {
-  using clock = std::chrono::steady_clock;
-  const auto start = clock::now();
+  const std::clock_t start = std::clock();
   work();
-  return std::chrono::duration<double, std::milli>(clock::now() - start).count();
+  return 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 double median(std::vector<double> times) {
@@ -72,22 +69,33 @@ double median(std::vector<double> times) {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   using wavemma::col_major;
   using wavemma::matrix_view;
   using wavemma::row_major;
 
-  const std::vector<float> a = random_halves(1);
-  const std::vector<float> b = random_halves(2);
+  char* end = nullptr;
+  const long wanted = argc > 1 ? std::strtol(argv[1], &end, 10) : 512;
+  if (argc > 2 || wanted < 1 || wanted > 8192 || (end != nullptr && *end != '\0')) {
+    std::cerr << "usage: model_speed [size from 1 to 8192]\n";
+    return EXIT_FAILURE;
+  }
+  const auto size = static_cast<int>(wanted);
+  const auto ld = static_cast<uint32_t>(size);
+  const size_t count = size_t{ld} * ld;
+  const int runs = size <= 512 ? 9 : (size <= 2048 ? 3 : 1);
+
+  const std::vector<float> a = random_halves(count, 1);
+  const std::vector<float> b = random_halves(count, 2);
   std::vector<float> expected(count);
   auto* const device_a = upload<float16_t>(a);
   auto* const device_b = upload<float16_t>(b);
   auto* const device_d = upload<float>(expected);
   const auto model = [&] {
-    check(wavemma::gemm(1.0F, matrix_view<const float16_t, row_major>{device_a, size, size, size},
-                        matrix_view<const float16_t, col_major>{device_b, size, size, size}, 0.0F,
-                        matrix_view<const float, row_major>{device_d, size, size, size},
-                        matrix_view<float, row_major>{device_d, size, size, size}, nullptr));
+    check(wavemma::gemm(1.0F, matrix_view<const float16_t, row_major>{device_a, size, size, ld},
+                        matrix_view<const float16_t, col_major>{device_b, size, size, ld}, 0.0F,
+                        matrix_view<const float, row_major>{device_d, size, size, ld},
+                        matrix_view<float, row_major>{device_d, size, size, ld}, nullptr));
     check(hipDeviceSynchronize());
   };
 
@@ -95,7 +103,8 @@ int main() {
   std::vector<double> loop_ms;
   for (int run = 0; run < runs; ++run) {
     model_ms.push_back(milliseconds(model));
-    loop_ms.push_back(milliseconds([&] { triple_loop(a.data(), b.data(), expected.data()); }));
+    loop_ms.push_back(
+        milliseconds([&] { triple_loop(size, a.data(), b.data(), expected.data()); }));
   }
 
   std::vector<float> d(count);
@@ -103,7 +112,7 @@ int main() {
   check(hipFree(device_a));
   check(hipFree(device_b));
   check(hipFree(device_d));
-  const auto close = [](float x, float y) { return std::abs(x - y) < 1e-3F; };
+  const auto close = [=](float x, float y) { return std::abs(x - y) < 2e-6 * size; };
   if (!std::equal(d.begin(), d.end(), expected.begin(), close)) {
     std::cerr << "model_speed: the model and the loop disagree\n";
     return EXIT_FAILURE;
@@ -113,7 +122,8 @@ int main() {
   getrusage(RUSAGE_SELF, &usage);
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access): glibc declares it in a union.
   const auto peak_kib = usage.ru_maxrss;
-  std::cout << std::fixed << std::setprecision(2) << size << " cubed, median of " << runs << " runs"
+  std::cout << std::fixed << std::setprecision(2) << size << " cubed, median CPU time of " << runs
+            << " runs"
             << "\nmodel of " << WAVEMMA_MODEL << ", f16: " << median(model_ms) << " ms"
             << "\ntriple loop, f32: " << median(loop_ms) << " ms"
             << "\nratio: " << median(model_ms) / median(loop_ms)

@@ -23,12 +23,14 @@ struct bank_rule {
 
 /// For accesses of `bytes` a lane.
 WAVEMMA_CONSTEXPR bank_rule bank_rule_of(target t, int bytes, bool writes) {
-  const bool wide_banks = t.is(family::gfx950) && !writes && bytes >= 8;
-  if (bytes == 16 && !writes && !t.is_nvidia()) {
-    // Lanes 0-3 go with 20-23, 4-7 with 16-19, and so on; gfx950 adds 12-15 and 24-27 to the first.
-    return wide_banks ? bank_rule{64, 5, 4 | 8 | 16} : bank_rule{32, 2, 4 | 16};
+  if (t.is(family::gfx950) && !writes) {
+    // Of 16 bytes, lanes 0-3 go with 12-15 and 20-27.
+    return bytes == 16 ? bank_rule{64, 5, 4 | 8 | 16} : bank_rule{64, bytes == 8 ? 5 : 6};
   }
-  if (wide_banks) return {64, 5};
+  const bool in_order =
+      t.is(family::nvidia | family::gfx12_w32 | family::gfx12_w64 | family::gfx1250);
+  // Lanes 0-3 go with 20-23, 4-7 with 16-19, and so on.
+  if (bytes == 16 && !writes && !in_order) return {32, 2, 4 | 16};
   return {32, bytes <= 4 ? 5 : (bytes == 8 ? 4 : 3)};
 }
 

@@ -28,7 +28,7 @@ class access_check {
       : wave_(&w), memory_(w.payload<request>(0).memory), kind_(w.payload<request>(0).kind) {}
 
   /// Always false, so that a check can return it.
-  bool refuse(const std::string& problem, const char* cure, int lane = 0) const {
+  [[gnu::cold]] bool refuse(const std::string& problem, const char* cure, int lane = 0) const {
     const operation& op = wave_->operation_of(0);
     this_workgroup().fail({op.site, text("%s %s", op.name, problem.c_str()), cure}, lane);
     return false;
@@ -46,7 +46,7 @@ class access_check {
     return ((elements * static_cast<std::size_t>(memory_.bits)) + 7) / 8;
   }
 
-  static std::string arguments(const check::matrix& m) {
+  [[gnu::cold]] static std::string arguments(const check::matrix& m) {
     return m.is_tile
                ? text("tile %p at (%d, %d)", m.data, m.origin.row, m.origin.col)
                : text("pointer %p, ldm %u, size %d x %d", m.data, m.ldm, m.size.row, m.size.col);
@@ -118,7 +118,14 @@ class access_check {
   }
 
   bool within_memory() const {
-    if (const auto* region = shared_memory::of_this_thread().find(first())) {
+    shared_memory& shared = shared_memory::of_this_thread();
+    if (const auto* region = shared.find(first())) {
+      // A variable at namespace scope is counted only now, at its first use.
+      if (shared.used() > shared_memory::capacity) {
+        return refuse(text("brings the workgroup to %zu bytes of shared memory; the GPU has %zu",
+                           shared.used(), shared_memory::capacity),
+                      "Use smaller tiles or fewer stages.");
+      }
       return within(region->first, region->bytes, "a block of shared memory");
     }
     if (memory_.is_tile) {
@@ -126,7 +133,8 @@ class access_check {
                     "Declare the tile __shared__.");
     }
     const auto block = device_memory::instance().at_or_before(first());
-    if (block && first() <= block->first + block->bytes) {
+    // Just past a variable of the host's, another may begin.
+    if (block && first() < block->first + block->bytes + (block->owned ? 1 : 0)) {
       return block->freed
                  ? refuse(text("%s an allocation of %zu bytes at %p after it was freed", verb(),
                                block->bytes, static_cast<const void*>(block->first)),

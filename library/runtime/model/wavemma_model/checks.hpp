@@ -19,32 +19,53 @@ inline call::~call() {
   if (outermost_) model::this_lane().call_name = nullptr;
 }
 
-inline void require(bool holds, const char* problem, const char* cure) {
-  if (holds || !model::settings().checks) return;
+[[noreturn, gnu::cold]] inline void refuse(const std::string& problem, const char* cure) {
   const model::lane& self = model::this_lane();
-  model::fail({self.call_place, model::text("%s %s", self.call_name, problem), cure});
+  model::fail({self.call_place, model::text("%s %s", self.call_name, problem.c_str()), cure});
+}
+
+inline void require(bool holds, const char* problem, const char* cure) {
+  if (!holds && model::settings().checks) refuse(model::text("%s", problem), cure);
+}
+
+inline void team(int threads) {
+  const unsigned launched = blockDim.x * blockDim.y * blockDim.z;
+  if (launched == static_cast<unsigned>(threads) || !model::settings().checks) return;
+  refuse(model::text("was declared for %d threads, but the block has %u", threads, launched),
+         "Make its Threads argument the size of the block.");
+}
+
+inline void inside_tile(coord origin, coord size, coord tile) {
+  const coord end = origin + size;
+  const bool inside =
+      origin.row >= 0 && origin.col >= 0 && end.row <= tile.row && end.col <= tile.col;
+  if (inside || !model::settings().checks) return;
+  refuse(model::text("was given a block outside its shared_tile: %d x %d at (%d, %d) in %d x %d",
+                     size.row, size.col, origin.row, origin.col, tile.row, tile.col),
+         "block(i, j) counts in fragments, not in elements.");
+}
+
+inline void require_delivered(const void* tile) {
+  for (const model::awaited_tile& awaited : model::this_lane().awaited_tiles) {
+    if (awaited.tile == tile) model::report_unfinished_copy(awaited.started);
+  }
 }
 
 // The lanes meet before and after an access even with checks off, as they move in step on a GPU.
 inline void begin(const matrix& memory, access kind) {
-  for (const model::awaited_tile& awaited : model::this_lane().awaited_tiles) {
-    if (awaited.tile == memory.data && model::settings().checks)
-      model::report_unfinished_copy(awaited.started);
-  }
+  require_delivered(memory.data);
   model::access_check::request own{memory, kind};
   model::suspend_in_call(model::settings().checks ? model::access_check::run : nullptr, &own);
 }
 
 inline void touch(const void* address, int bytes, int instruction, access kind) {
-  const bool writes = kind != access::read;
   if (model::settings().advice) {
-    model::this_wave().accesses.push_back(
-        {static_cast<const char*>(address), bytes, instruction, model::this_lane().id, writes});
+    model::this_wave().accesses.push_back({static_cast<const char*>(address), bytes, instruction,
+                                           model::this_lane().id, kind != access::read});
   }
-  const long offset =
-      model::settings().checks && kind != access::atomic ? model::shared_offset(address) : -1;
+  const long offset = model::settings().checks ? model::shared_offset(address) : -1;
   if (offset >= 0) {
-    model::race_detector::of_this_thread().access(static_cast<size_t>(offset), bytes, writes);
+    model::race_detector::of_this_thread().access(static_cast<size_t>(offset), bytes, kind);
   }
 }
 
@@ -54,12 +75,18 @@ inline void end() {
 }
 
 inline void expect_copy(const void* tile, bool started) {
+  if (!model::settings().checks) return;
   std::vector<model::awaited_tile>& tiles = model::this_lane().awaited_tiles;
   if (started) {
+    require_delivered(tile);
     tiles.push_back({tile, model::this_lane().call_place});
-  } else {
-    tiles.erase(std::remove_if(tiles.begin(), tiles.end(), [=](auto& t) { return t.tile == tile; }),
-                tiles.end());
+    return;
+  }
+  for (model::awaited_tile& each : tiles) {
+    if (each.tile != tile) continue;
+    each = tiles.back();
+    tiles.pop_back();
+    return;
   }
 }
 
@@ -80,12 +107,10 @@ inline void filled(const void* registers, size_t bytes) {
 
 inline void used(const void* registers, size_t bytes, int index, const char* name) {
   if (!looks_unfilled(registers, bytes) || !model::settings().checks) return;
-  int& lanes = model::this_wave().unfilled.at(static_cast<size_t>(index));
+  int& lanes = model::this_wave().unfilled[static_cast<size_t>(index)];
   if (++lanes == lane_count && !model::this_workgroup().pattern_is_data) {
-    const model::lane& self = model::this_lane();
-    model::fail({self.call_place,
-                 model::text("%s uses %s, which was never filled", self.call_name, name),
-                 "Call fill_fragment or load_matrix_sync on it first."});
+    refuse(model::text("uses %s, which was never filled", name),
+           "Call fill_fragment or load_matrix_sync on it first.");
   }
 }
 

@@ -6,9 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <deque>
+#include <map>
 #include <optional>
-#include <shared_mutex>
 
 namespace wavemma::detail::model {
 
@@ -19,6 +18,7 @@ class device_memory {
     std::size_t bytes;
     bool owned;  // False for host memory that was registered.
     bool freed;
+    const char* freed_next = nullptr;
   };
 
   static device_memory& instance() {
@@ -33,12 +33,12 @@ class device_memory {
   }
 
   [[nodiscard]] std::size_t available() {
-    const std::shared_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     return capacity() - used_;
   }
 
   /// Null if there is no room.
-  void* allocate(std::size_t bytes) {
+  [[gnu::cold]] void* allocate(std::size_t bytes) {
     void* first = nullptr;
     if (bytes > available() || posix_memalign(&first, 256, std::max<std::size_t>(bytes, 1)) != 0) {
       return nullptr;
@@ -47,44 +47,47 @@ class device_memory {
     if (bytes <= quarantine_limit) std::memset(first, 0xFF, bytes);
     const std::lock_guard lock(mutex_);
     used_ += bytes;
-    blocks_[static_cast<const char*>(first)] = {static_cast<const char*>(first), bytes, true,
-                                                false};
+    add({static_cast<const char*>(first), bytes, true, false});
     return first;
   }
 
   /// Lets kernels use host memory.
   void adopt(const void* first, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    blocks_.insert(
-        {static_cast<const char*>(first), {static_cast<const char*>(first), bytes, false, false}});
+    add({static_cast<const char*>(first), bytes, false, false});
   }
 
   /// Undoes `allocate` or `adopt`. False if `first` is not the start of a live block.
-  bool release(const void* first) {
+  [[gnu::cold]] bool release(const void* first) {
     const std::lock_guard lock(mutex_);
     const auto found = blocks_.find(static_cast<const char*>(first));
     if (found == blocks_.end() || found->second.freed) return false;
-    if (!found->second.owned) return blocks_.erase(found->first) != 0;
+    if (!found->second.owned) {
+      blocks_.erase(found);
+      return true;
+    }
 
     // The addresses are not reused for a while, so that a stale pointer can be told apart.
     found->second.freed = true;
     used_ -= found->second.bytes;
     set_forbidden(first, found->second.bytes, true);
-    quarantine_.push_back(found->first);
-    quarantined_ += found->second.bytes;
-    while (quarantine_.size() > 1 &&
-           (quarantined_ > quarantine_limit || quarantine_.size() > 4096)) {
-      const allocation oldest = blocks_.extract(quarantine_.front()).mapped();
-      quarantine_.pop_front();
-      quarantined_ -= oldest.bytes;
-      std::free(const_cast<char*>(oldest.first));
+    (quarantined_++ == 0 ? oldest_freed_ : newest_freed_->freed_next) = found->first;
+    newest_freed_ = &found->second;
+    quarantined_bytes_ += found->second.bytes;
+    while (quarantined_ > 1 && (quarantined_bytes_ > quarantine_limit || quarantined_ > 4096)) {
+      const auto oldest = blocks_.find(oldest_freed_);
+      oldest_freed_ = oldest->second.freed_next;
+      --quarantined_;
+      quarantined_bytes_ -= oldest->second.bytes;
+      std::free(const_cast<char*>(oldest->first));
+      blocks_.erase(oldest);
     }
     return true;
   }
 
   /// The last block that starts at or before `address`. It may also end before it.
   std::optional<allocation> at_or_before(const void* address) {
-    const std::shared_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     const auto after = blocks_.upper_bound(static_cast<const char*>(address));
     if (after == blocks_.begin()) return std::nullopt;
     return std::prev(after)->second;
@@ -93,11 +96,19 @@ class device_memory {
  private:
   static constexpr std::size_t quarantine_limit = std::size_t{256} << 20;
 
-  std::shared_mutex mutex_;
+  /// An allocation replaces host memory that was registered at its address and since given back.
+  void add(const allocation& block) {
+    allocation& entry = blocks_[block.first];
+    if (block.owned || entry.first == nullptr) entry = block;
+  }
+
+  std::mutex mutex_;
   std::map<const char*, allocation> blocks_;
-  std::deque<const char*> quarantine_;
+  const char* oldest_freed_ = nullptr;
+  allocation* newest_freed_ = nullptr;
   std::size_t used_ = 0;
   std::size_t quarantined_ = 0;
+  std::size_t quarantined_bytes_ = 0;
 };
 
 }  // namespace wavemma::detail::model

@@ -9,12 +9,11 @@
 
 #include <atomic>
 #include <csignal>
-#include <deque>
 
 namespace wavemma::detail::model {
 
-inline constexpr unsigned max_block_threads = 1024;
-inline constexpr index3 max_block{1024, 1024, this_target().is_nvidia() ? 64 : 1024};
+inline constexpr index3 max_block{max_block_threads, max_block_threads,
+                                  this_target().is_nvidia() ? 64 : max_block_threads};
 inline constexpr index3 max_grid{0x7FFFFFFF, this_target().is_nvidia() ? 65535 : 0x7FFFFFFF,
                                  this_target().is_nvidia() ? 65535 : 0x7FFFFFFF};
 
@@ -32,7 +31,8 @@ enum class outcome : std::uint8_t { done, refused, failed };
 /// Turns a fault in a lane's guard pages into a message, and passes any other on.
 class overflow_handler {
  public:
-  static void install_on_this_thread() {
+  static void install_on_this_thread(call_site launch) {
+    launch_ = launch;
     static const bool installed = [] {
       struct sigaction action{};
       action.sa_sigaction = handle;
@@ -42,8 +42,8 @@ class overflow_handler {
     stack_t existing{};
     if (installed && sigaltstack(nullptr, &existing) == 0 &&
         (existing.ss_flags & SS_DISABLE) != 0) {
-      static thread_local std::vector<char> room(std::size_t{64} * 1024);
-      const stack_t own{room.data(), 0, room.size()};
+      static thread_local const fiber_stack room;
+      const stack_t own{room.bottom(), 0, fiber_stack::size()};
       sigaltstack(&own, nullptr);
     }
   }
@@ -57,15 +57,16 @@ class overflow_handler {
       return;
     }
     dprintf(STDERR_FILENO,
-            "wavemma model: error: a lane overflowed its stack of %zu KiB\n"
-            "  in workgroup (%u, %u, %u), wave %d, lane %d\n"
+            "%s:%d: error: a lane of this launch overflowed its stack of %zu KiB\n"
+            "  in workgroup (%u, %u, %u), wave %d, lane %d (model of %s)\n"
             "  Use smaller local arrays or less recursion, or raise WAVEMMA_MODEL_STACK_KIB.\n",
-            fiber_stack::size() / 1024, blockIdx.x, blockIdx.y, blockIdx.z,
-            group->running_wave().id, group->running_lane().id);
+            launch_.file, launch_.line, fiber_stack::size() / 1024, blockIdx.x, blockIdx.y,
+            blockIdx.z, group->running_wave().id, group->running_lane().id, WAVEMMA_MODEL);
     _exit(EXIT_FAILURE);
   }
 
   static inline struct sigaction previous{};
+  static inline thread_local call_site launch_;
 };
 
 inline bool fits(index3 size, index3 limit) {
@@ -74,31 +75,39 @@ inline bool fits(index3 size, index3 limit) {
 }
 
 /// Whether the modelled GPU would take this launch. If not, says why.
-inline bool within_limits(const grid_request& request) {
+[[gnu::cold]] inline bool within_limits(const grid_request& request) {
   const auto [grid, block, bytes, limit, site] = request;
-  fault found{site, "", nullptr};
+  const auto refuse = [&](const fault& found) {
+    if (settings().checks) fault_log::report(found, "a launch");
+    return false;
+  };
   if (!fits(block, max_block) || block.x * block.y * block.z > max_block_threads) {
-    found.problem =
-        text("a block of %u x %u x %u threads; the GPU takes 1 to %u, at most %u along z", block.x,
-             block.y, block.z, max_block_threads, max_block.z);
-    found.cure = "Change the block's size.";
-  } else if (!fits(grid, max_grid)) {
-    found.problem = text("a grid of %u x %u x %u blocks; the GPU takes 1 x 1 x 1 to %u x %u x %u",
-                         grid.x, grid.y, grid.z, max_grid.x, max_grid.y, max_grid.z);
-    found.cure = "Skip an empty launch, and fold a long axis into x.";
-  } else if (bytes > std::min(limit, shared_memory::capacity)) {
-    found.problem = text("%zu bytes of dynamic shared memory; this kernel may have %zu", bytes,
-                         std::min(limit, shared_memory::capacity));
-    found.cure = bytes > shared_memory::capacity
-                     ? "Use smaller tiles or fewer stages."
-                     : "Raise hipFuncAttributeMaxDynamicSharedMemorySize with hipFuncSetAttribute.";
+    return refuse(
+        {site,
+         text("a block of %u x %u x %u threads; the GPU takes 1 to %u, at most %u along z", block.x,
+              block.y, block.z, max_block_threads, max_block.z),
+         mirrors_warps ? "With --warp32 each warp takes a whole 64-lane wave, which halves "
+                         "the limit: change the block's size."
+                       : "Change the block's size."});
   }
-  if (found.cure != nullptr && settings().checks) fault_log::report(found, "a launch");
-  return found.cure == nullptr;
+  if (!fits(grid, max_grid)) {
+    return refuse({site,
+                   text("a grid of %u x %u x %u blocks; the GPU takes 1 x 1 x 1 to %u x %u x %u",
+                        grid.x, grid.y, grid.z, max_grid.x, max_grid.y, max_grid.z),
+                   "Skip an empty launch, and fold a long axis into x."});
+  }
+  const std::size_t most = std::min(limit, shared_memory::capacity);
+  return bytes <= most ||
+         refuse(
+             {site,
+              text("%zu bytes of dynamic shared memory; this kernel may have %zu", bytes, most),
+              bytes > shared_memory::capacity
+                  ? "Use smaller tiles or fewer stages."
+                  : "Raise hipFuncAttributeMaxDynamicSharedMemorySize with hipFuncSetAttribute."});
 }
 
 /// Calls `kernel` once for each thread of the grid, and returns when all have ended.
-inline outcome run_grid(const grid_request& request, const std::function<void()>& kernel) {
+[[gnu::noinline]] inline outcome run_grid(const grid_request& request, kernel_call kernel) {
   if (!within_limits(request)) return outcome::refused;
   const index3 grid = request.grid;
   const std::size_t threads = std::size_t{request.block.x} * request.block.y * request.block.z;
@@ -106,20 +115,20 @@ inline outcome run_grid(const grid_request& request, const std::function<void()>
   // Each stack takes two of the 65530 mappings that Linux allows a process.
   constexpr std::size_t most_stacks = 16384;
   const auto workers = std::min<std::uint64_t>(
-      {blocks, most_stacks / threads, static_cast<std::uint64_t>(omp_get_max_threads())});
+      blocks, std::min<std::uint64_t>(most_stacks / threads, omp_get_max_threads()));
 
   static std::mutex one_launch_at_a_time;
-  static std::deque<lane> pool;
+  static std::array<lane*, most_stacks> lanes{};  // Made on first use, and kept.
   const std::lock_guard lock(one_launch_at_a_time);
-  if (pool.size() < workers * threads) pool.resize(workers * threads);
-  std::vector<lane*> lanes(workers * threads);
-  for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i] = &pool[i];
+  for (std::size_t i = 0; i < workers * threads; ++i) {
+    if (lanes[i] == nullptr) lanes[i] = new lane;
+  }
 
   std::atomic<std::uint64_t> next{0};
   std::atomic<bool> failed{false};
 #pragma omp parallel num_threads(static_cast<int>(workers))
   {
-    overflow_handler::install_on_this_thread();
+    overflow_handler::install_on_this_thread(request.site);
     gridDim = grid;
     blockDim = request.block;
     workgroup group(&lanes[static_cast<std::size_t>(omp_get_thread_num()) * threads], request.block,
@@ -128,12 +137,12 @@ inline outcome run_grid(const grid_request& request, const std::function<void()>
       blockIdx = {static_cast<unsigned>(i % grid.x), static_cast<unsigned>(i / grid.x % grid.y),
                   static_cast<unsigned>(i / grid.x / grid.y)};
       shared_memory::of_this_thread().begin_workgroup(request.shared_bytes);
-      if (!group.run()) failed = true;
+      if (!group.run(failed)) failed = true;
     }
   }
-  if (failed) {
-    // Abandoned frames leave AddressSanitizer's marks on their stacks.
-    for (const lane& each : pool) set_forbidden(each.stack.bottom(), fiber_stack::size(), false);
+  // Abandoned frames leave AddressSanitizer's marks on their stacks.
+  for (std::size_t i = 0; failed && i < workers * threads; ++i) {
+    set_forbidden(lanes[i]->stack.bottom(), fiber_stack::size(), false);
   }
   return failed ? outcome::failed : outcome::done;
 }

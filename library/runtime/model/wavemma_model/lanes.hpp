@@ -3,8 +3,6 @@
 
 #include <wavemma_model/workgroup.hpp>
 
-#include <memory>
-
 namespace wavemma::detail::model {
 
 /// The running workgroup. Device functions are ordinary functions here, so host code can call one.
@@ -19,7 +17,7 @@ inline wave& this_wave() { return this_workgroup().running_wave(); }
 inline lane& this_lane() { return this_workgroup().running_lane(); }
 
 /// Reports a fault of the running lane, and ends its workgroup.
-[[noreturn]] inline void fail(const fault& found) {
+[[noreturn, gnu::cold]] inline void fail(const fault& found) {
   this_workgroup().fail(found, this_lane().id);
   std::abort();
 }
@@ -76,6 +74,23 @@ struct dynamic_shared {
   }
 };
 
+inline void declare_shared(void* first, std::size_t bytes, call_site site) {
+  shared_memory& memory = shared_memory::of_this_thread();
+  if (!memory.declare(first, bytes)) return;
+  if (memory.used() > shared_memory::capacity) {
+    fail({site,
+          text("with this variable the workgroup has %zu bytes of shared memory; the GPU has %zu",
+               memory.used(), shared_memory::capacity),
+          "Use smaller tiles or fewer stages."});
+  }
+  if (memory.used_statically() > shared_memory::default_limit) {
+    fail({site,
+          text("with this variable the kernel declares %zu bytes of shared memory; nvcc allows %zu",
+               memory.used_statically(), shared_memory::default_limit),
+          "Use dynamic shared memory, and raise its limit with hipFuncSetAttribute."});
+  }
+}
+
 /// Follows the declaration of each static `__shared__` variable.
 struct shared_variable {
   template <class T>
@@ -86,14 +101,7 @@ struct shared_variable {
       shared_memory::declare_globally(first, sizeof(T));
       return;
     }
-    shared_memory& memory = shared_memory::of_this_thread();
-    memory.declare(first, sizeof(T));
-    if (memory.used() > shared_memory::capacity) {
-      fail({site,
-            text("with this variable the workgroup has %zu bytes of shared memory; the GPU has %zu",
-                 memory.used(), shared_memory::capacity),
-            "Use smaller tiles or fewer stages."});
-    }
+    declare_shared(first, sizeof(T), site);
   }
 };
 

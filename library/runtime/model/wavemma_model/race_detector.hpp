@@ -1,15 +1,16 @@
-// Remembers who last used each byte of shared memory. Two waves' accesses are ordered only if a
-// barrier lies between them, so a race is found whichever wave happened to run first.
+// Remembers who has used shared memory since the last barrier. Two waves' accesses are ordered only
+// if a barrier lies between them, so a race is found whichever wave happened to run first.
 #pragma once
 
+#include <wavemma/target/checks.hpp>
 #include <wavemma_model/lanes.hpp>
 
 namespace wavemma::detail::model {
 
-[[noreturn]] inline void report_unfinished_copy(const call_site& started) {
+[[noreturn, gnu::cold]] inline void report_unfinished_copy(const call_site& started) {
   fail({this_lane().call_place,
-        text("%s uses shared memory that the copy started at %s has not finished writing",
-             this_lane().call_name, place(started).c_str()),
+        text("%s uses shared memory that the copy started at %s:%d has not finished writing",
+             this_lane().call_name, started.file, started.line),
         "Call wait() before using a tile, and use only the stage that it gives."});
 }
 
@@ -21,81 +22,102 @@ class race_detector {
   }
 
   /// Records an access by the running lane to `bytes` at `offset` in the LDS.
+  void access(std::size_t offset, int bytes, check::access kind) {
+    for_each_chunk(offset, bytes, [&](chunk& at, unsigned mask) { record(at, mask, kind); });
+  }
   void access(std::size_t offset, int bytes, bool writes) {
-    const use mine = this_use();
-    for (history& byte : range(offset, bytes)) {
-      if (byte.copy_lands == workgroup::workgroups_run)
-        report_unfinished_copy(sites_[byte.write.site]);
-      if (conflicts(byte.write, mine)) report(writes, "wrote", byte.write);
-      if (writes) {
-        for (const use& read : byte.reads) {
-          if (conflicts(read, mine)) report(writes, "read", read);
-        }
-        byte.write = mine;
-      } else {
-        // Two waves are enough: one of them is not the writer.
-        byte.reads[conflicts(byte.reads[0], mine) ? 1 : 0] = mine;
-      }
-    }
+    access(offset, bytes, writes ? check::access::write : check::access::read);
   }
 
   /// An asynchronous copy may write at any time from its start to the end of its wait.
   void set_in_flight(std::size_t offset, int bytes, bool in_flight) {
-    for (history& byte : range(offset, bytes)) {
-      byte.copy_lands = in_flight ? workgroup::workgroups_run : 0;
-      byte.write.epoch = workgroup::epoch;
-    }
+    for_each_chunk(offset, bytes, [&](chunk& at, unsigned mask) {
+      if (in_flight) {
+        at.in_flight |= mask;
+        at.copy_site = this_lane().call_place;
+        at.copy_wave = this_wave().id;
+      } else if ((at.in_flight & mask) != 0) {
+        at.in_flight &= ~mask;
+        add(at, {at.copy_site, at.copy_wave, mask, check::access::write});
+      }
+    });
   }
 
  private:
+  static constexpr std::size_t chunk_bytes = 16;
+
   struct use {
-    std::uint32_t epoch = 0;
-    std::uint16_t wave = 0;
-    std::uint16_t site = 0;
+    call_site site;
+    int wave;
+    unsigned mask;  // A bit for each byte of the chunk.
+    check::access kind;
+    int earlier = -1;
   };
 
-  struct history {
-    use write;
-    std::array<use, 2> reads;
-    std::uint32_t copy_lands = 0;  // The workgroup that has a copy on its way here.
+  struct chunk {
+    std::uint64_t epoch = 0;
+    int latest = -1;  // Its list of uses in that epoch.
+    unsigned in_flight = 0;
+    call_site copy_site;
+    int copy_wave = 0;
   };
 
-  struct span {
-    history* first;
-    history* last;
-    [[nodiscard]] history* begin() const { return first; }
-    [[nodiscard]] history* end() const { return last; }
-  };
-
-  span range(std::size_t offset, int bytes) {
+  template <class Visit>
+  void for_each_chunk(std::size_t offset, int bytes, Visit visit) {
     const std::size_t end = offset + static_cast<std::size_t>(bytes);
-    if (bytes_.size() < end) bytes_.resize(end);
-    return {&bytes_[offset], bytes_.data() + end};
+    if (epoch_ != workgroup::epoch) uses_.clear();
+    epoch_ = workgroup::epoch;
+    while (offset < end) {
+      const std::size_t skipped = offset % chunk_bytes;
+      const std::size_t count = std::min(end - offset, chunk_bytes - skipped);
+      chunk& at = chunks_.at(offset / chunk_bytes);
+      if (at.epoch < workgroup::first_epoch) at.in_flight = 0;
+      if (at.epoch != epoch_) at.latest = -1;
+      at.epoch = epoch_;
+      visit(at, ((1U << count) - 1) << skipped);
+      offset += count;
+    }
   }
 
-  use this_use() {
-    const call_site site = this_lane().call_place;
-    std::size_t index = 0;
-    while (index < sites_.size() && !same_place(sites_[index], site)) ++index;
-    if (index == sites_.size()) sites_.push_back(site);
-    return {workgroup::epoch, static_cast<std::uint16_t>(this_wave().id),
-            static_cast<std::uint16_t>(index)};
+  void record(chunk& at, unsigned mask, check::access kind) {
+    if ((at.in_flight & mask) != 0) report_unfinished_copy(at.copy_site);
+    const use mine{this_lane().call_place, this_wave().id, mask, kind};
+    use* repeated = nullptr;
+    for (int i = at.latest; i >= 0; i = uses_[i].earlier) {
+      use& other = uses_[i];
+      if (other.wave == mine.wave) {
+        if (other.kind == kind && same_place(other.site, mine.site)) repeated = &other;
+      } else if ((other.mask & mask) != 0 && (other.kind != kind || kind == check::access::write)) {
+        report(kind, other, (chunk_bytes * (&at - chunks_.data())) + first_of(other.mask & mask));
+      }
+    }
+    if (repeated != nullptr) {
+      repeated->mask |= mask;
+    } else {
+      add(at, mine);
+    }
   }
 
-  static bool conflicts(const use& earlier, const use& mine) {
-    return earlier.epoch == mine.epoch && earlier.wave != mine.wave;
+  void add(chunk& at, use added) {
+    added.earlier = std::exchange(at.latest, static_cast<int>(uses_.size()));
+    uses_.push_back(added);
   }
 
-  [[noreturn]] void report(bool writes, const char* other_did, const use& other) const {
-    fail({this_lane().call_place,
-          text("%s %s shared memory that wave %d %s at %s, with no barrier between",
-               this_lane().call_name, writes ? "writes" : "reads", other.wave, other_did,
-               place(sites_[other.site]).c_str()),
-          "Call synchronize_workgroup() between the two."});
+  [[noreturn, gnu::cold]] static void report(check::access kind, const use& other,
+                                             std::size_t offset) {
+    const lane& self = this_lane();
+    fail(
+        {self.call_place,
+         text("%s %s byte %zu of shared memory, which wave %d %s at %s:%d, with no barrier between",
+              self.call_name, kind == check::access::read ? "reads" : "writes", offset, other.wave,
+              other.kind == check::access::read ? "read" : "wrote", other.site.file,
+              other.site.line),
+         "Call synchronize_workgroup() between the two."});
   }
 
-  std::vector<history> bytes_;
-  std::vector<call_site> sites_;
+  std::vector<chunk> chunks_ = std::vector<chunk>(shared_memory::capacity / chunk_bytes);
+  std::vector<use> uses_;
+  std::uint64_t epoch_ = 0;
 };
 
 /// Where `address` is in the workgroup's LDS, or -1.

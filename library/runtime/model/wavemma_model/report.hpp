@@ -1,4 +1,7 @@
 // What the model tells users: its settings, and reports of faults, each printed once.
+//
+// Every program compiles these headers. So rare paths are marked cold, and short lists are linked
+// by hand: each standard container costs as much to compile as a small kernel.
 #pragma once
 
 #include <wavemma/support/call_site.hpp>
@@ -10,13 +13,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <map>
 #include <mutex>
 #include <string>
 
 namespace wavemma::detail::model {
 
-[[gnu::format(printf, 1, 2)]] inline std::string text(const char* pattern, ...) {
+[[gnu::cold, gnu::format(printf, 1, 2)]] inline std::string text(const char* pattern, ...) {
   std::array<char, 2048> buffer{};
   va_list arguments;
   va_start(arguments, pattern);
@@ -29,15 +31,14 @@ inline bool same_place(const call_site& a, const call_site& b) {
   return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
 }
 
-inline std::string place(const call_site& site) { return text("%s:%d", site.file, site.line); }
-
-[[noreturn]] inline void refuse_setting(const char* name, const char* value, const char* wanted) {
+[[noreturn, gnu::cold]] inline void refuse_setting(const char* name, const char* value,
+                                                   const char* wanted) {
   std::fprintf(stderr, "wavemma model: %s is \"%s\"; it must be %s.\n", name, value, wanted);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }
 
-inline bool read_switch(const char* name, bool fallback) {
+[[gnu::cold]] inline bool read_switch(const char* name, bool fallback) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return fallback;
   for (const char* word : {"1", "on", "yes", "true"}) {
@@ -49,11 +50,11 @@ inline bool read_switch(const char* name, bool fallback) {
   refuse_setting(name, value, "1 or 0");
 }
 
-inline std::size_t read_stack_bytes() {
+[[gnu::cold]] inline std::size_t read_stack_bytes() {
   constexpr const char* name = "WAVEMMA_MODEL_STACK_KIB";
   const char* value = std::getenv(name);
   char* end = nullptr;
-  const long kib = value == nullptr ? 512 : std::strtol(value, &end, 10);
+  const long kib = value == nullptr || *value == '\0' ? 512 : std::strtol(value, &end, 10);
   if (kib < 64 || kib > 65536 || (end != nullptr && *end != '\0')) {
     refuse_setting(name, value, "a number from 64 to 65536");
   }
@@ -74,39 +75,47 @@ inline const model_settings& settings() {
 struct fault {
   call_site site;
   std::string problem;
-  /// What to change. With the site, it tells repeats of one fault from other faults.
+  /// A literal that says what to change. With the site, it tells repeats of one fault from other
+  /// faults.
   const char* cure = "";
 };
 
 /// Prints each fault once, and makes the process fail even if it ignores HIP's error.
 class fault_log {
  public:
-  static void report(const fault& found, const std::string& where) {
-    fault_log& log = instance();
-    const std::lock_guard lock(log.mutex_);
-    if (log.counts_.empty()) std::atexit(finish);
-    if (log.counts_[{place(found.site), found.cure}]++ != 0) return;
-    std::fprintf(stderr, "%s: error: %s\n  in %s (model of %s)\n  %s\n", place(found.site).c_str(),
-                 found.problem.c_str(), where.c_str(), WAVEMMA_MODEL, found.cure);
+  /// `where` is "a launch", or names a lane.
+  [[gnu::cold]] static void report(const fault& found, const char* where) {
+    const std::lock_guard lock(mutex_);
+    for (const entry* seen = latest_; seen != nullptr; seen = seen->earlier) {
+      if (same_place(seen->site, found.site) && std::strcmp(seen->cure, found.cure) == 0) {
+        ++repeats_;
+        return;
+      }
+    }
+    if (faults_++ == 0) std::atexit(finish);
+    latest_ = new entry{found.site, found.cure, latest_};
+    std::fprintf(stderr, "%s:%d: error: %s\n  in %s (model of %s)\n  %s\n", found.site.file,
+                 found.site.line, found.problem.c_str(), where, WAVEMMA_MODEL, found.cure);
   }
 
  private:
-  static fault_log& instance() {
-    static fault_log log;
-    return log;
-  }
+  struct entry {
+    call_site site;
+    const char* cure;
+    const entry* earlier;
+  };
 
   static void finish() {
-    int repeats = 0;
-    for (const auto& [key, count] : instance().counts_) repeats += count - 1;
-    std::fprintf(stderr, "wavemma model: faults reported: %zu; repeats not shown: %d\n",
-                 instance().counts_.size(), repeats);
+    std::fprintf(stderr, "wavemma model: faults reported: %d; repeats not shown: %d\n", faults_,
+                 repeats_);
     std::fflush(nullptr);
     std::_Exit(EXIT_FAILURE);
   }
 
-  std::mutex mutex_;
-  std::map<std::pair<std::string, std::string>, int> counts_;
+  static inline std::mutex mutex_;
+  static inline const entry* latest_ = nullptr;
+  static inline int faults_ = 0;
+  static inline int repeats_ = 0;
 };
 
 }  // namespace wavemma::detail::model

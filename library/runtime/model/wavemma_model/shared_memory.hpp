@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 namespace wavemma::detail::model {
@@ -15,6 +14,8 @@ namespace wavemma::detail::model {
 class shared_memory {
  public:
   static constexpr std::size_t capacity = this_target().shared_bytes;
+  /// What a kernel may declare, or be launched with unless it asks for more.
+  static constexpr std::size_t default_limit = this_target().is_nvidia() ? 48 * 1024 : capacity;
 
   struct region {
     const char* first;
@@ -30,7 +31,7 @@ class shared_memory {
   /// A variable at namespace scope is declared once, on the main thread, but lies at the same
   /// distance from any other thread_local on every thread.
   static void declare_globally(const void* first, std::size_t bytes) {
-    globals().push_back({nullptr, bytes, distance_to(first)});
+    globals_ = new global{distance_to(first), bytes, globals_};
   }
 
   void begin_workgroup(std::size_t dynamic_bytes) {
@@ -41,13 +42,15 @@ class shared_memory {
     declare(dynamic(), dynamic_bytes);
   }
 
-  void declare(void* first, std::size_t bytes) {
+  /// False if this workgroup has the variable already.
+  bool declare(void* first, std::size_t bytes) {
     for (const region& known : regions_) {
-      if (known.first == first) return;
+      if (known.first == first) return false;
     }
     // A GPU hands over whatever the last workgroup left. 0xFF bytes read as NaN.
     std::memset(first, 0xFF, bytes);
     add(first, bytes);
+    return true;
   }
 
   /// The variable that `address` is in or just past, or null.
@@ -58,25 +61,28 @@ class shared_memory {
       if (byte >= known.first && byte < known.first + known.bytes) return &known;
       if (byte == known.first + known.bytes) just_past = &known;
     }
-    for (const region& global : globals()) {
-      const std::size_t inside = distance_to(address) - global.offset;
-      if (inside < global.bytes) return add(byte - inside, global.bytes);
+    for (const global* each = globals_; each != nullptr; each = each->earlier) {
+      const std::size_t inside = distance_to(address) - each->distance;
+      if (inside < each->bytes) return add(byte - inside, each->bytes);
     }
     return byte >= dynamic() && byte < dynamic() + capacity ? regions_.data() : just_past;
   }
 
-  [[nodiscard]] char* dynamic() const { return buffer_->bytes.data(); }
+  [[nodiscard]] char* dynamic() { return buffer_[0].bytes.data(); }
   [[nodiscard]] std::size_t used() const { return used_; }
+  /// Once a variable has been declared.
+  [[nodiscard]] std::size_t used_statically() const { return used_ - regions_[1].offset; }
 
  private:
   struct alignas(1024) buffer {
     std::array<char, capacity> bytes;
   };
 
-  static std::vector<region>& globals() {
-    static std::vector<region> all;
-    return all;
-  }
+  struct global {
+    std::size_t distance;
+    std::size_t bytes;
+    const global* earlier;
+  };
 
   static std::size_t distance_to(const void* address) {
     static thread_local const char anchor = 0;
@@ -90,7 +96,8 @@ class shared_memory {
     return &regions_.emplace_back(region{static_cast<const char*>(first), bytes, offset});
   }
 
-  std::unique_ptr<buffer> buffer_ = std::make_unique<buffer>();
+  static inline const global* globals_ = nullptr;
+  std::vector<buffer> buffer_ = std::vector<buffer>(1);
   std::vector<region> regions_;
   std::size_t used_ = 0;
 };

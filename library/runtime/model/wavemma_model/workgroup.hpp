@@ -6,7 +6,7 @@
 #include <wavemma_model/shared_memory.hpp>
 #include <wavemma_model/wave.hpp>
 
-#include <functional>
+#include <atomic>
 #include <utility>
 
 inline thread_local wavemma::detail::model::index3 threadIdx;
@@ -16,38 +16,56 @@ inline thread_local wavemma::detail::model::index3 gridDim;
 
 namespace wavemma::detail::model {
 
+/// A kernel with its arguments, by reference.
+class kernel_call {
+ public:
+  template <class Function>
+  kernel_call(const Function& function) : function_(&function), call_(call<Function>) {}
+
+  void operator()() const { call_(function_); }
+
+ private:
+  template <class Function>
+  static void call(const void* function) {
+    (*static_cast<const Function*>(function))();
+  }
+
+  const void* function_;
+  void (*call_)(const void*);
+};
+
 class workgroup {
  public:
   /// The workgroup that this thread is running; null in host code.
   static inline thread_local workgroup* current = nullptr;
 
   /// `lanes` has one entry for each thread of the block.
-  workgroup(lane* const* lanes, index3 block, const std::function<void()>& kernel)
-      : kernel_(&kernel) {
+  workgroup(lane* const* lanes, index3 block, kernel_call kernel)
+      : kernel_(kernel),
+        waves_(ceil_div(static_cast<int>(block.x * block.y * block.z), lane_count)) {
     const unsigned threads = block.x * block.y * block.z;
     for (unsigned i = 0; i < threads; ++i) {
-      if (i % lane_count == 0) {
-        wave& added = waves_.emplace_back();
-        added.id = static_cast<int>(i / lane_count);
-        added.lanes = lanes + i;
-      }
+      wave& own = waves_[i / lane_count];
+      own.id = static_cast<int>(i / lane_count);
+      own.lanes = lanes + (i - (i % lane_count));
       lanes[i]->id = static_cast<int>(i % lane_count);
       lanes[i]->thread_index = {i % block.x, i / block.x % block.y, i / block.x / block.y};
-      waves_.back().launched |= only(lanes[i]->id);
+      own.launched |= only(lanes[i]->id);
     }
   }
 
   /// Runs the block that blockIdx names. Returns false after a fault.
-  bool run() {
+  bool run(const std::atomic<bool>& another_failed) {
     current = this;
     failed_ = false;
     pattern_is_data = false;
-    ++workgroups_run;
-    ++epoch;
+    first_epoch = ++epoch;
     for (wave& each : waves_) start(each);
     for (bool busy = true; busy && !failed_;) {
       busy = false;
       for (wave& each : waves_) busy = advance(each) || busy;
+      // What it polls for may now never come.
+      failed_ = failed_ || (busy && another_failed);
       if (!busy && !failed_) busy = release_barrier();
     }
     current = nullptr;
@@ -66,17 +84,18 @@ class workgroup {
   }
 
   /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
-  void fail(const fault& found, int lane_id) {
+  [[gnu::cold]] void fail(const fault& found, int lane_id) {
     fault_log::report(found, text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x,
-                                  blockIdx.y, blockIdx.z, wave_->id, lane_id));
+                                  blockIdx.y, blockIdx.z, wave_->id, lane_id)
+                                 .c_str());
     failed_ = true;
     if (lane* self = std::exchange(lane_, nullptr)) self->context.switch_to(scheduler_, true);
   }
   [[nodiscard]] bool failed() const { return failed_; }
 
   /// Counts this thread's barriers and workgroups: accesses in different epochs are ordered.
-  static inline thread_local std::uint32_t epoch = 0;
-  static inline thread_local std::uint32_t workgroups_run = 0;
+  static inline thread_local std::uint64_t epoch = 0;
+  static inline thread_local std::uint64_t first_epoch = 0;  // Of the running workgroup.
   /// How many lanes passed a true predicate to the last barrier.
   int barrier_count = 0;
   /// Whether real data has looked like a never-filled fragment.
@@ -86,7 +105,7 @@ class workgroup {
   static void enter(fiber::transfer from) {
     fiber::arrive(from);
     workgroup& group = *current;
-    (*group.kernel_)();
+    group.kernel_();
     lane& self = *group.lane_;
     group.wave_->alive &= ~only(self.id);
     self.context.switch_to(group.next(), true);
@@ -101,6 +120,7 @@ class workgroup {
       lane& each = *w.lanes[id];
       each.call_name = nullptr;
       each.copies.clear();
+      each.copy_groups = 0;
       each.awaited_tiles.clear();
       each.context.start(each.stack, static_cast<std::size_t>(id), enter);
     }
@@ -197,12 +217,13 @@ class workgroup {
     return true;
   }
 
-  static std::string whereabouts(const wave& w, int id) {
+  [[gnu::cold]] static std::string whereabouts(const wave& w, int id) {
     if ((w.alive & only(id)) == 0) return "has left the kernel";
-    return text("is at %s, %s", w.operation_of(id).name, place(w.operation_of(id).site).c_str());
+    const operation& op = w.operation_of(id);
+    return text("is at %s, %s:%d", op.name, op.site.file, op.site.line);
   }
 
-  void report_absent_lanes(const wave& w, lane_mask present) {
+  [[gnu::cold]] void report_absent_lanes(const wave& w, lane_mask present) {
     const operation& op = w.operation_of(first_of(present));
     if (op.needs == quorum::whole_wave && w.launched != all_lanes) {
       const bool half = count_of(w.launched) == 32;
@@ -230,14 +251,14 @@ class workgroup {
 
   /// No wave can run. Returns whether any was waiting at a barrier.
   bool release_barrier() {
-    const auto first =
-        std::find_if(waves_.begin(), waves_.end(), [](const wave& w) { return w.at_barrier; });
-    if (first == waves_.end()) return false;
+    wave* first = nullptr;
+    for (wave& w : waves_) first = first == nullptr && w.at_barrier ? &w : first;
+    if (first == nullptr) return false;
     const operation& op = first->operation_of(first_of(first->alive));
     barrier_count = 0;
     for (wave& w : waves_) {
       if (settings().checks && !(w.at_barrier && same_place(w.operation_of(0).site, op.site))) {
-        wave_ = &*first;
+        wave_ = first;
         fail({op.site,
               text("wave %d reached %s, but wave %d %s", first->id, op.name, w.id,
                    whereabouts(w, 0).c_str()),
@@ -256,7 +277,7 @@ class workgroup {
     return true;
   }
 
-  const std::function<void()>* kernel_;
+  kernel_call kernel_;
   std::vector<wave> waves_;
   fiber scheduler_;
   wave* wave_ = nullptr;

@@ -6,7 +6,8 @@
 #include <wavemma_model/device_memory.hpp>
 #include <wavemma_model/grid.hpp>
 
-#include <string>
+#include <cstdio>
+#include <cstring>
 
 enum hipComputeMode : int {
   hipComputeModeDefault,
@@ -64,10 +65,6 @@ enum hipDeviceAttribute_t : int {
 
 namespace wavemma::detail::model {
 
-/// The dynamic shared memory that a kernel may have without asking.
-inline constexpr std::size_t default_shared_limit =
-    this_target().is_nvidia() ? std::size_t{48} * 1024 : shared_memory::capacity;
-
 /// The major and minor version in a name: sm_90a is 9.0, gfx90a 9.0 and gfx1151 11.5.
 inline std::pair<int, int> version_in(const char* name) {
   if (this_target().is_nvidia()) {
@@ -83,13 +80,17 @@ inline std::pair<int, int> version_in(const char* name) {
 
 inline hipDeviceProp_t device_properties() {
   hipDeviceProp_t p{};
-  const std::string model = WAVEMMA_MODEL;
-  std::snprintf(p.name, sizeof p.name, "CPU model of %s", model.c_str());
-  model.substr(0, model.find("-w64")).copy(p.gcnArchName, sizeof p.gcnArchName - 1);
-  std::tie(p.major, p.minor) = version_in(p.gcnArchName);
+  const char* const model = WAVEMMA_MODEL;
+  const char* const suffix = std::strstr(model, "-w64");
+  std::snprintf(p.name, sizeof p.name, "CPU model of %s", model);
+  std::snprintf(p.gcnArchName, sizeof p.gcnArchName, "%.*s",
+                static_cast<int>(suffix != nullptr ? suffix - model : std::strlen(model)), model);
+  const auto [major, minor] = version_in(p.gcnArchName);
+  p.major = major;
+  p.minor = minor;
   p.warpSize = lane_count;
   p.totalGlobalMem = device_memory::capacity();
-  p.sharedMemPerBlock = default_shared_limit;
+  p.sharedMemPerBlock = shared_memory::default_limit;
   p.sharedMemPerBlockOptin = shared_memory::capacity;
   p.sharedMemPerMultiprocessor = p.maxSharedMemoryPerMultiProcessor = shared_memory::capacity;
   p.maxThreadsPerBlock = p.maxThreadsPerMultiProcessor = max_block_threads;

@@ -38,26 +38,37 @@ class shared_limits {
  public:
   static void set(kernel_id kernel, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    limits()[kernel.address] = bytes;
-    // An unknown kernel may be any of them.
-    limits()[nullptr] = std::max({limits()[nullptr], bytes, default_shared_limit});
+    entry* known = find(kernel);
+    if (known == nullptr) known = latest_ = new entry{kernel.address, 0, latest_};
+    known->bytes = bytes;
+    highest_ = std::max(highest_, bytes);
   }
 
   static std::size_t of(kernel_id kernel) {
-    const std::lock_guard lock(mutex_);
-    const auto found = limits().find(kernel.address);
     // AMD's HIP takes the attribute as a hint.
-    return found != limits().end() && this_target().is_nvidia() ? found->second
-                                                                : default_shared_limit;
+    if (!this_target().is_nvidia()) return shared_memory::default_limit;
+    const std::lock_guard lock(mutex_);
+    if (kernel.address == nullptr) return highest_;  // It may be any of them.
+    const entry* known = find(kernel);
+    return known != nullptr ? known->bytes : shared_memory::default_limit;
   }
 
  private:
-  static std::map<const void*, std::size_t>& limits() {
-    static std::map<const void*, std::size_t> all;
-    return all;
+  struct entry {
+    const void* kernel;
+    std::size_t bytes;
+    entry* earlier;
+  };
+
+  static entry* find(kernel_id kernel) {
+    entry* each = latest_;
+    while (each != nullptr && each->kernel != kernel.address) each = each->earlier;
+    return each;
   }
 
   static inline std::mutex mutex_;
+  static inline entry* latest_ = nullptr;
+  static inline std::size_t highest_ = shared_memory::default_limit;
 };
 
 }  // namespace wavemma::detail::model

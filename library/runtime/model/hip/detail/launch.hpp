@@ -25,7 +25,7 @@ struct launch_config {
   hipStream_t stream;
 };
 
-inline void run_kernel(launch_config config, kernel_id kernel, const std::function<void()>& body) {
+inline void run_kernel(launch_config config, kernel_id kernel, kernel_call body) {
   if (workgroup::current != nullptr) {
     fail({config.request.site, "a kernel launched another", "Launch it from the host."});
   }

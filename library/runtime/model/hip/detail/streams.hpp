@@ -4,10 +4,9 @@
 #include <hip/detail/errors.hpp>
 
 #include <chrono>
-#include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 struct ihipStream_t {};
 struct ihipEvent_t {
@@ -32,16 +31,17 @@ class handles {
  public:
   static hipError_t create(T** out, const T& state) {
     if (out == nullptr) return noted(hipErrorInvalidValue);
-    auto made = std::make_unique<T>(state);
-    *out = made.get();
+    *out = new T(state);
     const std::lock_guard lock(mutex_);
-    live().emplace(*out, std::move(made));
+    live().insert(*out);
     return hipSuccess;
   }
 
   static hipError_t destroy(T* handle) {
     const std::lock_guard lock(mutex_);
-    return require(live().erase(handle) != 0, hipErrorInvalidHandle);
+    if (live().erase(handle) == 0) return noted(hipErrorInvalidHandle);
+    delete handle;
+    return hipSuccess;
   }
 
   static hipError_t check(T* handle) {
@@ -52,7 +52,7 @@ class handles {
  private:
   static auto& live() {
     // Never destroyed, since static objects may own handles.
-    static auto* const all = new std::map<T*, std::unique_ptr<T>>;
+    static auto* const all = new std::set<const void*>;
     return *all;
   }
 
