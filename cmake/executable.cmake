@@ -1,5 +1,8 @@
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/compat.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/languages.cmake")
+
+option(WAVEMMA_WARP32 "Give WARP32 to every wavemma_add_executable" OFF)
 
 # wavemma_add_executable(<name> MODEL <gpu>      [WARP32] SOURCES <file>...)
 # wavemma_add_executable(<name> TARGETS <gpu>... [WARP32] SOURCES <file>...)
@@ -13,6 +16,9 @@ macro(wavemma_add_executable name)
   cmake_parse_arguments(_wavemma "WARP32" "MODEL" "TARGETS;SOURCES" ${ARGN})
   _wavemma_enable_languages(${_wavemma_TARGETS})
   _wavemma_add_executable(${name} ${ARGN})
+  if(WAVEMMA_WARP32)
+    target_link_libraries(${name} PRIVATE wavemma::warp32)
+  endif()
 endmacro()
 
 # CMake gives a file one language in a whole folder. So that one file can be built as several,
@@ -79,10 +85,9 @@ function(_wavemma_add_executable name)
   cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
 
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE wavemma::wavemma)
-  target_include_directories(${name} PRIVATE "${root}/library/compat")
+  target_link_libraries(${name} PRIVATE wavemma::wavemma wavemma::nvcuda wavemma::rocwmma)
   if(arg_WARP32)
-    target_compile_definitions(${name} PRIVATE WAVEMMA_WARP32=1)
+    target_link_libraries(${name} PRIVATE wavemma::warp32)
   endif()
 
   if(arg_MODEL)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from . import UserError
+from . import LIBRARY, UserError
 from .arguments import Kind, Request
 from .compilers import hip_compiler, library_flags, run
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
-_WARP32_FLAGS: list[str] = []
+_WARP32_FLAGS = [f"-I{LIBRARY / 'runtime/warp32'}", "-include", "wavemma_warp32.hpp"]
 
 
 def _target_flags(targets: list[str]) -> list[str]:
@@ -24,6 +24,8 @@ def _target_flags(targets: list[str]) -> list[str]:
 def build(request: Request) -> None:
     flags = library_flags(request, "cuda_on_hip") + _target_flags(request.targets)
     if request.warp32:
+        if "-mwavefrontsize64" in flags:
+            raise UserError("--warp32 needs no mirroring on RDNA: name the target without -w64")
         flags += _WARP32_FLAGS
     languages = {Kind.SOURCE: ["-x", "hip"], Kind.INPUT: ["-x", "none"], Kind.FLAG: []}
     for argument in request.arguments:

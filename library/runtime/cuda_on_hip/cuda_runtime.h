@@ -1,14 +1,27 @@
 // CUDA's runtime for the HIP compiler and for the CPU model.
 #pragma once
 
+#if defined(__CUDA_NO_HALF_CONVERSIONS__) && !defined(__HIP_NO_HALF_CONVERSIONS__)
+#define __HIP_NO_HALF_CONVERSIONS__
+#endif
+#if defined(__CUDA_NO_HALF_OPERATORS__) && !defined(__HIP_NO_HALF_OPERATORS__)
+#define __HIP_NO_HALF_OPERATORS__
+#endif
+
 #include <hip/hip_runtime.h>
 
 // These use HIP's warp functions, so they must come before those are renamed.
-#if !defined(WAVEMMA_MODEL)
+// clang-format off
+#include <wavemma_compat/hide_macros.hpp>
 #include <hip/hip_bf16.h>
-#include <hip/hip_cooperative_groups.h>
 #include <hip/hip_fp16.h>
+#if !defined(WAVEMMA_MODEL)
+#include <hip/hip_cooperative_groups.h>
 #endif
+#include <wavemma/numeric/types.hpp>
+#include <wavemma_cuda/lanes.hpp>
+#include <wavemma_compat/restore_macros.hpp>
+// clang-format on
 
 #include <wavemma_cuda/names.hpp>
 #include <wavemma_cuda/warp.hpp>

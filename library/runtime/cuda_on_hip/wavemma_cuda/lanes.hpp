@@ -6,14 +6,35 @@
 #include <wavemma/support/call_site.hpp>
 #include <wavemma/target/target.hpp>
 
+#if defined(WAVEMMA_WARP32) && defined(__HIP__)
+#include <wavemma_warp32/mirror.hpp>
+#endif
+
 namespace wavemma::detail::warp {
 
 inline constexpr unsigned size = 32;
 
+#if defined(WAVEMMA_WARP32) && defined(__HIP__)
+
+inline constexpr bool shares_wave = false;
+
+using mirror::lane;
+
+/// The lanes that are not mirrors.
+WAVEMMA_DEVICE unsigned members() { return ~0U >> (size - mirror::warp_threads()); }
+
+#else
+
+inline constexpr bool shares_wave = lane_count > size;
+
+WAVEMMA_DEVICE unsigned members() { return ~0U; }
+
 WAVEMMA_DEVICE unsigned lane() { return __lane_id() % size; }
 
+#endif
+
 /// The wave's lane at which the caller's warp starts.
-WAVEMMA_DEVICE unsigned base() { return lane_count == size ? 0 : __lane_id() & size; }
+WAVEMMA_DEVICE unsigned base() { return shares_wave ? __lane_id() & size : 0; }
 
 #if defined(WAVEMMA_MODEL)
 
@@ -55,7 +76,7 @@ WAVEMMA_DEVICE T read(const char* /*name*/, unsigned /*mask*/, T value, unsigned
 
 WAVEMMA_DEVICE unsigned ballot(const char* /*name*/, unsigned mask, bool predicate,
                                call_site /*site*/) {
-  return static_cast<unsigned>(__builtin_amdgcn_ballot_w64(predicate) >> base()) & mask;
+  return static_cast<unsigned>(__builtin_amdgcn_ballot_w64(predicate) >> base()) & mask & members();
 }
 
 WAVEMMA_DEVICE unsigned active(call_site site) { return ballot("", ~0U, true, site); }

@@ -1,0 +1,126 @@
+// nvcuda::wmma's names. Each function is more specialised than the core's of the same name, which
+// argument-dependent lookup also finds.
+#pragma once
+
+#include <wavemma/fragment/load_store.hpp>
+#include <wavemma/fragment/mma.hpp>
+
+namespace nvcuda::wmma {
+
+using wavemma::accumulator;
+using wavemma::col_major;
+using wavemma::layout_t;
+using wavemma::matrix_a;
+using wavemma::matrix_b;
+using wavemma::mem_col_major;
+using wavemma::mem_row_major;
+using wavemma::row_major;
+
+namespace precision {
+struct tf32 {};
+}  // namespace precision
+
+namespace experimental {
+namespace precision {
+struct s4 {};
+struct u4 {};
+struct b1 {};
+}  // namespace precision
+
+enum bmmaBitOp { bmmaBitOpXOR = 1, bmmaBitOpAND = 2 };
+enum bmmaAccumulateOp { bmmaAccumulateOpPOPC = 1 };
+}  // namespace experimental
+
+}  // namespace nvcuda::wmma
+
+namespace wavemma::detail {
+
+#define WAVEMMA_TAG(tag, name, Storage)                                \
+  template <>                                                          \
+  inline constexpr format format_of<nvcuda::wmma::tag> = format::name; \
+  template <>                                                          \
+  struct storage_for<nvcuda::wmma::tag> : type_is<Storage> {}
+WAVEMMA_TAG(precision::tf32, xf32, float);
+WAVEMMA_TAG(experimental::precision::s4, i4, int);
+WAVEMMA_TAG(experimental::precision::u4, u4, unsigned);
+WAVEMMA_TAG(experimental::precision::b1, b1, unsigned);
+#undef WAVEMMA_TAG
+
+}  // namespace wavemma::detail
+
+#define WAVEMMA_SITE wavemma::detail::call_site site = wavemma::detail::call_site::here()
+
+namespace nvcuda::wmma {
+
+template <class Use, int M, int N, int K, class T, class Layout = void>
+class fragment : public wavemma::fragment<Use, M, N, K, T, Layout> {};
+
+/// Types of fewer than 8 bits take the low bits of `value`.
+template <class Use, int M, int N, int K, class T, class Layout, class Value>
+WAVEMMA_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& frag, Value value) {
+  using traits = wavemma::detail::traits_of<decltype(frag)>;
+  using element = typename traits::value_type;
+  if constexpr (wavemma::detail::is_float(traits::element_format)) {
+    wavemma::fill_fragment(frag, value);
+  } else if constexpr (traits::packed) {
+    wavemma::fill_fragment(frag, wavemma::detail::bit_cast<element>(static_cast<unsigned char>(
+                                     value & ((1 << traits::bits) - 1))));
+  } else {
+    wavemma::fill_fragment(frag, static_cast<element>(wavemma::detail::value_of(value)));
+  }
+}
+
+// NVIDIA requires of `data` and `ldm` at least what aligned_16 promises.
+template <class Use, int M, int N, int K, class T, class Layout, class Data>
+WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
+                                     unsigned ldm, WAVEMMA_SITE) {
+  wavemma::load_matrix_sync(frag, wavemma::aligned_16(data), ldm, site);
+}
+
+template <class Use, int M, int N, int K, class T, class Layout, class Data>
+WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
+                                     unsigned ldm, layout_t layout, WAVEMMA_SITE) {
+  wavemma::load_matrix_sync(frag, wavemma::aligned_16(data), ldm, layout, site);
+}
+
+template <class Data, class Use, int M, int N, int K, class T, class Layout>
+WAVEMMA_DEVICE void store_matrix_sync(Data* data, const fragment<Use, M, N, K, T, Layout>& frag,
+                                      unsigned ldm, layout_t layout, WAVEMMA_SITE) {
+  wavemma::store_matrix_sync(wavemma::aligned_16(data), frag, ldm, layout, site);
+}
+
+using wavemma::mma_sync;
+
+/// With `satf`, an integer result is clamped instead of wrapping.
+template <int M, int N, int K, class A, class B>
+WAVEMMA_DEVICE void mma_sync(fragment<accumulator, M, N, K, int>& d, const A& a, const B& b,
+                             const fragment<accumulator, M, N, K, int>& c, bool satf,
+                             WAVEMMA_SITE) {
+  wavemma::mma_sync(d, a, b, c, satf ? wavemma::on_overflow::saturate : wavemma::on_overflow::wrap,
+                    site);
+}
+
+template <int M, int N, int K, class A, class B>
+WAVEMMA_DEVICE void bmma_sync(
+    fragment<accumulator, M, N, K, int>& d, const A& a, const B& b,
+    const fragment<accumulator, M, N, K, int>& c,
+    experimental::bmmaBitOp op = experimental::bmmaBitOpXOR,
+    experimental::bmmaAccumulateOp /*accumulate*/ = experimental::bmmaAccumulateOpPOPC,
+    WAVEMMA_SITE) {
+  wavemma::bmma_sync(d, a, b, c, static_cast<wavemma::bit_op>(op), site);
+}
+
+/// Rounds to 10 mantissa bits: to nearest, with ties away from zero.
+WAVEMMA_DEVICE float __float_to_tf32(float value) {
+  auto bits = wavemma::detail::bit_cast<unsigned>(value);
+#if defined(WAVEMMA_NVIDIA_DEVICE) && __CUDA_ARCH__ >= 800
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+#else
+  bits = (value != value ? bits | 0x400000U : bits + 0x1000U) & ~0x1FFFU;
+#endif
+  return wavemma::detail::bit_cast<float>(bits);
+}
+
+}  // namespace nvcuda::wmma
+
+#undef WAVEMMA_SITE
