@@ -1,0 +1,57 @@
+# Builds a sample for every GPU and for one model: the one named, if that is configured. The
+# extended tests take every model.
+function(add_sample source model)
+  cmake_path(GET source STEM name)
+  if(WAVEMMA_TEST_LEVEL STREQUAL "extended")
+    set(model all)
+  elseif(NOT model IN_LIST WAVEMMA_MODELS)
+    set(model first)
+  endif()
+  wavemma_add_program(${name} SOURCES ${source} MODELS ${model} LIBRARIES sample_flags ${ARGN} TEST)
+endfunction()
+
+# The model's samples are small, so they cost more to compile than to run.
+add_library(sample_flags INTERFACE)
+target_compile_options(sample_flags INTERFACE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
+
+# Unless subnormals may be flushed, exp2f is several instructions and not one.
+set(flush_on_amd -fgpu-flush-denormals-to-zero)
+set(flush_on_nvidia -ftz=true)
+add_library(sample_flush INTERFACE)
+target_compile_options(sample_flush INTERFACE
+  $<$<COMPILE_LANGUAGE:HIP>:${flush_on_amd}> $<$<COMPILE_LANGUAGE:CUDA>:${flush_on_nvidia}>)
+
+add_sample(simple_gemm.cpp gfx942)
+add_sample(sgemm_dgemm.cpp gfx942)
+add_sample(gemv.cpp gfx1201)
+add_sample(bias_gelu.cpp gfx1100)
+add_sample(int8_scales.cpp sm_90)
+add_sample(swiglu.cpp gfx1100)
+add_sample(dlrm_interaction.cpp gfx1201)
+add_sample(convolution.cpp gfx1201)
+add_sample(port_before.cu gfx1100 wavemma::warp32)
+add_sample(port_after.cpp sm_90)
+add_sample(pipelined_gemm.cpp sm_90)
+add_sample(flash_attention.cpp gfx942 sample_flush)
+
+if(NOT WAVEMMA_BUILD_TESTS OR WAVEMMA_TEST_LEVEL STREQUAL "smoke")
+  return()
+endif()
+
+# Every kernel must have 0 bytes of private memory, by the compiler's own report. `pattern` matches
+# that figure, with BYTES in its place.
+function(add_spill_check gpu compiler pattern)
+  wavemma_add_check(flash_attention.no-spills-${gpu} NEEDS ${compiler}
+    COMMAND "${WAVEMMA_CXX}" --target ${gpu} -O3 ${ARGN} -c -o flash_attention-${gpu}.o
+            "${CMAKE_CURRENT_SOURCE_DIR}/flash_attention.cpp")
+  string(REPLACE BYTES 0 none "${pattern}")
+  string(REPLACE BYTES "[1-9][0-9]*" some "${pattern}")
+  set_tests_properties(flash_attention.no-spills-${gpu} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${none}" FAIL_REGULAR_EXPRESSION "${some};error")
+endfunction()
+
+foreach(gpu gfx942 gfx950 gfx1100 gfx1201)
+  add_spill_check(${gpu} HIP "bytes/lane.: BYTES"
+    ${flush_on_amd} --offload-device-only -Rpass-analysis=kernel-resource-usage)
+endforeach()
+add_spill_check(sm_90 CUDA " BYTES bytes stack frame" ${flush_on_nvidia} -Xptxas -v)
