@@ -171,6 +171,10 @@ WAVEMMA_DEVICE Fragment map_elements(Function function, const Fragment& first,
   return detail::map_to<Fragment>(function, first, others...);
 }
 
+/// Two to the power `x` in one instruction, for softmax. It is within 2 units in the last place,
+/// and gives 0 in place of a subnormal.
+WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
+
 // + - * / work element by element, on the same arguments as map_elements. Narrow types are computed
 // in float or int, and rounded as by `convert`.
 #define WAVEMMA_ARITHMETIC(op)                                                                     \

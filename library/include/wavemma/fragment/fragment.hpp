@@ -197,10 +197,12 @@ WAVEMMA_DEVICE typename Traits::values values_of(const Fragment& frag) {
 
 template <class Fragment, class Traits = traits_of<Fragment>>
 WAVEMMA_DEVICE void set_values(Fragment& frag, const typename Traits::values& values) {
-  using storage = array<typename Traits::storage_type, Traits::storage_count>;
-  const auto packed = pack<storage>(values);
-  WAVEMMA_UNROLL
-  for (int i = 0; i < Traits::storage_count; ++i) frag.x[i] = packed[i];
+  if constexpr (Traits::packed) {
+    const auto words = pack<array<uint32_t, Traits::storage_count>>(values);
+    copy_bytes<Traits::bytes>(frag.x, &words);
+  } else {
+    copy_bytes<Traits::bytes>(frag.x, &values);
+  }
   check::filled(frag.x, Traits::bytes);
 }
 

@@ -76,10 +76,7 @@ WAVEMMA_DEVICE void load(Fragment& frag, Pointer from, uint32_t ldm, Limit given
     check::begin(transfer.describe(), check::access::read);
     const auto words = transfer.read(view::limit(given));
     check::end();
-    WAVEMMA_UNROLL
-    for (int i = 0; i < traits::storage_count; ++i) {
-      frag.x[i] = static_cast<typename traits::storage_type>(words[i]);
-    }
+    copy_bytes<traits::bytes>(frag.x, &words);
     check::filled(frag.x, traits::bytes);
   } else {
     using memory = strided_memory<const typename Pointer::pointee, Pointer::alignment>;

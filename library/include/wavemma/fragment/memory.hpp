@@ -49,11 +49,15 @@ WAVEMMA_CONSTEXPR pointer<T, Alignment, Writes> as_pointer(pointer<T, Alignment,
   return given;
 }
 
+template <class T, int Alignment>
+struct based_memory;
+
 /// A matrix whose columns are adjacent. The transfers take this, or a place in a shared tile.
 template <class T, int Alignment>
 struct strided_memory {
   using element = plain<T>;
   static constexpr int alignment = Alignment;
+  static constexpr bool can_be_based = this_target().has_buffer_loads();
   T* data;
   uint32_t ldm;
 
@@ -66,20 +70,44 @@ struct strided_memory {
   [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return in_shared(data); }
   [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return in_global(data); }
 
-  /// `lane` varies with the lane and `offset` is a constant. Adding them one after the other, with
-  /// a 32-bit offset in bytes, lets AMD keep `data` in scalar registers and the column in the
-  /// instruction.
+  /// The distance from `data`. One fragment spans less than 4 GiB.
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t bytes_to(coord at) const {
+    return ((static_cast<uint32_t>(at.row) * ldm) + static_cast<uint32_t>(at.col)) *
+           uint32_t{sizeof(T)};
+  }
+
+  /// `lane` varies with the lane and `offset` is a constant. Added one after the other, the
+  /// offset's column becomes part of the instruction.
   [[nodiscard]] WAVEMMA_DEVICE T* at(coord lane, coord offset) const {
     using byte = conditional<is_const<T>, const char, char>;
-    constexpr uint32_t size = sizeof(T);
-    const uint32_t own =
-        ((static_cast<uint32_t>(lane.row) * ldm) + static_cast<uint32_t>(lane.col)) * size;
-    T* const first = reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + own);
+    T* const first = reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + bytes_to(lane));
     return first + (static_cast<size_t>(offset.row) * ldm) + offset.col;
+  }
+
+  template <class Run>
+  [[nodiscard]] WAVEMMA_DEVICE Run read(coord lane, coord offset) const {
+    return read_run<Run>(at(lane, offset));
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE based_memory<T, Alignment> based() const {
+    return {*this, wave_uniform(data)};
   }
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
     return {data, ldm, size, 8 * sizeof(T), Alignment, {}, false};
+  }
+};
+
+/// Global memory, read from one base for the whole wave: a row then costs a scalar register and no
+/// arithmetic, where a pointer for each costs two vector registers and an addition in every loop.
+template <class T, int Alignment>
+struct based_memory : strided_memory<T, Alignment> {
+  const void* base;
+
+  template <class Run>
+  [[nodiscard]] WAVEMMA_DEVICE Run read(coord lane, coord offset) const {
+    return read_from_base<Run>(base, this->bytes_to(lane) + this->bytes_to({0, offset.col}),
+                               this->bytes_to({offset.row, 0}));
   }
 };
 

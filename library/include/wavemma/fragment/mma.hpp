@@ -83,7 +83,7 @@ WAVEMMA_CONSTEXPR bool check_product() {
 template <class Fragment, class Traits = traits_of<Fragment>>
 WAVEMMA_DEVICE auto as_operand(const Fragment& frag) {
   using result = operand<Traits::element_format, typename Traits::whole::operand, Traits::k>;
-  return result{bit_cast<typename result::registers>(frag.x)};
+  return result{as_words<typename result::registers>(frag.x)};
 }
 
 /// What the calls share: the geometry, the swap of operands, and the way in and out of the sums.

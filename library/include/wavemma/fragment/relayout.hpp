@@ -52,11 +52,16 @@ struct relayout_plan {
                                     coordinates<To>::width > coordinates<From>::width;
 };
 
+template <class A, class B>
+struct same_layout : constant<A::value == B::value> {};
+template <class A>
+struct same_layout<A, A> : constant<1> {};
+
 /// The part of `from` that starts at `offset`, in layout `To`; zero where `from` has nothing.
 /// `offset` is a constant, and a multiple of To's extents. The whole wave calls this.
 template <class From, class To, class T, int Count>
 WAVEMMA_DEVICE auto relayout(const array<T, Count>& from, [[maybe_unused]] coord offset = {}) {
-  if constexpr (is_same<From, To>) {
+  if constexpr (same_layout<From, To>::value != 0) {
     return from;
   } else {
     using plan = relayout_plan<From, To, sizeof(T)>;

@@ -125,7 +125,14 @@ template <class T>
 WAVEMMA_CONSTEXPR auto real_of(T number) {
   constexpr bool fits =
       format_of<T> != format::none && bits_of(format_of<T>) <= (is_float(format_of<T>) ? 32 : 16);
-  return static_cast<conditional<fits, float, double>>(value_of(number));
+  if constexpr (is_built_in<T> && sizeof(T) == 8 && !is_same<T, double>) {
+    // A double would round this. Bits that it lacks only matter for being there, so keep one.
+    const T low = number % 4096;
+    const bool exact = low == 0 || number / (T{1} << 53) == 0;
+    return static_cast<double>(exact ? number : number - low + (low > 0 ? 2048 : 0 - T{2048}));
+  } else {
+    return static_cast<conditional<fits, float, double>>(value_of(number));
+  }
 }
 
 /// A number in a format that the compiler lacks. Arithmetic on it is done in float or int.
@@ -149,6 +156,12 @@ class narrow {
       constexpr int sign = -static_cast<int>(smallest_integer(F));
       return (bits_ ^ sign) - sign;
     }
+  }
+
+  // As with _Float16, a float's negation keeps its type. It is exact.
+  WAVEMMA_CONSTEXPR auto operator-() const {
+    return static_cast<conditional<is_float(F) && F != format::e8m0, narrow, value_type>>(
+        -(+*this));
   }
 
   WAVEMMA_CONSTEXPR narrow& operator+=(value_type other) { return *this = +*this + other; }

@@ -104,8 +104,19 @@ using unsigned_of =
     conditional<Bytes == 1, uint8_t,
                 conditional<Bytes == 2, uint16_t, conditional<Bytes == 4, uint32_t, wide_uint>>>;
 
+/// Between registers: on nvcc this is no way to reach memory.
+template <size_t Bytes>
+WAVEMMA_HOST_DEVICE void copy_bytes(void* to, const void* from) {
+#if defined(WAVEMMA_CUDA)
+  memcpy(to, from, Bytes);
+#else
+  __builtin_memcpy(to, from, Bytes);
+#endif
+}
+
 template <class T>
-inline constexpr bool is_scalar = is_same<T, float> || is_same<T, double> || is_same<T, unsigned_of<sizeof(T)>>;
+inline constexpr bool is_scalar =
+    is_same<T, float> || is_same<T, double> || is_same<T, unsigned_of<sizeof(T)>>;
 
 template <class To, class From>
 WAVEMMA_CONSTEXPR To bit_cast(const From& from) {
@@ -116,7 +127,7 @@ WAVEMMA_CONSTEXPR To bit_cast(const From& from) {
   } else if constexpr (!is_scalar<To> || !is_scalar<From>) {
     // nvcc 13 stops with an internal error if the builtin is given a class.
     To to{};
-    memcpy(&to, &from, sizeof(To));
+    copy_bytes<sizeof(To)>(&to, &from);
     return to;
 #endif
   } else {

@@ -137,6 +137,36 @@ WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
   static_cast<unaligned<Run>*>(address)->bits = bit_cast<decltype(unaligned<Run>::bits)>(run);
 }
 
+WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
+  auto halves = bit_cast<clang_vector<int, 2>>(address);
+  halves.x = __builtin_amdgcn_readfirstlane(halves.x);
+  halves.y = __builtin_amdgcn_readfirstlane(halves.y);
+  return bit_cast<const void*>(halves);
+}
+
+template <class Run>
+WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unused]] uint32_t own,
+                                  [[maybe_unused]] uint32_t common) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  // A raw buffer of 32-bit data, as long as offsets can reach.
+  constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
+  const auto buffer = __builtin_amdgcn_make_buffer_rsrc(const_cast<void*>(base), 0, ~0U, flags);
+  if constexpr (sizeof(Run) == 1) {
+    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b8(buffer, own, common, 0));
+  } else if constexpr (sizeof(Run) == 2) {
+    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b16(buffer, own, common, 0));
+  } else if constexpr (sizeof(Run) == 4) {
+    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b32(buffer, own, common, 0));
+  } else if constexpr (sizeof(Run) == 8) {
+    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b64(buffer, own, common, 0));
+  } else {
+    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b128(buffer, own, common, 0));
+  }
+#else
+  __builtin_trap();
+#endif
+}
+
 template <class Vector, int Space>
 WAVEMMA_DEVICE auto in_address_space(const void* address) {
   using pointer = Vector __attribute__((address_space(Space)))*;
@@ -172,6 +202,8 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
     return expected;
   });
 }
+
+WAVEMMA_DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 
 template <int Row, format A, format B, class RA, class RB, class RC>
 WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b,

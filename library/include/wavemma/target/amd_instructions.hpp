@@ -31,15 +31,26 @@ struct any_vector {
 };
 
 // gfx11 keeps a 16-bit sum in the low half of each register, and leaves the other half undefined.
-template <class T, int... I>
-WAVEMMA_DEVICE auto spread_halves(array<T, sizeof...(I) / 2> c, sequence<I...> /*slots*/) {
-  const auto dense = bit_cast<clang_vector<_Float16, sizeof...(I) / 2>>(c);
-  const auto spread = __builtin_shufflevector(dense, dense, (I % 2 == 0 ? I / 2 : -1)...);
-  return any_vector<plain<decltype(spread)>>{spread};
+// Element by element, so that the compiler keeps them so between instructions.
+template <class T, int Count>
+WAVEMMA_DEVICE auto spread_halves(const array<T, Count>& c) {
+  clang_vector<_Float16, 2 * Count> spread;
+  WAVEMMA_UNROLL
+  for (int i = 0; i < Count; ++i) spread[2 * i] = bit_cast<_Float16>(c[i]);
+  return any_vector<decltype(spread)>{spread};
 }
-template <class Vector, int... I>
-WAVEMMA_DEVICE auto low_halves(Vector spread, sequence<I...> /*elements*/) {
-  return __builtin_shufflevector(spread, spread, (2 * I)...);
+template <class T, int Count, class Vector>
+WAVEMMA_DEVICE array<T, Count> low_halves(Vector spread) {
+  const auto halves = bit_cast<clang_vector<_Float16, 2 * Count>>(spread);
+  array<T, Count> d;
+  WAVEMMA_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    _Float16 half = halves[2 * i];
+    asm(""
+        : "+v"(half));  // Or clang packs them in pairs, and unpacks them for the next instruction.
+    d[i] = bit_cast<T>(half);
+  }
+  return d;
 }
 
 WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
@@ -72,9 +83,7 @@ WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
   f(a, b, c, constant<f8f6f4_code(A)>::value, constant<f8f6f4_code(B)>::value, 0, scales.a, 0, \
     scales.b)
 #define WAVEMMA_CALL_wmma(f) f(a, b, c)
-#define WAVEMMA_CALL_halves(f)                                                       \
-  low_halves(f(a, b, spread_halves(c.registers, make_sequence<2 * Count>{}), false), \
-             make_sequence<Count>{})
+#define WAVEMMA_CALL_halves(f) (low_halves<C, Count>(f(a, b, spread_halves(c.registers), false)))
 #define WAVEMMA_SIGNED_OPERANDS \
   constant<is_signed(A)>::value != 0, a, constant<is_signed(B)>::value != 0, b
 #define WAVEMMA_CALL_signs(f) f(WAVEMMA_SIGNED_OPERANDS, c, false)

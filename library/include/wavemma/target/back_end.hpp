@@ -16,6 +16,26 @@
 
 namespace wavemma::detail {
 
+/// `bit_cast` from an array of elements to 32-bit words.
+template <class Words, class T, int Count>
+WAVEMMA_DEVICE Words as_words(const T (&elements)[Count]) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  // Built as vectors, clang finds packing instructions, or sees that the words were whole already.
+  // Left to itself it masks and shifts each half.
+  if constexpr (sizeof(T) == 2) {
+    array<uint32_t, Count / 2> words;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Count / 2; ++i) {
+      using half = conditional<is_same<T, _Float16>, T, uint16_t>;
+      words[i] = bit_cast<uint32_t>(clang_vector<half, 2>{bit_cast<half>(elements[2 * i]),
+                                                          bit_cast<half>(elements[(2 * i) + 1])});
+    }
+    return bit_cast<Words>(words);
+  }
+#endif
+  return bit_cast<Words>(elements);
+}
+
 /// Moves a value of up to 8 bytes between lanes, with `move` called for each 32-bit word.
 template <class T, class Move>
 WAVEMMA_DEVICE T by_words(const T& value, Move move) {

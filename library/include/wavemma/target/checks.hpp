@@ -49,6 +49,11 @@ class call {
 /// Reports `problem` unless `holds`.
 WAVEMMA_DEVICE void require(bool /*holds*/, const char* /*problem*/, const char* /*cure*/) WAVEMMA_CHECK_BODY
 
+/// The call was declared for a workgroup of this size.
+WAVEMMA_DEVICE void team(int /*threads*/) WAVEMMA_CHECK_BODY
+/// The call uses this block of a shared tile.
+WAVEMMA_DEVICE void inside_tile(coord /*origin*/, coord /*size*/, coord /*tile*/) WAVEMMA_CHECK_BODY
+
 /// A wave's access is `begin`, then `touch` for each lane's part in each instruction, then `end`.
 WAVEMMA_DEVICE void begin(const matrix& /*memory*/, access /*kind*/) WAVEMMA_CHECK_BODY
 WAVEMMA_DEVICE void touch(const void* /*address*/, int /*bytes*/, int /*instruction*/, access /*kind*/) WAVEMMA_CHECK_BODY

@@ -45,6 +45,13 @@ inline void write_run(void* address, const Run& run) {
   __builtin_memcpy(address, &run, sizeof(Run));
 }
 
+inline const void* wave_uniform(const void* address) { return address; }
+
+template <class Run>
+inline Run read_from_base(const void* base, uint32_t own, uint32_t common) {
+  return read_run<Run>(static_cast<const char*>(base) + own + common);
+}
+
 template <class Bits, int Rank>
 struct deal_of {
   static constexpr dealing_load load = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank);
@@ -90,6 +97,8 @@ inline void atomic_add(T* address, T value) {
     return bit_cast<bits>(bit_cast<sum>(old) + bit_cast<sum>(value));
   });
 }
+
+inline float quick_exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
 
 template <int Row, format A, format B, class RA, class RB, class RC>
 inline RC issue(const RA& a, const RB& b, const RC& c, lane_scales scales) {

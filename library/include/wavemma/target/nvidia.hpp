@@ -27,13 +27,19 @@ WAVEMMA_DEVICE void wave_barrier(call_site /*site*/) {
 }
 
 WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int /*differing*/) {
-  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(source));
-  return word;
+  uint32_t result;
+  asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;"
+               : "=r"(result)
+               : "r"(word), "r"(source));
+  return result;
 }
 
 WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
-  asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(bit));
-  return word;
+  uint32_t result;
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;"
+               : "=r"(result)
+               : "r"(word), "r"(bit));
+  return result;
 }
 
 WAVEMMA_DEVICE bool in_shared(const void* address) { return __isShared(address) != 0; }
@@ -115,6 +121,12 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
   update_within_word(address, update, [](auto* word, auto expected, auto desired) {
     return atomicCAS(word, expected, desired);
   });
+}
+
+WAVEMMA_DEVICE float quick_exp2(float x) {
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
 }
 
 template <int Row, format A, format B, class RA, class RB, class RC>

@@ -30,6 +30,12 @@ WAVEMMA_DEVICE Run read_run(const void* address);
 template <class Run>
 WAVEMMA_DEVICE void write_run(void* address, const Run& run);
 
+/// On a target that `has_buffer_loads`: a global pointer that is the same in every lane, and a read
+/// at two offsets from it, of which the second is the same in every lane too.
+WAVEMMA_DEVICE const void* wave_uniform(const void* address);
+template <class Run>
+WAVEMMA_DEVICE Run read_from_base(const void* base, uint32_t own, uint32_t common);
+
 /// The dealing load of this rank for elements of type `Bits`; see tilings.hpp.
 template <class Bits, int Rank, int Count>
 WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address);
@@ -48,6 +54,9 @@ WAVEMMA_DEVICE void atomic_add(T* address, T value);
 /// Replaces an unsigned integer by `update` of it, atomically.
 template <class Bits, class Update>
 WAVEMMA_DEVICE void atomic_update(Bits* address, Update update);
+
+/// Two to the power `x`, in one instruction.
+WAVEMMA_DEVICE float quick_exp2(float x);
 
 /// Runs a row of the instruction table on operands of formats A and B.
 template <int Row, format A, format B, class RA, class RB, class RC>

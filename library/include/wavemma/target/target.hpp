@@ -56,6 +56,10 @@ struct target {
   }
   /// Whether a wide access must be aligned to its width.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool needs_alignment() const { return is_nvidia(); }
+  /// Whether global memory can be read at a scalar base plus a scalar and a vector offset.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool has_buffer_loads() const {
+    return is(family::cdna | family::gfx11 | family::gfx12_w32 | family::gfx12_w64);
+  }
   /// Whether global memory can be copied to shared memory without passing through registers.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const { return is(family::sm_80_up); }
 };

@@ -69,6 +69,8 @@ class group_product {
   /// Adds a x b.
   WAVEMMA_DEVICE void add(const TileA& a, const TileB& b,
                           detail::call_site site = detail::call_site::here()) {
+    const detail::check::call call("group_product::add", site);
+    detail::check::team(Threads);
     const auto add_step = [&](int i) WAVEMMA_LAMBDA {
       fragment<matrix_a, wave_m, wave_n, step::value, type_a> from_a;
       fragment<matrix_b, wave_m, wave_n, step::value, type_b> from_b;

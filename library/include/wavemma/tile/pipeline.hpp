@@ -13,22 +13,24 @@
 namespace wavemma {
 namespace detail {
 
-template <int Index, class T>
-struct slot {
-  T value;
+// Nested, since a cast to a base class tests for null.
+template <class First, class... Rest>
+struct tuple {
+  First first;
+  tuple<Rest...> rest;
+};
+template <class First>
+struct tuple<First> {
+  First first;
 };
 
-template <class Indices, class... T>
-struct slots;
-template <int... Index, class... T>
-struct slots<sequence<Index...>, T...> : slot<Index, T>... {};
-
-template <class... T>
-using tuple = slots<make_sequence<sizeof...(T)>, T...>;
-
-template <int Index, class T>
-WAVEMMA_DEVICE T& get(slot<Index, T>& from) {
-  return from.value;
+template <int Index, class Tuple>
+WAVEMMA_DEVICE auto& get(Tuple& from) {
+  if constexpr (Index == 0) {
+    return from.first;
+  } else {
+    return get<Index - 1>(from.rest);
+  }
 }
 
 }  // namespace detail
@@ -74,7 +76,7 @@ class pipeline {
                            "Call push() once for each wait().");
     current_ = following(current_);
     if constexpr (direct) {
-      if (outstanding_ == depth) {
+      if (depth == 1 || outstanding_ == depth) {
         detail::wait_for_copies<depth - 1>();
       } else {
         detail::wait_for_copies<0>();

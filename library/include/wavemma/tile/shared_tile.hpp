@@ -21,14 +21,26 @@ struct tile_geometry {
   /// The bits that the swizzle can flip.
   static constexpr uint32_t flipped = (pattern & 0x88888888) != 0 ? 0xF0 : 0x70;
 
+  /// The bits of an offset that are flipped by those `distance` above them.
+  WAVEMMA_CONSTEXPR static uint32_t flipped_from(int distance) {
+    uint32_t bits = 0;
+    for (int chunk_bit = 0; chunk_bit < 4; ++chunk_bit) {
+      const int digit = chunk_bit + distance - 3;
+      if (digit >= 0 && digit < 8) bits |= (pattern >> (4 * digit) & 1U << chunk_bit) << 4;
+    }
+    return bits;
+  }
+
+  template <int... Distance>
+  WAVEMMA_CONSTEXPR static uint32_t swizzled(uint32_t offset, sequence<Distance...> /*all*/) {
+    return (offset ^ ... ^ (offset >> Distance & constant<flipped_from(Distance)>::value));
+  }
+
   /// The offset within the panel. It is linear under exclusive or.
   WAVEMMA_CONSTEXPR static uint32_t in_panel(coord at) {
-    const uint32_t offset =
-        (static_cast<uint32_t>(at.row) * pitch) + (static_cast<uint32_t>(at.col) * Size % pitch);
-    uint32_t flips = 0;
-    WAVEMMA_UNROLL
-    for (int i = 0; i < 8; ++i) flips ^= (offset >> (7 + i) & 1U) * (pattern >> (4 * i) & 0xFU);
-    return offset ^ (flips << 4);
+    return swizzled(
+        (static_cast<uint32_t>(at.row) * pitch) + (static_cast<uint32_t>(at.col) * Size % pitch),
+        make_sequence<11>{});
   }
   WAVEMMA_CONSTEXPR static uint32_t panel(coord at) {
     return static_cast<uint32_t>(at.col) * Size / pitch * panel_bytes;
@@ -42,6 +54,7 @@ template <class T, class Geometry, bool Disjoint>
 struct tile_memory {
   using element = plain<T>;
   static constexpr int alignment = 16;
+  static constexpr bool can_be_based = false;
   T* data;
   coord origin;
 
@@ -51,21 +64,28 @@ struct tile_memory {
 
   [[nodiscard]] WAVEMMA_DEVICE T* at(coord lane, coord offset) const {
     using byte = conditional<is_const<T>, const char, char>;
-    const coord own = Disjoint ? origin + lane : origin + lane + offset;
-    const coord fixed = Disjoint ? offset : coord{};
-    const uint32_t step = Geometry::in_panel(fixed);
-    const uint32_t varying =
-        Geometry::panel(own) + (Geometry::in_panel(own) ^ (step & Geometry::flipped));
-    return reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + varying +
-                                (Geometry::panel(fixed) + (step & ~Geometry::flipped)));
+    constexpr uint32_t flipped = Geometry::flipped;
+    const auto added = [](coord part) WAVEMMA_LAMBDA {
+      return Geometry::panel(part) + (Geometry::in_panel(part) & ~flipped);
+    };
+    auto* const bytes = reinterpret_cast<byte*>(data);
+    if constexpr (Disjoint) {
+      const uint32_t flips = (Geometry::in_panel(origin) ^ Geometry::in_panel(offset)) & flipped;
+      const uint32_t own = (Geometry::panel(lane) + Geometry::in_panel(lane)) ^ flips;
+      return reinterpret_cast<T*>(bytes + added(origin) + own + added(offset));
+    } else {
+      const coord sum = origin + lane + offset;
+      return reinterpret_cast<T*>(bytes + Geometry::panel(sum) + Geometry::in_panel(sum));
+    }
+  }
+
+  template <class Run>
+  [[nodiscard]] WAVEMMA_DEVICE Run read(coord lane, coord offset) const {
+    return read_run<Run>(at(lane, offset));
   }
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
-    const coord end = origin + size;
-    check::require(origin.row >= 0 && origin.col >= 0 && end.row <= Geometry::height &&
-                       end.col <= Geometry::width,
-                   "was given a block outside its shared_tile",
-                   "block(i, j) counts in fragments, not in elements.");
+    check::inside_tile(origin, size, {Geometry::height, Geometry::width});
     constexpr int count = Geometry::height * Geometry::width;
     return {data, 0, {1, count}, 8 * sizeof(T), alignment, origin, true};
   }

@@ -67,14 +67,14 @@ class copier {
     if ((thread & coordinates<order>::copies) != 0) {
       // Another thread has this share.
     } else if (aligned && from.limit == coord{height, width}) {
-      for_each_run<plan, edge::none>(thread, from.limit, whole, whole);
+      for_each_run<plan, edge::none>(thread, {}, whole, whole);
     } else {
       // Rare, so kept small.
       const coord lane = plan::lanes::at(thread);
       WAVEMMA_NO_UNROLL
       for (int j = 0; j < plan::offsets::size; ++j) {
         const coord offset = plan::offsets::at(j);
-        const int inside = elements_inside(lane + offset, from.limit);
+        const int inside = reach{from.limit}.inside(lane + offset);
         if (aligned && inside >= run) {
           whole(j, lane, offset);
         } else {
@@ -105,8 +105,7 @@ class copier {
     const coord size{view.rows, view.cols};
     const source from{{view.data, view.ld},
                       within<height, width>(from_cols ? transposed(size) : size)};
-    check::require(thread_index() < Threads, "was called by more threads than it was declared for",
-                   "Make its Threads argument the size of the block.");
+    check::team(Threads);
     check::begin(from.memory.describe(from.limit), check::access::read);
     return from;
   }

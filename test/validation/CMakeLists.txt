@@ -1,0 +1,29 @@
+# One suite, built for every place.
+set(parts 1)
+if(WAVEMMA_TEST_LEVEL STREQUAL "extended")
+  set(parts 16)
+endif()
+set(products "")
+foreach(part RANGE 1 ${parts})
+  file(CONFIGURE OUTPUT product_test_${part}.cpp @ONLY CONTENT [[
+#define WAVEMMA_TEST_PARTS @parts@
+#define WAVEMMA_TEST_PART (@part@ - 1)
+#include "validation/product_test.cpp"
+]])
+  list(APPEND products "${CMAKE_CURRENT_BINARY_DIR}/product_test_${part}.cpp")
+endforeach()
+
+wavemma_add_program(validation GTEST LIBRARIES test_support
+  SOURCES ../support/device.cpp instruction_test.cpp memory_test.cpp register_test.cpp tile_test.cpp
+          ${products}
+  HOST_SOURCES probe_checks.cpp product_checks.cpp)
+
+foreach(target IN LISTS validation_TARGETS)
+  target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${WAVEMMA_TEST_LEVEL})
+  if(target MATCHES "\\.model-")
+    # These kernels are one wave each, so compiling them takes far longer than running them.
+    target_compile_options(${target} PRIVATE -O0)
+  elseif(target MATCHES "\\.cuda$")
+    _wavemma_add_sources(${target} cu nvcuda_order_test.cpp)
+  endif()
+endforeach()

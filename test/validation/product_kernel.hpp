@@ -1,0 +1,123 @@
+// The kernel under test for one product. Layouts come at run time, so that one kernel serves all.
+#pragma once
+
+#include <hip/hip_runtime.h>
+#include <wavemma/wavemma.hpp>
+
+#include <type_traits>
+
+#include "validation/product_checks.hpp"
+
+namespace test {
+
+template <class Fragment>
+__device__ Fragment loaded(const matrix_argument& from) {
+  Fragment frag;
+  load_matrix_sync(frag, static_cast<const typename Fragment::element_type*>(from.data), from.ldm,
+                   from.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
+  // Padding must never reach the result, whatever is in it.
+  if constexpr (Fragment::num_elements == Fragment::num_storage_elements) {
+    using bits = wavemma::detail::unsigned_of<sizeof(frag.x[0])>;
+    for (int i = 0; i < Fragment::num_elements; ++i) {
+      if (!coord_of(frag, i).is_padding) continue;
+      frag.x[i] =
+          wavemma::detail::bit_cast<typename Fragment::element_type>(static_cast<bits>(~bits{0}));
+    }
+  }
+  return frag;
+}
+
+template <int M, int N, int K, class A, class B, class C, class D,
+          product_kind Kind = product_kind::plain, int Row = -1, class PolicyA = wavemma::default_k,
+          class PolicyB = PolicyA>
+struct product {
+  static constexpr product_spec spec{M,
+                                     N,
+                                     K,
+                                     wavemma::detail::format_of<A>,
+                                     wavemma::detail::format_of<B>,
+                                     wavemma::detail::format_of<C>,
+                                     wavemma::detail::format_of<D>,
+                                     Kind,
+                                     Row};
+  // Other targets in the same binary need no code for a row that they lack.
+  static constexpr bool is_here =
+      Row < 0 || wavemma::detail::this_target().is(
+                     wavemma::detail::instruction_table<>::rows[Row < 0 ? 0 : Row].targets);
+
+  __device__ static void run(const product_arguments& in) {
+    using wavemma::fragment;
+    using a_type = fragment<wavemma::matrix_a, M, N, K, A, void, PolicyA>;
+    using b_type = fragment<wavemma::matrix_b, M, N, K, B, void, PolicyB>;
+    using c_type = fragment<wavemma::accumulator, M, N, K, C>;
+    using d_type = fragment<wavemma::accumulator, M, N, K, D>;
+    const auto a = loaded<a_type>(in.a);
+    const auto b = loaded<b_type>(in.b);
+    auto c = loaded<c_type>(in.c);
+    [[maybe_unused]] d_type other;
+    d_type* d = &other;
+    if constexpr (std::is_same_v<C, D>) d = &c;
+
+    using plan = wavemma::detail::multiplication<d_type, a_type, b_type, c_type>;
+    *in.row = plan::way::row;
+    if constexpr (Kind == product_kind::plain) {
+      mma_sync(*d, a, b, c);
+    } else if constexpr (Kind == product_kind::saturating) {
+      mma_sync(*d, a, b, c, wavemma::on_overflow::saturate);
+    } else if constexpr (Kind == product_kind::scaled) {
+      mma_sync(*d, a, loaded<wavemma::block_scales<a_type>>(in.scales_a), b,
+               loaded<wavemma::block_scales<b_type>>(in.scales_b), c);
+    } else {
+      bmma_sync(
+          *d, a, b, c,
+          Kind == product_kind::bit_xor ? wavemma::bit_op::bit_xor : wavemma::bit_op::bit_and);
+    }
+    store_matrix_sync(static_cast<D*>(in.d.data), *d, in.d.ldm,
+                      in.d.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
+  }
+};
+
+template <class Product>
+__global__ void __launch_bounds__(64) product_kernel([[maybe_unused]] product_arguments in) {
+  if constexpr (Product::is_here) Product::run(in);
+}
+
+template <class Product>
+void add_product(const char* note = "") {
+  register_product(Product::spec, note, [](const product_arguments& in, int lanes) {
+    product_kernel<Product><<<1, lanes>>>(in);
+  });
+}
+
+/// Products to test, built at compile time as the `value` of a class.
+struct spec_list {
+  int count = 0;
+  product_spec items[2048] = {};
+
+  constexpr void add(const product_spec& spec) { items[count++] = spec; }
+};
+
+template <class List, int I>
+void add_listed() {
+  using wavemma::detail::type_of;
+  constexpr product_spec s = List::value.items[I];
+  add_product<product<s.m, s.n, s.k, type_of<s.a>, type_of<s.b>, type_of<s.c>, type_of<s.d>, s.kind,
+                      s.row>>();
+}
+
+template <class List, int... I>
+bool add_all(wavemma::detail::sequence<I...> /*indices*/) {
+  for (const auto add : {add_listed<List, I>...}) add();
+  return true;
+}
+
+template <class List>
+bool add_all() {
+  if constexpr (List::value.count == 0) {
+    return true;
+  } else {
+    return add_all<List>(wavemma::detail::make_sequence<List::value.count>{});
+  }
+}
+
+}  // namespace test
