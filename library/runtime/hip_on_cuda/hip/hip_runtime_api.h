@@ -12,6 +12,8 @@
 #define __HIP_PLATFORM_NVIDIA__ 1
 #endif
 
+using hipDevice_t = int;
+
 /// Adds HIP's own members, and those that CUDA 13 removed.
 struct hipDeviceProp_t : cudaDeviceProp {
   char gcnArchName[256];

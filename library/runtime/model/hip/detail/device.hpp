@@ -15,6 +15,8 @@ enum hipComputeMode : int {
   hipComputeModeProhibited
 };
 
+using hipDevice_t = int;
+
 struct hipDeviceProp_t {
   char name[256];
   char gcnArchName[256];
