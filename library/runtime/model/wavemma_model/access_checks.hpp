@@ -141,6 +141,12 @@ class access_check {
                           "Free the memory only after its last kernel.")
                  : within(block->first, block->bytes, "an allocation");
     }
+    if (const auto next = device_memory::instance().at_or_before(first() + (span() - 1));
+        next && next->owned && next->first > first() && next->first - first() <= 4096) {
+      return refuse(text("%s from %td bytes before an allocation of %zu bytes", verb(),
+                         next->first - first(), next->bytes),
+                    "Check the offset for a negative value.");
+    }
     Dl_info image;
     if (dladdr(first(), &image) != 0) return true;  // A __device__ variable.
     return refuse(text("%s through %p, which is in no device allocation: it is a host pointer, or "

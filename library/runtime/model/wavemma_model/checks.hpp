@@ -105,12 +105,19 @@ inline void filled(const void* registers, size_t bytes) {
   if (looks_unfilled(registers, bytes)) model::this_workgroup().pattern_is_data = true;
 }
 
+[[gnu::cold]] inline void refuse_unfilled(const char* name) {
+  const model::lane& self = model::this_lane();
+  model::this_workgroup().fail(
+      {self.call_place, model::text("%s uses %s, which was never filled", self.call_name, name),
+       "Call fill_fragment or load_matrix_sync on it first."},
+      0);
+}
+
 inline void used(const void* registers, size_t bytes, int index, const char* name) {
   if (!looks_unfilled(registers, bytes) || !model::settings().checks) return;
   int& lanes = model::this_wave().unfilled[static_cast<size_t>(index)];
   if (++lanes == lane_count && !model::this_workgroup().pattern_is_data) {
-    refuse(model::text("uses %s, which was never filled", name),
-           "Call fill_fragment or load_matrix_sync on it first.");
+    refuse_unfilled(name);
   }
 }
 

@@ -1,0 +1,28 @@
+function(add_model_test name class)
+  wavemma_add_check(model.${name} NEEDS MODEL COMMAND Python3::Interpreter -B -m unittest ${class})
+  set_property(TEST model.${name} APPEND PROPERTY ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
+
+add_model_test(mistakes-amd mistakes_test.Amd)
+add_model_test(mistakes-nvidia mistakes_test.Nvidia)
+add_model_test(launches launch_test)
+add_model_test(advice advice_test)
+add_model_test(documentation tools_test.Documentation)
+
+add_executable(bank_rules_test bank_rules_test.cpp)
+target_link_libraries(bank_rules_test PRIVATE wavemma::wavemma wavemma_warnings GTest::gtest_main)
+add_test(NAME model.bank-rules COMMAND bank_rules_test)
+
+if(NOT WAVEMMA_TEST_LEVEL STREQUAL "smoke")
+  add_model_test(mistakes-optimised mistakes_test.Optimised)
+  add_model_test(sanitizers-amd tools_test.Sanitizers)
+  add_model_test(sanitizers-nvidia tools_test.NvidiaSanitizers)
+
+  find_program(WAVEMMA_GDB gdb)
+  if(WAVEMMA_GDB)
+    add_model_test(gdb tools_test.Debugger)
+  else()
+    add_test(NAME model.gdb COMMAND "${CMAKE_COMMAND}" -E echo "skipped: gdb was not found")
+    set_tests_properties(model.gdb PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+  endif()
+endif()

@@ -1,0 +1,55 @@
+"""Launches beyond the modelled GPU's limits, and incomplete waves."""
+
+import unittest
+
+from programs import build, pattern, place, run
+
+CONFIGURATION = "hipErrorInvalidConfiguration"
+
+
+class Launches(unittest.TestCase):
+    def check(self, built, good, bad, error, report, mark="launch"):
+        program = build("launch.cpp", *built)
+        result = run(program, *good)
+        self.assertEqual((result.stdout, result.stderr, result.returncode), ("hipSuccess\n", "", 0))
+        result = run(program, *bad)
+        self.assertRegex(result.stderr, pattern(f"{place('launch.cpp', mark)}: error: {report}"))
+        self.assertEqual((result.stdout, result.returncode), (error + "\n", 1))
+
+    def test_threads(self):
+        report = "a block of 1088 x 1 x 1 threads; the GPU takes 1 to 1024"
+        self.check(["gfx942"], (1, 1024, 0), (1, 1088, 0), CONFIGURATION, report)
+
+    def test_warp32_halves_the_block(self):
+        report = "a block of 544 x 1 x 1 threads; the GPU takes 1 to 512...\n...\n  With --warp32"
+        self.check(["gfx942", "--warp32"], (1, 512, 0), (1, 544, 0), CONFIGURATION, report)
+
+    def test_warp32_changes_nothing_with_32_lanes(self):
+        report = "...1 to 1024...\n...\n  Change the block's size."
+        self.check(["sm_90", "--warp32"], (1, 1024, 0), (1, 1056, 0), CONFIGURATION, report)
+
+    def test_empty_grid(self):
+        self.check(["gfx942"], (1, 64, 0), (0, 64, 0), CONFIGURATION, "a grid of 0 x 1 x 1 blocks")
+
+    def test_shared_memory(self):
+        report = "65537 bytes of dynamic shared memory; this kernel may have 65536"
+        self.check(["gfx942"], (1, 64, 65536), (1, 64, 65537), "hipErrorInvalidValue", report)
+
+    def test_shared_memory_that_was_not_asked_for(self):
+        report = "49153 bytes...may have 49152\n...\n...hipFuncSetAttribute"
+        built = ["sm_90", "--warp32"]
+        self.check(built, (1, 32, 49152), (1, 32, 49153), "hipErrorInvalidValue", report)
+
+    def test_incomplete_waves(self):
+        for threads, cure in ((96, "--warp32"), (100, "a multiple of the wave size")):
+            report = (
+                f"...whole wave of 64 lanes, but this wave has {threads - 64}...\n"
+                f"  in workgroup (0, 0, 0), wave 1, lane 0...\n...{cure}"
+            )
+            bad = (1, threads, 0)
+            self.check(["gfx942"], (1, 128, 0), bad, "hipErrorLaunchFailure", report, "collective")
+
+    def test_with_checks_off_only_hip_refuses(self):
+        result = run(build("launch.cpp", "gfx942"), 1, 1088, 0, WAVEMMA_MODEL_CHECKS="0")
+        self.assertEqual((result.stdout.strip(), result.stderr), (CONFIGURATION, ""))
+        self.assertEqual(result.returncode, 0)
