@@ -14,13 +14,6 @@ endfunction()
 add_library(sample_flags INTERFACE)
 target_compile_options(sample_flags INTERFACE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
 
-# Unless subnormals may be flushed, exp2f is several instructions and not one.
-set(flush_on_amd -fgpu-flush-denormals-to-zero)
-set(flush_on_nvidia -ftz=true)
-add_library(sample_flush INTERFACE)
-target_compile_options(sample_flush INTERFACE
-  $<$<COMPILE_LANGUAGE:HIP>:${flush_on_amd}> $<$<COMPILE_LANGUAGE:CUDA>:${flush_on_nvidia}>)
-
 add_sample(simple_gemm.cpp gfx942)
 add_sample(sgemm_dgemm.cpp gfx942)
 add_sample(gemv.cpp gfx1201)
@@ -32,7 +25,7 @@ add_sample(convolution.cpp gfx1201)
 add_sample(port_before.cu gfx1100 wavemma::warp32)
 add_sample(port_after.cpp sm_90)
 add_sample(pipelined_gemm.cpp sm_90)
-add_sample(flash_attention.cpp gfx942 sample_flush)
+add_sample(flash_attention.cpp gfx942)
 
 if(NOT WAVEMMA_BUILD_TESTS OR WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   return()
@@ -52,6 +45,6 @@ endfunction()
 
 foreach(gpu gfx942 gfx950 gfx1100 gfx1201)
   add_spill_check(${gpu} HIP "bytes/lane.: BYTES"
-    ${flush_on_amd} --offload-device-only -Rpass-analysis=kernel-resource-usage)
+    --offload-device-only -Rpass-analysis=kernel-resource-usage)
 endforeach()
-add_spill_check(sm_90 CUDA " BYTES bytes stack frame" ${flush_on_nvidia} -Xptxas -v)
+add_spill_check(sm_90 CUDA " BYTES bytes stack frame" -Xptxas -v)

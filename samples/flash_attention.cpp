@@ -92,7 +92,7 @@ class wave_attention {
   /// Adds the rows of `v`, each with the weight 2^(scale * score - offset).
   __device__ void add(float scale, const typename memory::v_tile& v) {
     const auto larger = [](float a, float b) { return fmaxf(a, b); };
-    const auto power = [](float x, float offset) { return exp2f(x - offset); };
+    const auto power = [](float x, float offset) { return wm::fast_exp2(x - offset); };
     score_slice peaks = scores_[0];
 #pragma unroll
     for (int i = 1; i < slices; ++i) peaks = wm::map_elements(larger, peaks, scores_[i]);
