@@ -13,7 +13,7 @@ using f16 = wm::float16_t;
 
 // The more rows a wave has, the more use it makes of each read of K and V. These give it 32, or 16
 // on 32-lane AMD GPUs, whose registers would not hold more. AMD's tiles fit in 64 KiB.
-#if defined(__CUDACC__)
+#ifdef __CUDACC__
 constexpr bool on_nvidia = true;
 #else
 constexpr bool on_nvidia = false;
@@ -100,9 +100,9 @@ class wave_attention {
 
     // Any offset gives the same softmax. This one may lag behind the largest score while weights
     // stay below 2^8, well within f16, so that the output is seldom scaled.
-    bool outgrown = false;
-    for (const float excess : (largest - offset_).x) outgrown |= excess > 8;
-    if (__any(outgrown)) {
+    int outgrown = 0;
+    for (const float excess : (largest - offset_).x) outgrown |= excess > 8 ? 1 : 0;
+    if (__any(outgrown) != 0) {
       const auto shrink = wm::map_elements(power, offset_, largest);
       offset_ = largest;
       total_ *= shrink;
@@ -220,7 +220,7 @@ void run(int heads, int length, bool causal, bool timed) {
 }
 
 int main(int argc, char** argv) {
-  const std::vector<std::string_view> args(argv + 1, argv + argc);
+  const std::vector<std::string> args(argv + 1, argv + argc);
   sample::find_device();
   if (args.empty()) {
     run<64>(2, 77, false, false);

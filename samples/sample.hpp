@@ -13,7 +13,6 @@
 #include <memory>
 #include <random>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace sample {
@@ -34,11 +33,11 @@ inline hipDeviceProp_t find_device() {
 }
 
 /// A command-line argument that must be a number from 1 to `most`.
-inline int parse_size(const std::string& name, std::string_view text, int most) {
+inline int parse_size(const std::string& name, const std::string& text, int most) {
   int size = 0;
   const char* const end = text.data() + text.size();
   if (std::from_chars(text.data(), end, size).ptr != end || size < 1 || size > most) {
-    fail(name + " is '" + std::string(text) + "': give a number from 1 to " + std::to_string(most));
+    fail(name + " is '" + text + "': give a number from 1 to " + std::to_string(most));
   }
   return size;
 }
@@ -60,7 +59,7 @@ class matrix {
 
   /// An input: random from -range to range, and the same on every run.
   matrix(int rows, int cols, double range) : matrix(rows, cols) {
-    static std::minstd_rand engine(1);
+    static std::minstd_rand engine(1);  // NOLINT(bugprone-random-generator-seed)
     const double step = 2 * range / std::minstd_rand::max();
     for (T& x : host_) x = wavemma::convert<T>(step * static_cast<double>(engine()) - range);
     check(hipMemcpy(data(), host_.data(), bytes(), hipMemcpyHostToDevice));
@@ -136,6 +135,7 @@ void print_speed(double flops, Launch launch) {
   std::sort(times.begin(), times.end());
   const double median = times[times.size() / 2];
   const hipDeviceProp_t device = find_device();
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
   std::printf("%s: median %.3f ms, %.1f TFLOP/s\n", &device.name[0], median, flops / median / 1e9);
 }
 
