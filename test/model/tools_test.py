@@ -65,13 +65,10 @@ class Documentation(unittest.TestCase):
     def shown(self, command):
         return re.search(rf"\$ {re.escape(command)}\n(.*?)```", self.page, re.DOTALL)[1]
 
-    def test_code(self):
-        lines = (HERE / "example.cpp").read_text().splitlines()
-        shown = re.findall(
-            r"^(\d+) (.*)$", re.search(r"```cpp\n(.*?)```", self.page, re.S)[1], re.M
-        )
-        self.assertTrue(shown)
-        self.assertEqual([text for _, text in shown], [lines[int(i) - 1] for i, _ in shown])
+    def test_line_numbers(self):
+        first, last = map(int, re.search(r"lines (\d+) to (\d+)", self.page).groups())
+        lines = (HERE / "example.cpp").read_text().splitlines(keepends=True)
+        self.assertIn(f"example.cpp\n{''.join(lines[first - 1 : last])}```", self.page)
 
     def test_report(self):
         self.assertEqual(run(build("example.cpp", "gfx942")).stderr, self.shown("./example"))

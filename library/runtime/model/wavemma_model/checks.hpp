@@ -102,7 +102,7 @@ inline bool looks_unfilled(const void* registers, size_t bytes) {
 }
 
 inline void filled(const void* registers, size_t bytes) {
-  if (looks_unfilled(registers, bytes)) model::this_workgroup().pattern_is_data = true;
+  if (looks_unfilled(registers, bytes)) model::this_workgroup().note_pattern_as_data();
 }
 
 [[gnu::cold]] inline void refuse_unfilled(const char* name) {
@@ -116,7 +116,7 @@ inline void filled(const void* registers, size_t bytes) {
 inline void used(const void* registers, size_t bytes, int index, const char* name) {
   if (!looks_unfilled(registers, bytes) || !model::settings().checks) return;
   int& lanes = model::this_wave().unfilled[static_cast<size_t>(index)];
-  if (++lanes == lane_count && !model::this_workgroup().pattern_is_data) {
+  if (++lanes == lane_count && !model::this_workgroup().pattern_is_data()) {
     refuse_unfilled(name);
   }
 }

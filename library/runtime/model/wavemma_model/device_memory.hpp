@@ -79,6 +79,7 @@ class device_memory {
       oldest_freed_ = oldest->second.freed_next;
       --quarantined_;
       quarantined_bytes_ -= oldest->second.bytes;
+      // NOLINTNEXTLINE(cppcoreguidelines-no-malloc): it came from posix_memalign.
       std::free(const_cast<char*>(oldest->first));
       blocks_.erase(oldest);
     }

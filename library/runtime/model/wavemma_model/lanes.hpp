@@ -25,7 +25,7 @@ inline lane& this_lane() { return this_workgroup().running_lane(); }
 /// Waits for the whole workgroup. Returns how many threads passed a true predicate.
 inline int barrier(const char* name, call_site site, bool predicate = false) {
   this_workgroup().suspend({name, site, quorum::workgroup, nullptr, &predicate});
-  return this_workgroup().barrier_count;
+  return this_workgroup().barrier_count();
 }
 
 inline void gather_values(wave& w, lane_mask lanes) {

@@ -58,7 +58,7 @@ class workgroup {
   bool run(const std::atomic<bool>& another_failed) {
     current = this;
     failed_ = false;
-    pattern_is_data = false;
+    pattern_is_data_ = false;
     first_epoch = ++epoch;
     for (wave& each : waves_) start(each);
     for (bool busy = true; busy && !failed_;) {
@@ -97,9 +97,10 @@ class workgroup {
   static inline thread_local std::uint64_t epoch = 0;
   static inline thread_local std::uint64_t first_epoch = 0;  // Of the running workgroup.
   /// How many lanes passed a true predicate to the last barrier.
-  int barrier_count = 0;
+  [[nodiscard]] int barrier_count() const { return barrier_count_; }
   /// Whether real data has looked like a never-filled fragment.
-  bool pattern_is_data = false;
+  [[nodiscard]] bool pattern_is_data() const { return pattern_is_data_; }
+  void note_pattern_as_data() { pattern_is_data_ = true; }
 
  private:
   static void enter(fiber::transfer from) {
@@ -255,7 +256,7 @@ class workgroup {
     for (wave& w : waves_) first = first == nullptr && w.at_barrier ? &w : first;
     if (first == nullptr) return false;
     const operation& op = first->operation_of(first_of(first->alive));
-    barrier_count = 0;
+    barrier_count_ = 0;
     for (wave& w : waves_) {
       if (settings().checks && !(w.at_barrier && same_place(w.operation_of(0).site, op.site))) {
         wave_ = first;
@@ -268,7 +269,7 @@ class workgroup {
         return false;
       }
       for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
-        barrier_count += w.payload<bool>(first_of(rest)) ? 1 : 0;
+        barrier_count_ += w.payload<bool>(first_of(rest)) ? 1 : 0;
       }
       w.at_barrier = false;
       w.ready = w.alive;
@@ -282,6 +283,8 @@ class workgroup {
   fiber scheduler_;
   wave* wave_ = nullptr;
   lane* lane_ = nullptr;
+  int barrier_count_ = 0;
+  bool pattern_is_data_ = false;
   bool failed_ = false;
 };
 

@@ -97,7 +97,7 @@ auto launch_function(Call call, const launch_config& config, void (*kernel)(Para
 struct identity {
   template <class Kernel>
   Kernel operator()(Kernel&& kernel) const {
-    return kernel;
+    return std::forward<Kernel>(kernel);
   }
 };
 

@@ -124,6 +124,7 @@ inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hip
     if (const hipError_t error = model::events::check(event)) return error;
     if (!event->timed || !event->recorded) return model::noted(hipErrorInvalidHandle);
   }
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the loop has checked both.
   const std::chrono::duration<float, std::milli> elapsed = *stop->recorded - *start->recorded;
   return model::answer(milliseconds, elapsed.count());
 }
