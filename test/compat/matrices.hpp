@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hip/hip_runtime.h>
+#include <wavemma/fragment/wave.hpp>
 #include <wavemma/numeric/types.hpp>
 
 #include "../runtime/needs_gpu.hpp"
@@ -74,8 +75,14 @@ class on_device {
   std::shared_ptr<T> data_;
 };
 
+template <class Count>
+__global__ void count_lanes(Count* count) {
+  *count = wavemma::wave_size();
+}
+
+/// Asks a kernel, since an RDNA device reports 32 even to a program built for 64.
 inline int lanes() {
-  int count = 0;
-  EXPECT_EQ(hipDeviceGetAttribute(&count, hipDeviceAttributeWarpSize, 0), hipSuccess);
-  return count;
+  const on_device<int> count(numbers(1));
+  count_lanes<<<1, 1>>>(count.get());
+  return count.read()[0];
 }

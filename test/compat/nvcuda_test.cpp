@@ -1,4 +1,5 @@
 // nvcuda::wmma's spellings, with every shape and type.
+#include <cuda_pipeline.h>
 #include <mma.h>
 
 #include "matrices.hpp"
@@ -106,6 +107,20 @@ TEST(Nvcuda, ConvertsAsNvidiaDoes) {
   const on_device<int> out(numbers(4));
   fill_and_round<<<1, lanes()>>>(out.get());
   EXPECT_EQ(out.read(), (numbers{static_cast<int>(0xAAAAAAAA), 2, 2050, -4096}));
+}
+
+__global__ void copy_through_pipeline(int* data) {
+  alignas(16) __shared__ int staging[4];
+  __pipeline_memcpy_async(staging, data, 16, 4);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  for (int i = 0; i < 4; ++i) data[3 - i] = staging[i];
+}
+
+TEST(Nvcuda, PipelinePrimitives) {
+  const on_device<int> data(counting(4));
+  copy_through_pipeline<<<1, 1>>>(data.get());
+  EXPECT_EQ(data.read(), (numbers{0, 3, 2, 1}));
 }
 
 }  // namespace

@@ -74,6 +74,14 @@ ROCWMMA_KERNEL void gemm(const T* a, const T* b, Sum* c) {
   load_matrix_sync(left, map::dataCoord(a, map::matrixCoordN(0), 32), 32);
   load_matrix_sync(right, b + (get<1>(map::matrixCoord()) * 32), 32);
   load_matrix_sync(sum, map::dataCoord(c, 32), 32, layout_t::mem_row_major);
+  auto registers = sum;
+  fill_fragment(sum, 0);
+#if defined(__HIP__)
+  sum.mStorage = *registers;
+  sum.mAccess[0] = registers.x[0];
+#else
+  *sum = *registers;
+#endif
   SetPrio<1>::exec();
   mma_sync(sum, left, apply_transpose(right), sum);
   SchedBarrier<0>::exec();

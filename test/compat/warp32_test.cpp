@@ -14,7 +14,9 @@ TEST(Warp32, TheDeviceReports32Lanes) {
   cudaDeviceProp properties{};
   ASSERT_EQ(cudaGetDeviceProperties(&properties, 0), cudaSuccess);
   EXPECT_EQ(properties.warpSize, 32);
-  EXPECT_EQ(lanes(), 32);
+  int size = 0;
+  ASSERT_EQ(cudaDeviceGetAttribute(&size, cudaDevAttrWarpSize, 0), cudaSuccess);
+  EXPECT_EQ(size, 32);
 }
 
 __device__ unsigned place() {
@@ -77,6 +79,7 @@ __global__ void __launch_bounds__(96, 2)
   load_matrix_sync(left, a + (warp * 128), 16);
   load_matrix_sync(right, b, 16);
   mma_sync(sum, left, right, sum);
+  for (int i = 0; i < 8; ++i) sum.x[i] += 1;
   store_matrix_sync(c + (warp * 128), sum, 16, mem_row_major);
 }
 
@@ -88,7 +91,7 @@ TEST(Warp32, WarpsDiverge) {
   const on_device<float> c(numbers(32 * 16));
   const on_device<int> sums(numbers(32));
   divergent<<<1, 96>>>(left.get(), right.get(), c.get(), sums.get());
-  EXPECT_EQ(c.read(), product(a, b, numbers(32 * 16), 16));
+  EXPECT_EQ(c.read(), product(a, b, numbers(32 * 16, 1), 16));
   numbers expected(32);
   for (int lane = 0; lane < 32; ++lane) expected[lane] = (95 * 16) + std::min(33 + lane, 63);
   EXPECT_EQ(sums.read(), expected);

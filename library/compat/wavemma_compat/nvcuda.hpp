@@ -46,6 +46,17 @@ WAVEMMA_TAG(experimental::precision::u4, u4, unsigned);
 WAVEMMA_TAG(experimental::precision::b1, b1, unsigned);
 #undef WAVEMMA_TAG
 
+/// Unused elements after `x`, up to the number that NVIDIA has. With them, an element-wise loop to
+/// a literal 8 stays within a fragment of 64 lanes. The compiler drops them.
+template <class Core, class Traits = traits_of<Core>,
+          int Count = (Traits::height * Traits::width / 32) - Traits::count,
+          bool Needed = (lane_count > 32 && Count > 0 && !Traits::packed)>
+struct spare_elements {};
+template <class Core, class Traits, int Count>
+struct spare_elements<Core, Traits, Count, true> {
+  typename Traits::storage_type spare[Count];
+};
+
 }  // namespace wavemma::detail
 
 #define WAVEMMA_SITE wavemma::detail::call_site site = wavemma::detail::call_site::here()
@@ -53,7 +64,9 @@ WAVEMMA_TAG(experimental::precision::b1, b1, unsigned);
 namespace nvcuda::wmma {
 
 template <class Use, int M, int N, int K, class T, class Layout = void>
-class fragment : public wavemma::fragment<Use, M, N, K, T, Layout> {};
+class fragment
+    : public wavemma::fragment<Use, M, N, K, T, Layout>,
+      public wavemma::detail::spare_elements<wavemma::fragment<Use, M, N, K, T, Layout>> {};
 
 /// Types of fewer than 8 bits take the low bits of `value`.
 template <class Use, int M, int N, int K, class T, class Layout, class Value>

@@ -59,6 +59,19 @@ class fragment : public wavemma::fragment<
   WAVEMMA_HOST_DEVICE const typename Traits::StorageT& operator*() const {
     return *reinterpret_cast<const typename Traits::StorageT*>(this);
   }
+
+#if defined(__HIP__)  // Only the HIP compiler has properties, and `x` cannot be put in a union.
+#define WAVEMMA_VIEW(name, Vector)                                                 \
+  WAVEMMA_DEVICE Vector& get_##name() { return *reinterpret_cast<Vector*>(this); } \
+  WAVEMMA_DEVICE const Vector& get_##name() const {                                \
+    return *reinterpret_cast<const Vector*>(this);                                 \
+  }                                                                                \
+  WAVEMMA_DEVICE void put_##name(const Vector& value) { get_##name() = value; }    \
+  __declspec(property(get = get_##name, put = put_##name)) Vector name
+  WAVEMMA_VIEW(mStorage, typename Traits::StorageT);
+  WAVEMMA_VIEW(mAccess, typename Traits::AccessT);
+#undef WAVEMMA_VIEW
+#endif
 };
 
 template <class FragT>
