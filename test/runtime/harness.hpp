@@ -20,7 +20,9 @@ class buffer {
     EXPECT_OK(hipMemset(data_, 0, count * sizeof(T)));
   }
   buffer(const buffer&) = delete;
+  buffer(buffer&&) = delete;
   buffer& operator=(const buffer&) = delete;
+  buffer& operator=(buffer&&) = delete;
   ~buffer() { EXPECT_OK(hipFree(data_)); }
 
   [[nodiscard]] T* get() const { return data_; }

@@ -73,6 +73,7 @@ __device__ int count_rounds(int t) {
   int total = 0;
   wide inside = __ballot_sync(~0ULL, 1);
   for (int round = 0; round <= t % 4; ++round) {
+    // NOLINTNEXTLINE(readability-redundant-casting): it is unsigned in HIP.
     total += static_cast<int>(__popcll(inside));
     inside = __ballot_sync(inside, round < t % 4);
   }

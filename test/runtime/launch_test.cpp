@@ -103,7 +103,7 @@ __global__ void use_last_byte(int* out) {
   extern __shared__ char bytes[];
   bytes[large - 1 - threadIdx.x] = 7;
   __syncthreads();
-  *out = bytes[large - 1];
+  *out = static_cast<unsigned char>(bytes[large - 1]);
 }
 
 TEST(shared_memory, a_kernel_may_ask_for_more) {

@@ -10,6 +10,7 @@ struct needs_gpu : testing::Environment {
     if (hipGetDeviceCount(&count) != hipSuccess || count == 0) GTEST_SKIP() << "no GPU found";
   }
 };
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): GoogleTest needs it before main.
 inline const auto* const gpu_environment = testing::AddGlobalTestEnvironment(new needs_gpu);
 
 /// The model makes a process fail once it has reported a fault, so `statement` runs in its own.

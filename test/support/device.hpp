@@ -32,7 +32,7 @@ class device_vector {
     copy(data(), values.data(), count_ * sizeof(T));
   }
 
-  [[nodiscard]] T* data() const { return static_cast<T*>(static_cast<void*>(memory_.get())); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(memory_.get()); }
 
   [[nodiscard]] std::vector<T> read() const {
     std::vector<T> values(count_);

@@ -8,7 +8,7 @@ foreach(part RANGE 1 ${parts})
   file(CONFIGURE OUTPUT product_test_${part}.cpp @ONLY CONTENT [[
 #define WAVEMMA_TEST_PARTS @parts@
 #define WAVEMMA_TEST_PART (@part@ - 1)
-#include "validation/product_test.cpp"
+#include "validation/product_test.cpp"  // NOLINT(bugprone-suspicious-include): one source, in parts.
 ]])
   list(APPEND products "${CMAKE_CURRENT_BINARY_DIR}/product_test_${part}.cpp")
 endforeach()

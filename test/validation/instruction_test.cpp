@@ -50,6 +50,7 @@ struct rows {
   }();
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): tests are registered before main.
 [[maybe_unused]] const bool registered = add_all<rows>();
 
 }  // namespace

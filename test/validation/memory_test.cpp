@@ -159,8 +159,8 @@ TEST(memory, far_into_a_huge_matrix) {
     values.fill(static_cast<unsigned char>(row));
     copy(line(row), values.data(), values.size());
   }
-  const wavemma::matrix_view<int8_t> whole{static_cast<int8_t*>(static_cast<void*>(memory.get())),
-                                           rows, cols, cols};
+  const wavemma::matrix_view<int8_t> whole{reinterpret_cast<int8_t*>(memory.get()), rows, cols,
+                                           cols};
   increment_far_tile<<<1, device().target.wave_size()>>>(whole, rows - 16, cols - 16);
   finish_kernel();
   for (int row = 0; row < 16; ++row) {

@@ -53,8 +53,10 @@ class probe {
     for (const slot& s : reported_) ASSERT_TRUE(!s.is_padding || s.value == 0);
   }
 
+  // NOLINTBEGIN(cppcoreguidelines-non-private-member-variables-in-classes): the checks' inputs.
   matrix first;
   matrix second;
+  // NOLINTEND(cppcoreguidelines-non-private-member-variables-in-classes)
 
  private:
   device_vector<double> first_;
@@ -90,6 +92,7 @@ void check_cast(fragment_info from, fragment_info to, bool transposes, probe_lau
   probe p(from, 1, any_value(from.element));
   p.run(launch);
   p.expect(0, to.rows, to.cols, [&](int row, int col) {
+    // NOLINTNEXTLINE(readability-suspicious-call-argument): a transpose swaps them.
     return round_to(to.element, transposes ? p.first(col, row) : p.first(row, col));
   });
 }

@@ -44,7 +44,9 @@ class product_test : public testing::Test {
   operands exact_operands() {
     const bool narrow = bits_of(spec_.c) == 16 || bits_of(spec_.d) == 16;
     const auto small = [&](format f, int limit) {
-      return [=](int, int) { return is_float(f) ? pick(-limit, limit) : random_value(f, random_); };
+      return [this, f, limit](int, int) {
+        return is_float(f) ? pick(-limit, limit) : random_value(f, random_);
+      };
     };
     const auto scale = [&](int, int) { return narrow ? 1 : std::exp2(pick(-2, 2)); };
     const int blocks = spec_.kind == product_kind::scaled ? spec_.k / 32 : 0;
@@ -198,6 +200,7 @@ void register_product(const product_spec& spec, const char* note, product_launch
   if (spec.row >= 0) name << "_row" << spec.row;
   testing::RegisterTest(spec.row >= 0 ? "instruction" : "product", name.GetString().c_str(),
                         nullptr, nullptr, __FILE__, __LINE__,
+                        // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): GoogleTest owns it.
                         [=]() -> testing::Test* { return new product_test(spec, launch); });
 }
 

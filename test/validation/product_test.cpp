@@ -70,7 +70,7 @@ constexpr void add_combination(spec_list& list, int& turn, product_spec s) {
       test_level == level::extended && s.c == s.d && (s.c == sum_format(s.a) || bits_of(s.a) == 16);
   for (int kind = 0; kind <= static_cast<int>(product_kind::scaled); ++kind) {
     s.kind = static_cast<product_kind>(kind);
-    if (!is_legal(s) || !(test_level == level::extended || is_typical(s))) continue;
+    if (!is_legal(s) || (test_level != level::extended && !is_typical(s))) continue;
     for (int i = 0; i < (every_shape ? shape_count : 1); ++i, ++turn) {
       if (turn % WAVEMMA_TEST_PARTS == WAVEMMA_TEST_PART)
         list.add(with_shape(s, shapes[turn % shape_count]));
@@ -129,6 +129,7 @@ bool add_spellings_and_policies() {
   return true;
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): tests are registered before main.
 [[maybe_unused]] const bool registered =
     add_all<combinations>() && add_spellings_and_policies<test_level>();
 

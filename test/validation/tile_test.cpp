@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(threads)
     store_matrix_sync(tile.block(i / across, i % across), block * 2);
   }
   wavemma::synchronize_workgroup();
-  for (int i = threadIdx.x; i < Tile::num_rows * Tile::num_cols; i += threads) {
+  for (int i = static_cast<int>(threadIdx.x); i < Tile::num_rows * Tile::num_cols; i += threads) {
     out[i] = wavemma::convert<float>(tile(i / Tile::num_cols, i % Tile::num_cols));
   }
 }

@@ -37,6 +37,7 @@ WAVEMMA_DEVICE element_coord coord_of(const Fragment& /*frag*/, int i) {
 /// Every lane of the wave calls this together. `visit` must not call a collective.
 template <class Fragment, class Visit, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE void for_each_element(
+    // NOLINTNEXTLINE(cppcoreguidelines-missing-std-forward): && is there to take const ones too.
     Fragment&& frag, Visit visit,
     [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   using traits = detail::traits_of<Fragment>;

@@ -72,7 +72,7 @@ WAVEMMA_DEVICE void load(Fragment& frag, Pointer from, uint32_t ldm, Limit given
   if constexpr (traits::packed) {
     using view = oriented<traits, ByCols>;
     const packed_transfer_for<traits, ByCols, const uint8_t, Pointer::alignment> transfer{
-        static_cast<const uint8_t*>(static_cast<const void*>(from.data)), ldm, view::size(given)};
+        reinterpret_cast<const uint8_t*>(from.data), ldm, view::size(given)};
     check::begin(transfer.describe(), check::access::read);
     const auto words = transfer.read(view::limit(given));
     check::end();
@@ -90,8 +90,7 @@ WAVEMMA_DEVICE void store(Pointer to, const Fragment& frag, uint32_t ldm, Limit 
   if constexpr (traits::packed) {
     using view = oriented<traits, ByCols>;
     using transfer_type = packed_transfer_for<traits, ByCols, uint8_t, Pointer::alignment>;
-    const transfer_type transfer{static_cast<uint8_t*>(static_cast<void*>(to.data)), ldm,
-                                 view::size(given)};
+    const transfer_type transfer{reinterpret_cast<uint8_t*>(to.data), ldm, view::size(given)};
     check::used(frag.x, traits::bytes, 0, "a fragment");
     check::begin(transfer.describe(), check::access::write);
     transfer.write(bit_cast<typename transfer_type::words>(frag.x), view::limit(given));

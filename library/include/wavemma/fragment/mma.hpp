@@ -32,6 +32,7 @@ WAVEMMA_CONSTEXPR bool can_sum(format operand, format sum) {
 
 /// Reports the first thing wrong with a product. Returns whether there is none.
 template <class DF, class AF, class BF, class CF>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): it takes the list for nesting.
 WAVEMMA_CONSTEXPR bool check_product() {
   using D = traits_of<DF>;
   using A = traits_of<AF>;
