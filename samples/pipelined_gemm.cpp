@@ -19,7 +19,9 @@ struct tiling {
   static constexpr int k = K;
   using tile_a = wm::shared_tile<f16, M, K, wm::row_major>;
   using tile_b = wm::shared_tile<f16, K, N, wm::col_major>;
-  using pipeline = wm::pipeline<threads, Stages, tile_a, tile_b>;
+  using source_a = wm::tile_source<tile_a>;
+  using source_b = wm::tile_source<tile_b>;
+  using pipeline = wm::pipeline<threads, Stages, source_a, source_b>;
   using storage = typename pipeline::storage;
 };
 using large_tiles = tiling<128, 256, 64, 4>;
@@ -27,16 +29,15 @@ using small_tiles = tiling<128, 128, 32, 2>;
 
 template <class Tiles>
 __global__ void __launch_bounds__(threads)
-    gemm_bias_relu(wm::matrix_view<const f16> a, wm::matrix_view<const f16, wm::col_major> b,
-                   const float* bias, wm::matrix_view<f16> d) {
-  extern __shared__ __attribute__((aligned(1024))) unsigned char memory[];
-  typename Tiles::pipeline pipe(*reinterpret_cast<typename Tiles::storage*>(memory));
+    gemm_bias_relu(const WAVEMMA_IN_PLACE typename Tiles::source_a a,
+                   const WAVEMMA_IN_PLACE typename Tiles::source_b b, int steps, const float* bias,
+                   wm::matrix_view<f16> d) {
+  typename Tiles::pipeline pipe(wm::dynamic_shared<typename Tiles::storage>());
   wm::group_product<threads, typename Tiles::tile_a, typename Tiles::tile_b> product;
 
   const int top = static_cast<int>(blockIdx.x) * Tiles::m;
   const int left = static_cast<int>(blockIdx.y) * Tiles::n;
-  const int steps = sample::ceil_div(a.cols, Tiles::k);
-  // Views know their size, so tiles that cross an edge are filled up with zeros.
+  // Sources know their size, so tiles that cross an edge are filled up with zeros.
   const auto push = [&](int step) {
     if (step < steps) pipe.push(a.from(top, step * Tiles::k), b.from(step * Tiles::k, left));
   };
@@ -45,7 +46,7 @@ __global__ void __launch_bounds__(threads)
   for (int step = 0; step < steps; ++step) {
     pipe.wait();
     push(step + Tiles::pipeline::depth);
-    product.add(pipe.template tile<0>(), pipe.template tile<1>());
+    product.add(pipe);
   }
 
   // The epilogue. Each wave has one block of the sums.
@@ -68,8 +69,10 @@ void run(int m, int n, int k, bool timed) {
   sample::check(hipFuncSetAttribute(reinterpret_cast<const void*>(gemm_bias_relu<Tiles>),
                                     hipFuncAttributeMaxDynamicSharedMemorySize, bytes));
   const dim3 grid(sample::ceil_div(m, Tiles::m), sample::ceil_div(n, Tiles::n));
+  const typename Tiles::source_a from_a(a.view());
+  const typename Tiles::source_b from_b(b_transposed.view().transposed());
   const auto launch = [&] {
-    gemm_bias_relu<Tiles><<<grid, threads, bytes>>>(a.view(), b_transposed.view().transposed(),
+    gemm_bias_relu<Tiles><<<grid, threads, bytes>>>(from_a, from_b, sample::ceil_div(k, Tiles::k),
                                                     bias.data(), d.view());
   };
   launch();

@@ -1,71 +1,55 @@
-// D = alpha * A * B + beta * C, called from the host.
+// The tuned GEMM, called from the host. Include this in a HIP program.
+//
+// The calls are asynchronous, on the current device. They take any size, layout and alignment, and
+// return hipErrorInvalidValue, having done nothing, if the sizes disagree, `ld` is less than a row,
+// an extent is over 2^30, or 256 rows span 4 GiB. The same call always gives the same bits.
 #pragma once
 
-#include <hip/hip_runtime.h>
-
-#include <wavemma/gemm/tuning.hpp>
-#include <wavemma/wavemma.hpp>
+#include <wavemma/gemm/launch.hpp>
 
 namespace wavemma {
-namespace detail {
 
-template <class T, class LayoutA, class LayoutB>
-struct gemm_types {
-  static constexpr gemm_shape shape = gemm_shape_for(this_target(), sizeof(T));
-  static constexpr int m = shape.m;
-  static constexpr int n = shape.n;
-  static constexpr int k = shape.k_bytes / sizeof(T);
-  using tile_a = shared_tile<T, m, k, LayoutA>;
-  using tile_b = shared_tile<T, k, n, LayoutB>;
-  using pipe = pipeline<gemm_threads, shape.stages, tile_a, tile_b>;
-};
-
-template <class T, class LayoutA, class LayoutB, class Sum>
-__global__ void __launch_bounds__(gemm_threads)
-    gemm_kernel(Sum alpha, matrix_view<const T, LayoutA> a, matrix_view<const T, LayoutB> b,
-                Sum beta, matrix_view<const Sum> c, matrix_view<Sum> d) {
-  using types = gemm_types<T, LayoutA, LayoutB>;
-  extern __shared__ __attribute__((aligned(1024))) unsigned char gemm_memory[];
-  typename types::pipe pipe(*reinterpret_cast<typename types::pipe::storage*>(gemm_memory));
-  const int tiles_down = ceil_div(d.rows, types::m);
-  const int row = blockIdx.x % tiles_down * types::m;
-  const int col = blockIdx.x / tiles_down * types::n;
-  const int steps = ceil_div(a.cols, types::k);
-  const auto push = [&](int i) WAVEMMA_LAMBDA {
-    if (i < steps) pipe.push(a.from(row, i * types::k), b.from(i * types::k, col));
-  };
-  group_product<gemm_threads, typename types::tile_a, typename types::tile_b> product;
-  for (int i = 0; i < pipe.depth; ++i) push(i);
-  for (int i = 0; i < steps; ++i) {
-    pipe.wait();
-    push(i + pipe.depth);
-    product.add(pipe.template tile<0>(), pipe.template tile<1>());
-  }
-  auto sums = product.wait() * alpha;
-  if (beta != 0) {
-    decltype(sums) old;
-    load_matrix_sync(old, c.from(row + product.row(), col + product.col()));
-    sums += old * beta;
-  }
-  store_matrix_sync(d.from(row + product.row(), col + product.col()), sums);
+/// Computes A x B, and has each wave call `epilogue(sums, row, col, batch)` on the device with an
+/// accumulator fragment and the place of its first element. The fragment's shape depends on the
+/// target, and it may reach or lie past the edges: store it through a `matrix_view`.
+/// The epilogue must not synchronize the workgroup.
+template <class A, class LayoutA, class B, class LayoutB, class Epilogue>
+hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Epilogue& epilogue,
+                const gemm_options& options = {}) {
+  using type = detail::plain<A>;
+  static_assert(detail::is_same<type, detail::plain<B>>,
+                "gemm: A and B must have one element type.");
+  return detail::launch_gemm(detail::gemm_operand<type, LayoutA>{a, options.batch.a_stride},
+                             detail::gemm_operand<type, LayoutB>{b, options.batch.b_stride},
+                             epilogue, options);
 }
 
-}  // namespace detail
-
-template <class T, class LayoutA, class LayoutB>
-hipError_t gemm(accumulator_t<T> alpha, matrix_view<const T, LayoutA> a,
-                matrix_view<const T, LayoutB> b, accumulator_t<T> beta,
-                matrix_view<const accumulator_t<T>> c, matrix_view<accumulator_t<T>> d,
-                hipStream_t stream = nullptr) {
-  using types = detail::gemm_types<T, LayoutA, LayoutB>;
-  const auto kernel = detail::gemm_kernel<T, LayoutA, LayoutB, accumulator_t<T>>;
-  constexpr int bytes = sizeof(typename types::pipe::storage);
-  const hipError_t error = hipFuncSetAttribute(reinterpret_cast<const void*>(kernel),
-                                               hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
-  if (error != hipSuccess) return error;
-  const int tiles = detail::ceil_div(d.rows, types::m) * detail::ceil_div(d.cols, types::n);
-  kernel<<<tiles, detail::gemm_threads, bytes, stream>>>(alpha, a, b, beta, c, d);
-  return hipGetLastError();
+/// D = alpha * A x B + beta * C. C and D have one layout and one type, of 8 bits or more, and may
+/// be the same matrix. With beta = 0, C is not read and may be an empty view.
+template <class A, class LayoutA, class B, class LayoutB, class C, class D, class Layout>
+hipError_t gemm(accumulator_t<A> alpha, matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b,
+                accumulator_t<A> beta, matrix_view<C, Layout> c, matrix_view<D, Layout> d,
+                gemm_options options = {}) {
+  static_assert(detail::is_same<detail::plain<C>, D>,
+                "gemm: C and D must have one element type, and D must not be const.");
+  const gemm_batch batch = options.batch;
+  if constexpr (detail::is_same<Layout, col_major>) {
+    // Accumulators store wide along rows, so compute the transpose.
+    options.batch.a_stride = batch.b_stride;
+    options.batch.b_stride = batch.a_stride;
+    return gemm(alpha, b.transposed(), a.transposed(), beta, c.transposed(), d.transposed(),
+                options);
+  } else {
+    const auto fits = [&](auto view) {
+      return detail::is_usable(view) && view.rows == a.rows && view.cols == b.cols;
+    };
+    if (!fits(d) || (beta != 0 && !fits(c)) || (batch.count > 1 && batch.d_stride == 0))
+      return hipErrorInvalidValue;
+    return gemm(a, b,
+                detail::scale_and_add<accumulator_t<A>, D, Layout>{alpha, beta, c, d,
+                                                                   batch.c_stride, batch.d_stride},
+                options);
+  }
 }
 
 }  // namespace wavemma

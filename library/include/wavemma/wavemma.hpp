@@ -22,3 +22,4 @@
 #include <wavemma/fragment/wave.hpp>
 #include <wavemma/tile/group_product.hpp>
 #include <wavemma/tile/pipeline.hpp>
+#include <wavemma/tile/tile_copy.hpp>

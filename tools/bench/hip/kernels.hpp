@@ -16,11 +16,14 @@ template <class In, class OrderA, class OrderB>
 hipError_t launch(const gemm_call& call) {
   using out = accumulator_t<In>;
   const auto [m, n, k] = call.size;
+  gemm_options options;
+  options.workspace = call.workspace;
+  options.workspace_bytes = call.workspace_bytes;
   return gemm(
       static_cast<out>(call.alpha), view<OrderA>(static_cast<const In*>(call.a), m, k, call.lda()),
       view<OrderB>(static_cast<const In*>(call.b), k, n, call.ldb()), static_cast<out>(call.beta),
       view<row_major>(static_cast<const out*>(call.c), m, n, n),
-      view<row_major>(static_cast<out*>(call.d), m, n, n), nullptr);
+      view<row_major>(static_cast<out*>(call.d), m, n, n), options);
 }
 
 template <class In, class OrderA>

@@ -16,6 +16,8 @@ struct gemm_call : problem {
   order a_order, b_order;
   const void *a, *b, *c;
   void* d;
+  void* workspace = nullptr;
+  size_t workspace_bytes = 0;
 
   int lda() const { return a_order == order::rows ? size.k : size.m; }
   int ldb() const { return b_order == order::rows ? size.n : size.k; }

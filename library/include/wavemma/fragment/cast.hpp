@@ -44,7 +44,7 @@ using flipped_use = conditional<is_same<Use, matrix_a>, matrix_b,
 ///
 /// Every lane of the wave calls this together. It never uses shared memory, and moves nothing
 /// between lanes where the layouts agree, as an accumulator's and a 16-bit `matrix_a`'s do on all
-/// targets but gfx11.
+/// targets but gfx11 (on gfx9, if both or neither have an M and N that are multiples of 32).
 template <class To, class From, detail::if_fragment<From> = 0>
 WAVEMMA_DEVICE To fragment_cast(
     const From& from, [[maybe_unused]] detail::call_site site = detail::call_site::here()) {

@@ -154,6 +154,17 @@ WAVEMMA_CONSTEXPR int area_of() {
 template <class T>
 inline constexpr bool is_term = is_fragment<T> || format_of<T> != format::none;
 
+/// Two numbers in the type that they are computed in: integers exactly, up to 32 bits.
+template <class X, class Y, bool Integers = !is_float(format_of<X>) && !is_float(format_of<Y>)>
+using term_type =
+    conditional<Integers, wide_int, decltype(value_of(zero<X>()) + value_of(zero<Y>()))>;
+
+/// Padding is 0, so an integer division by it must not trap.
+template <class T>
+WAVEMMA_DEVICE T quotient(T x, T y) {
+  return is_same<T, wide_int> && y == 0 ? 0 : x / y;
+}
+
 /// The type of `a op b`: the larger fragment's, or if they are of one size, the first's.
 template <class A, class B,
           enable_if<is_term<A> && is_term<B> && (is_fragment<A> || is_fragment<B>)> = 0>
@@ -176,28 +187,34 @@ WAVEMMA_DEVICE Fragment map_elements(Function function, const Fragment& first,
 /// and gives 0 in place of a subnormal.
 WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
-// + - * / work element by element, on the same arguments as map_elements. Narrow types are computed
-// in float or int, and rounded as by `convert`.
-#define WAVEMMA_ARITHMETIC(op)                                                                     \
-  template <class A, class B, class Result = detail::arithmetic_result<A, B>>                      \
-  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                                      \
-    return detail::map_to<Result>(                                                                 \
-        [](auto x, auto y) WAVEMMA_LAMBDA { return detail::value_of(x) op detail::value_of(y); },  \
-        a, b);                                                                                     \
-  }                                                                                                \
-  template <class A, class B, detail::enable_if<detail::is_fragment<A> && detail::is_term<B>> = 0> \
-  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                                          \
-    return a = a op b;                                                                             \
+// + - * / work element by element, on the same arguments as map_elements. Narrow floats are
+// computed in float and integers in 64 bits, and the result is rounded or saturated as by
+// `convert`. An integer divided by 0 gives 0.
+#define WAVEMMA_ARITHMETIC(op, result)                                                  \
+  template <class A, class B, class Result = detail::arithmetic_result<A, B>>           \
+  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                           \
+    const auto apply = [](auto left, auto right) WAVEMMA_LAMBDA {                       \
+      using term = detail::term_type<decltype(left), decltype(right)>;                  \
+      const auto x = static_cast<term>(detail::value_of(left));                         \
+      const auto y = static_cast<term>(detail::value_of(right));                        \
+      return result;                                                                    \
+    };                                                                                  \
+    return detail::map_to<Result>(apply, a, b);                                         \
+  }                                                                                     \
+  template <class A, class B,                                                           \
+            detail::enable_if<detail::is_same<A, detail::arithmetic_result<A, B>>> = 0> \
+  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                               \
+    return a = a op b;                                                                  \
   }
-WAVEMMA_ARITHMETIC(+)
-WAVEMMA_ARITHMETIC(-)
-WAVEMMA_ARITHMETIC(*)
-WAVEMMA_ARITHMETIC(/)
+WAVEMMA_ARITHMETIC(+, x + y)
+WAVEMMA_ARITHMETIC(-, x - y)
+WAVEMMA_ARITHMETIC(*, (x * y))
+WAVEMMA_ARITHMETIC(/, detail::quotient(x, y))
 #undef WAVEMMA_ARITHMETIC
 
 template <class Fragment, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE Fragment operator-(const Fragment& frag) {
-  return map_elements([](auto x) WAVEMMA_LAMBDA { return -detail::value_of(x); }, frag);
+  return frag * -1;
 }
 
 }  // namespace wavemma

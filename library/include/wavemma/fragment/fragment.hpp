@@ -39,7 +39,7 @@ struct team_for : type_is<one_wave> {
 };
 template <class Team, class Order>
 struct team_for<shared_by<Team, Order>> : type_is<Team> {
-  static constexpr bool known = true;
+  static constexpr bool known = is_order<Order>;
 };
 
 template <class Use, int M, int N, int K, class T, class Layout, class Policy>
@@ -124,7 +124,10 @@ struct whole_workgroup {
   static_assert(Threads > 0 && Threads % 64 == 0,
                 "cooperative: the workgroup's size must be a multiple of 64 threads.");
   static constexpr int waves = greater(Threads / lane_count, 1);
-  WAVEMMA_DEVICE static int index() { return wave_index(); }
+  WAVEMMA_DEVICE static int index() {
+    check::team(Threads);
+    return wave_index();
+  }
 };
 
 }  // namespace detail

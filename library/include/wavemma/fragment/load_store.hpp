@@ -5,7 +5,8 @@
 //
 // `data` points to the matrix's first element, in global or shared memory. It needs only its
 // element's alignment. If that type is not the fragment's, elements are converted as by `convert`.
-// Types of fewer than 8 bits are packed from bit 0 up, and take a pointer of any type.
+// Types of fewer than 8 bits are packed from bit 0 up, and take a pointer to void, to an
+// integer or to their own type.
 // `ldm` counts the elements from one row to the next (column, if column-major).
 // With `bounds`, elements outside them read as zero, and their memory is never touched.
 #pragma once
@@ -121,7 +122,8 @@ WAVEMMA_DEVICE void with_order(layout_t order, Go go) {
 
 template <class Traits, class T>
 inline constexpr bool can_point_at =
-    Traits::packed || (format_of<T> != format::none && !is_packed(format_of<T>));
+    Traits::packed ? !is_float(format_of<T>) || format_of<T> == Traits::element_format
+                   : format_of<T> != format::none && !is_packed(format_of<T>);
 
 template <class Order>
 inline constexpr bool has_order = is_order<Order> || is_same<Order, layout_t>;
@@ -138,9 +140,10 @@ WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, uint32_t ldm, Ord
   static_assert(fault != 2,
                 "load_matrix_sync: the fragment has no layout. Pass mem_row_major or mem_col_major "
                 "after ldm, or put row_major or col_major in its type.");
-  static_assert(fault != 3,
-                "load_matrix_sync: the pointer must be to an element type of 8 bits or more. Load "
-                "narrower ones into a fragment of their own type, then use fragment_cast.");
+  static_assert(
+      fault != 3,
+      "load_matrix_sync: only element types of 8 bits or more convert. Load a fragment of "
+      "the pointer's type, then use fragment_cast.");
   if constexpr (fault == 0) {
     const check::call call("load_matrix_sync", site);
     with_order(order, [&](auto by_cols) WAVEMMA_LAMBDA {
@@ -164,9 +167,10 @@ WAVEMMA_DEVICE void checked_store(Pointer to, const Fragment& frag, uint32_t ldm
       fault != 2,
       "store_matrix_sync: the fragment has no layout. Pass mem_row_major or mem_col_major "
       "after ldm, or put row_major or col_major in its type.");
-  static_assert(fault != 3,
-                "store_matrix_sync: the pointer must be to an element type of 8 bits or more. For "
-                "narrower ones, use fragment_cast first.");
+  static_assert(
+      fault != 3,
+      "store_matrix_sync: only element types of 8 bits or more convert. Use fragment_cast "
+      "to get a fragment of the pointer's type.");
   static_assert(fault != 4,
                 "store_matrix_sync: adding_to needs elements of 8 bits or more. Use a wider type.");
   if constexpr (fault == 0) {
@@ -208,6 +212,19 @@ WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm,
                                      bounds limit,
                                      detail::call_site site = detail::call_site::here()) {
   detail::checked_load(frag, detail::as_pointer(data), ldm, order, limit, site);
+}
+
+// A layout_t would pass for an `ldm` of 0 or 1.
+template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& /*frag*/, Pointer /*data*/, layout_t /*order*/) {
+  static_assert(!detail::is_fragment<Fragment>,
+                "load_matrix_sync: ldm is missing. Pass it before the layout.");
+}
+template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(Pointer /*data*/, const Fragment& /*frag*/,
+                                      layout_t /*order*/) {
+  static_assert(!detail::is_fragment<Fragment>,
+                "store_matrix_sync: ldm is missing. Pass it before the layout.");
 }
 
 /// Stores `frag` to the matrix at `data`, in the order that the fragment's type names.

@@ -109,6 +109,12 @@ struct based_memory : strided_memory<T, Alignment> {
     return read_from_base<Run>(base, this->bytes_to(lane) + this->bytes_to({0, offset.col}),
                                this->bytes_to({offset.row, 0}));
   }
+
+  /// Zeros unless `wanted`, with no branch.
+  template <class Run>
+  [[nodiscard]] WAVEMMA_DEVICE Run read_if(bool wanted, coord at) const {
+    return read_from_base<Run>(base, wanted ? this->bytes_to(at) : no_offset, 0);
+  }
 };
 
 }  // namespace detail

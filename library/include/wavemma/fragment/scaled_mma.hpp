@@ -106,6 +106,8 @@ WAVEMMA_DEVICE void mma_sync(D& d, const A& a, const ScalesA& scales_a, const B&
                                     detail::format::f32, product::k, true>;
       const detail::check::call call("mma_sync", site);
       auto sums = product::template begin<float>(a, b, c);
+      detail::check::used(scales_a.x, sizeof(scales_a.x), 3, "a's scales");
+      detail::check::used(scales_b.x, sizeof(scales_b.x), 4, "b's scales");
       detail::multiply_scaled<way, shape>(
           sums, detail::as_operand(product::first(a, b)), detail::as_operand(product::second(a, b)),
           product::first(scales_a, scales_b), product::second(scales_a, scales_b));

@@ -41,6 +41,23 @@ WAVEMMA_DEVICE void place_run(array<T, Count>& values, int j, const Run& run) {
   }
 }
 
+/// Values to be replaced, as each run arrives, by `combine` of the old one and the one read.
+template <class Values, class Combine>
+struct combining {
+  Values& values;
+  Combine combine;
+};
+
+template <class Access, class Stored, class Values, class Combine, class Run>
+WAVEMMA_DEVICE void place_run(const combining<Values, Combine>& into, int j, const Run& run) {
+  WAVEMMA_UNROLL
+  for (int i = 0; i < Access::width; ++i) {
+    auto& value = into.values[Access::slot(j, i)];
+    using type = plain<decltype(value)>;
+    value = convert<type>(into.combine(value, convert<type>(bit_cast<Stored>(run[i]))));
+  }
+}
+
 template <class Access, class Stored, class T, int Count>
 WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   array<unsigned_of<sizeof(Stored)>, Access::width> run;
@@ -55,9 +72,8 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   return run;
 }
 
-template <class Access, edge Edge, class T, int Count, class Memory>
-WAVEMMA_DEVICE void read_runs(array<T, Count>& values, const Memory& memory, int thread,
-                              reach limit) {
+template <class Access, edge Edge, class Values, class Memory>
+WAVEMMA_DEVICE void read_runs(Values& values, const Memory& memory, int thread, reach limit) {
   using stored = typename Memory::element;
   using run = array<unsigned_of<sizeof(stored)>, Access::width>;
   for_each_run<Access, Edge>(
@@ -72,8 +88,8 @@ WAVEMMA_DEVICE void read_runs(array<T, Count>& values, const Memory& memory, int
       });
 }
 
-template <class Layout, int Rank, class T, int Count, class Memory>
-WAVEMMA_DEVICE void read_dealt_runs(array<T, Count>& values, const Memory& memory, int thread) {
+template <class Layout, int Rank, class Values, class Memory>
+WAVEMMA_DEVICE void read_dealt_runs(Values& values, const Memory& memory, int thread) {
   using stored = typename Memory::element;
   using bits = unsigned_of<sizeof(stored)>;
   using plan = access<Layout, 0, 8 * sizeof(stored), Rank>;
@@ -90,8 +106,8 @@ WAVEMMA_DEVICE void read_dealt_runs(array<T, Count>& values, const Memory& memor
 }
 
 /// Reads a layout that lies wholly within the matrix, by the best means that the memory has.
-template <class Layout, class T, int Count, class Memory>
-WAVEMMA_DEVICE void read_interior(array<T, Count>& values, const Memory& memory, int thread) {
+template <class Layout, class Values, class Memory>
+WAVEMMA_DEVICE void read_interior(Values& values, const Memory& memory, int thread) {
   using stored = typename Memory::element;
   using dealing = dealing_choice<Layout, 8 * sizeof(stored)>;
   using plan = widest_access<Layout, stored>;
@@ -152,9 +168,8 @@ WAVEMMA_DEVICE void write_runs(const array<T, Count>& values, const Memory& memo
 
 /// Reads a Height x Width matrix into `Layout`, with zeros outside it. `limit` is `unbounded`, or
 /// a `coord` from `within`.
-template <class Layout, int Height, int Width, class T, int Count, class Memory, class Limit>
-WAVEMMA_DEVICE void read_matrix(array<T, Count>& values, const Memory& memory, int thread,
-                                Limit limit) {
+template <class Layout, int Height, int Width, class Values, class Memory, class Limit>
+WAVEMMA_DEVICE void read_matrix(Values& values, const Memory& memory, int thread, Limit limit) {
   using plan = widest_access<Layout, typename Memory::element>;
   with_edge<Layout, Height, Width, plan::width>(
       memory, limit, [&](auto cut, reach part) WAVEMMA_LAMBDA {

@@ -229,8 +229,9 @@ using accumulator_t = detail::type_of<detail::sum_format(detail::format_of<T>)>;
 
 /// Converts between any two element types, rounding once, to nearest even.
 ///
-/// Integers and floats of 8 bits or fewer saturate. Infinity and NaN stay so if `To` has them.
-/// This needs none of the conversion operators that `__HIP_NO_HALF_CONVERSIONS__` removes.
+/// Integers and floats of 8 bits or fewer saturate. Infinity and NaN stay so if `To` has them;
+/// if not, NaN becomes 0 in an integer and the largest number in fp6 and fp4. `scale8_t` has no
+/// sign. This needs none of the conversion operators that `__HIP_NO_HALF_CONVERSIONS__` removes.
 template <class To, class From>
 WAVEMMA_CONSTEXPR To convert(From value) {
   constexpr detail::format to = detail::format_of<To>;

@@ -150,7 +150,8 @@ WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unu
 #if defined(WAVEMMA_AMD_DEVICE)
   // A raw buffer of 32-bit data, as long as offsets can reach.
   constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
-  const auto buffer = __builtin_amdgcn_make_buffer_rsrc(const_cast<void*>(base), 0, ~0U, flags);
+  const auto buffer =
+      __builtin_amdgcn_make_buffer_rsrc(const_cast<void*>(base), 0, no_offset, flags);
   if constexpr (sizeof(Run) == 1) {
     return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b8(buffer, own, common, 0));
   } else if constexpr (sizeof(Run) == 2) {
@@ -187,6 +188,25 @@ WAVEMMA_DEVICE array<Bits, Count> read_dealt([[maybe_unused]] const void* addres
     return bit_cast<result>(
         __builtin_amdgcn_ds_read_tr8_b64_v2i32(in_address_space<vector, 3>(address)));
   }
+}
+
+// In assembly, since clang follows its builtin with a wait before any read of LDS, whichever tile
+// that is from. M0 needs one idle cycle after it is written.
+WAVEMMA_DEVICE void start_copy(void* /*to*/, [[maybe_unused]] void* wave_start,
+                               [[maybe_unused]] const void* from) {
+#if defined(__gfx950__)
+  const auto offset = static_cast<uint32_t>(reinterpret_cast<size_t>(wave_start));
+  asm volatile("s_nop 0\n\tglobal_load_lds_dwordx4 %0, off" ::"v"(from),
+               "{m0}"(__builtin_amdgcn_readfirstlane(offset))
+               : "memory");
+#endif
+}
+
+WAVEMMA_DEVICE void commit_copies() {}
+
+template <int Pending>
+WAVEMMA_DEVICE void wait_for_copies() {
+  WAVEMMA_ON_DEVICE(asm volatile("s_waitcnt vmcnt(0)" :: : "memory");)
 }
 
 template <class T>

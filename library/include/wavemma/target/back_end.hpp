@@ -2,16 +2,17 @@
 #pragma once
 
 #include <wavemma/layout/indexing.hpp>
+#include <wavemma/target/bulk_primitives.hpp>
 #include <wavemma/target/checks.hpp>
-#include <wavemma/target/primitives.hpp>
 
 #if defined(WAVEMMA_MODEL)
 #include <wavemma/target/model.hpp>
+#include <wavemma/target/model_bulk.hpp>
 #include <wavemma_model/checks.hpp>
 #elif defined(__HIP__)
 #include <wavemma/target/amd.hpp>
 #elif defined(WAVEMMA_CUDA)
-#include <wavemma/target/nvidia.hpp>
+#include <wavemma/target/nvidia_bulk.hpp>
 #endif
 
 namespace wavemma::detail {

@@ -49,7 +49,7 @@ inline const void* wave_uniform(const void* address) { return address; }
 
 template <class Run>
 inline Run read_from_base(const void* base, uint32_t own, uint32_t common) {
-  return read_run<Run>(static_cast<const char*>(base) + own + common);
+  return own == no_offset ? Run{} : read_run<Run>(static_cast<const char*>(base) + own + common);
 }
 
 template <class Bits, int Rank>
@@ -73,7 +73,9 @@ inline array<Bits, Count> read_dealt(const void* address) {
   return result;
 }
 
-inline void start_copy(void* to, const void* from) { model::start_copy(to, from, 16); }
+inline void start_copy(void* to, void* /*wave_start*/, const void* from) {
+  model::start_copy(to, from, 16);
+}
 inline void commit_copies() { ++model::this_lane().copy_groups; }
 
 template <int Pending>

@@ -98,7 +98,7 @@ WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address) {
   return bit_cast<array<Bits, Count>>(r);
 }
 
-WAVEMMA_DEVICE void start_copy(void* to, const void* from) {
+WAVEMMA_DEVICE void start_copy(void* to, void* /*wave_start*/, const void* from) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)),
                "l"(__cvta_generic_to_global(from))
                : "memory");

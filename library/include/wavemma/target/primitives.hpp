@@ -31,7 +31,9 @@ template <class Run>
 WAVEMMA_DEVICE void write_run(void* address, const Run& run);
 
 /// On a target that `has_buffer_loads`: a global pointer that is the same in every lane, and a read
-/// at two offsets from it, of which the second is the same in every lane too.
+/// at two offsets from it, of which the second is the same in every lane too. At `no_offset`
+/// and 0 it touches nothing, and gives zeros.
+inline constexpr uint32_t no_offset = 0xFFFFFFF0;
 WAVEMMA_DEVICE const void* wave_uniform(const void* address);
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base(const void* base, uint32_t own, uint32_t common);
@@ -41,7 +43,8 @@ template <class Bits, int Rank, int Count>
 WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address);
 
 /// Starts a copy of 16 aligned bytes from global to shared memory, on a target that `copies_async`.
-WAVEMMA_DEVICE void start_copy(void* to, const void* from);
+/// The lanes of a wave write side by side, from `wave_start` on.
+WAVEMMA_DEVICE void start_copy(void* to, void* wave_start, const void* from);
 /// Closes the group of copies that this thread has started.
 WAVEMMA_DEVICE void commit_copies();
 /// Waits until at most `Pending` of this thread's groups are unfinished.

@@ -44,6 +44,8 @@ struct target {
   families isa = family::unknown;
   /// The most shared memory (LDS) that one workgroup can have.
   int shared_bytes = 64 * 1024;
+  /// Whether it is sm_90a, with TMA and wgmma.
+  bool has_bulk_units = false;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is(families set) const { return (isa & set) != 0; }
   [[nodiscard]] WAVEMMA_CONSTEXPR int wave_size() const { return is(family::wave64) ? 64 : 32; }
@@ -61,16 +63,18 @@ struct target {
     return is(family::cdna | family::gfx11 | family::gfx12_w32 | family::gfx12_w64);
   }
   /// Whether global memory can be copied to shared memory without passing through registers.
-  [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const { return is(family::sm_80_up); }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const {
+    return is(family::sm_80_up | family::gfx950);
+  }
 };
 
-/// `capability` is 90 for sm_90.
-WAVEMMA_CONSTEXPR target nvidia_target(int capability) {
+/// `capability` is 90 for sm_90, and `specific` is the "a" of sm_90a.
+WAVEMMA_CONSTEXPR target nvidia_target(int capability, bool specific = false) {
   constexpr int kib = 1024;
   if (capability < 80) return {family::sm_70};
   if (capability == 80) return {family::sm_80, 163 * kib};
   if (capability < 89) return {family::sm_86, 99 * kib};
-  if (capability == 90) return {family::sm_90, 227 * kib};
+  if (capability == 90) return {family::sm_90, 227 * kib, specific};
   return {family::sm_89, (capability == 89 || capability >= 120 ? 99 : 227) * kib};
 }
 
@@ -89,7 +93,7 @@ WAVEMMA_CONSTEXPR target parse_target(const char* name, bool wave64 = false) {
     for (name += 3; *name >= '0' && *name <= '9'; ++name) {
       capability = (10 * capability) + (*name - '0');
     }
-    return capability >= 50 ? nvidia_target(capability) : target{};
+    return capability >= 50 ? nvidia_target(capability, *name == 'a') : target{};
   }
   for (const char* rest = name; *rest != '\0'; ++rest) {
     wave64 = wave64 || starts_with(rest, "-w64");
@@ -134,6 +138,8 @@ WAVEMMA_CONSTEXPR target this_target() {
 #elif defined(WAVEMMA_AMD_DEVICE)
   // No macro gives the wave size, but this builtin exists only in wave32.
   return parse_target(__amdgcn_processor__, !__has_builtin(__builtin_amdgcn_ballot_w32));
+#elif defined(WAVEMMA_NVIDIA_DEVICE) && defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  return nvidia_target(90, true);
 #elif defined(WAVEMMA_NVIDIA_DEVICE)
   return nvidia_target(__CUDA_ARCH__ / 10);
 #elif defined(WAVEMMA_CUDA)

@@ -3,7 +3,7 @@
 
 #include <wavemma/fragment/mma.hpp>
 #include <wavemma/fragment/wave.hpp>
-#include <wavemma/tile/shared_tile.hpp>
+#include <wavemma/tile/pipeline.hpp>
 
 namespace wavemma {
 namespace detail {
@@ -30,13 +30,36 @@ struct k_step {
   static constexpr int wanted =
       greater(instruction, shape::shares* native_k_run(this_target(), bits_of(A)));
   static constexpr int value = K % wanted == 0 ? wanted : K;
-  static constexpr bool by_vectors = way::row < 0;
+  /// Emulation makes too much code to unroll.
+  static constexpr bool is_long = !way::native;
+};
+
+/// A tile as the group multiply reads it. `IsB` says that its rows, not its columns, are K.
+template <class Tile, bool IsB>
+struct group_operand {
+  using geometry = tile_access::geometry<Tile>;
+  static constexpr format element_format = format_of<typename Tile::element_type>;
+  static constexpr int size = sizeof(typename Tile::element_type);
+  static constexpr bool strided = by_cols<Tile> != IsB;
+  static constexpr bool possible =
+      geometry::pitch == 128 && geometry::height % 8 == 0 && (!strided || size == 2);
+
+  /// From row `line` of A (column, of B) and from `k` on.
+  WAVEMMA_DEVICE static shared_operand at(const Tile& tile, int line, int k) {
+    const coord first = strided ? coord{k, line} : coord{line, k};
+    // The hardware swizzles the addresses that it makes from this one.
+    const uint32_t offset = geometry::panel(first) + (first.row * 128) + (first.col * size % 128);
+    return {reinterpret_cast<const char*>(tile_access::data(tile)) + offset, geometry::panel_bytes};
+  }
 };
 
 }  // namespace detail
 
 /// The sum of products of `TileA` (M x K) and `TileB` (K x N), held by a workgroup of `Threads`
 /// threads, all of which call each function together.
+///
+/// On sm_90a it uses wgmma if `Threads` is 2 x M, a multiple of 128; N is 64, 128 or 256; the
+/// tiles' rows are multiples of 128 bytes; and K is adjacent in both, or the elements are 16-bit.
 template <int Threads, class TileA, class TileB>
 class group_product {
   static constexpr int m = TileA::num_rows;
@@ -51,11 +74,21 @@ class group_product {
       "of whole 16 x 16 tiles for every 32 of them.");
   using type_a = typename TileA::element_type;
   using type_b = typename TileB::element_type;
-  static constexpr int down = detail::greater(detail::waves_down(m, n, waves), 1);
+  using operand_a = detail::group_operand<TileA, false>;
+  using operand_b = detail::group_operand<TileB, true>;
+  static constexpr bool bulk =
+      detail::has_bulk_units && Threads % 128 == 0 && Threads == 2 * m &&
+      (n == 64 || n == 128 || n == 256) && k * sizeof(type_a) % 32 == 0 && operand_a::possible &&
+      operand_b::possible &&
+      detail::has_group_mma(operand_a::element_format, operand_b::element_format);
+  // wgmma keeps only 14 bits of a sum of 8-bit floats, so each tile's is added to the total apart.
+  static constexpr bool promotes =
+      sizeof(type_a) == 1 && detail::is_float(operand_a::element_format);
+  static constexpr int down = bulk ? waves : detail::greater(detail::waves_down(m, n, waves), 1);
   static constexpr int wave_m = m / down;
   static constexpr int wave_n = n * down / waves;
   using step =
-      detail::k_step<wave_m, wave_n, k, detail::format_of<type_a>, detail::format_of<type_b>>;
+      detail::k_step<wave_m, wave_n, k, operand_a::element_format, operand_b::element_format>;
 
  public:
   /// One wave's block. Its shape depends on the target.
@@ -66,28 +99,43 @@ class group_product {
     fill_fragment(sums_, 0);
   }
 
-  /// Adds a x b.
+  /// Adds a x b. The calling wave has finished with the tiles when this returns.
   WAVEMMA_DEVICE void add(const TileA& a, const TileB& b,
                           detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
     detail::check::team(Threads);
-    const auto add_step = [&](int i) WAVEMMA_LAMBDA {
-      fragment<matrix_a, wave_m, wave_n, step::value, type_a> from_a;
-      fragment<matrix_b, wave_m, wave_n, step::value, type_b> from_b;
-      load_matrix_sync(from_a, a.block(row() / wave_m, i), site);
-      load_matrix_sync(from_b, b.block(i, col() / wave_n), site);
-      mma_sync(sums_, from_a, from_b, sums_, site);
-    };
-    if constexpr (step::by_vectors) {
-      WAVEMMA_NO_UNROLL
-      for (int i = 0; i < k / step::value; ++i) add_step(i);
+    if constexpr (bulk) {
+      detail::publish_to_bulk_units();
+      start(a, b);
+      detail::wait_for_group_mma<0>();
     } else {
-      detail::unrolled<k / step::value>(add_step);
+      add_by_fragments(a, b);
     }
   }
 
-  /// Waits for every `add`, and gives the calling wave's block.
-  WAVEMMA_DEVICE part& wait() { return sums_; }
+  /// Adds the product of the first two tiles of a pipeline's current stage. It may go on in the
+  /// background: the pipeline keeps the stage until it is done.
+  template <int Stages, class... Fills>
+  WAVEMMA_DEVICE void add(pipeline<Threads, Stages, Fills...>& pipe,
+                          detail::call_site site = detail::call_site::here()) {
+    const detail::check::call call("group_product::add", site);
+    if constexpr (bulk && pipeline<Threads, Stages, Fills...>::bulk) {
+      start(pipe.template tile<0>(), pipe.template tile<1>());
+      pipe.feed_.note_multiply();
+    } else {
+      add(pipe.template tile<0>(), pipe.template tile<1>());
+    }
+  }
+
+  /// Waits for every `add`, and gives the calling wave's block, to use until the next one.
+  WAVEMMA_DEVICE part& wait(detail::call_site site = detail::call_site::here()) {
+    const detail::check::call call("group_product::wait", site);
+    if constexpr (bulk) {
+      detail::wait_for_group_mma<0>();
+      detail::pin_sums<part::num_elements>(&sums_.x[0]);
+    }
+    return sums_;
+  }
 
   /// Where that block starts.
   [[nodiscard]] WAVEMMA_DEVICE int row() const { return static_cast<int>(wave_ % down) * wave_m; }
@@ -96,6 +144,56 @@ class group_product {
   }
 
  private:
+  WAVEMMA_DEVICE void add_by_fragments(const TileA& a, const TileB& b) {
+    const auto add_step = [&](int i) WAVEMMA_LAMBDA {
+      fragment<matrix_a, wave_m, wave_n, step::value, type_a> from_a;
+      fragment<matrix_b, wave_m, wave_n, step::value, type_b> from_b;
+      load_matrix_sync(from_a, a.block(row() / wave_m, i));
+      load_matrix_sync(from_b, b.block(i, col() / wave_n));
+      mma_sync(sums_, from_a, from_b, sums_);
+    };
+    if constexpr (step::is_long) {
+      WAVEMMA_NO_UNROLL
+      for (int i = 0; i < k / step::value; ++i) add_step(i);
+    } else {
+      detail::unrolled<k / step::value>(add_step);
+    }
+  }
+
+  /// `Width` columns from `first` on.
+  template <int Width, class Sum>
+  WAVEMMA_DEVICE void start_columns(Sum* sums, const TileA& a, const TileB& b, int first,
+                                    bool accumulate) const {
+    constexpr int depth = 32 / sizeof(type_a);
+    detail::check::multiplies("wgmma", true);
+    detail::begin_group_mma();
+    WAVEMMA_UNROLL
+    for (int i = 0; i < k; i += depth) {
+      detail::start_group_mma<Width, operand_a::element_format, operand_b::element_format,
+                              operand_a::strided, operand_b::strided>(
+          sums, operand_a::at(a, static_cast<int>(wave_ / 4) * 64, i), operand_b::at(b, first, i),
+          accumulate || i != 0);
+    }
+    detail::commit_group_mma();
+  }
+
+  WAVEMMA_DEVICE void start(const TileA& a, const TileB& b) {
+    if constexpr (promotes) {
+      constexpr int width = detail::lesser(n, 128);
+      WAVEMMA_UNROLL
+      for (int first = 0; first < n; first += width) {
+        float fresh[width / 2];
+        start_columns<width>(&fresh[0], a, b, first, false);
+        detail::wait_for_group_mma<0>();
+        detail::pin_sums<width / 2>(&fresh[0]);
+        WAVEMMA_UNROLL
+        for (int i = 0; i < width / 2; ++i) sums_.x[(first / 2) + i] += fresh[i];
+      }
+    } else {
+      start_columns<n>(&sums_.x[0], a, b, 0, true);
+    }
+  }
+
   part sums_;
   uint32_t wave_;
 };

@@ -47,6 +47,28 @@ WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, const matrix_view<T, Layout
                        bounds{view.rows, view.cols}, site);
 }
 
+/// Replaces each element x of `frag` by `combine(x, y)`, where y is what a load would give. Unlike
+/// a load into a second fragment, it needs few registers. Every lane of the wave calls this.
+template <class Fragment, class T, class Layout, class Combine, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void combine_matrix_sync(Fragment& frag, const matrix_view<T, Layout>& view,
+                                        Combine combine,
+                                        detail::call_site site = detail::call_site::here()) {
+  using traits = detail::traits_of<Fragment>;
+  using oriented = detail::oriented<traits, detail::is_same<Layout, col_major>>;
+  const detail::check::call call("combine_matrix_sync", site);
+  const int thread = detail::thread_in<traits>();
+  if (traits::shared && thread < 0) return;
+  const detail::strided_memory<const T, 1> memory{view.data, view.ld};
+  const detail::coord size = oriented::limit(bounds{view.rows, view.cols});
+  auto values = detail::values_of(frag);
+  const detail::combining<decltype(values), Combine> into{values, combine};
+  detail::check::begin(memory.describe(size), detail::check::access::read);
+  detail::read_matrix<typename oriented::order, oriented::height, oriented::width>(into, memory,
+                                                                                   thread, size);
+  detail::check::end();
+  detail::set_values(frag, values);
+}
+
 /// Stores to the top left of a view, up to its edges. Every lane of the wave calls this.
 template <class T, class Layout, class Fragment, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE void store_matrix_sync(const matrix_view<T, Layout>& view, const Fragment& frag,

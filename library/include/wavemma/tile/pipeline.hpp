@@ -1,93 +1,70 @@
 // A queue of shared tiles, filled ahead of the work on them.
 //
-//   for (int i = 0; i < pipe.depth && i < steps; ++i) pipe.push(a.from(0, i * k), b.from(i * k,
-//   0)); for (int i = 0; i < steps; ++i) {
+//   for (int i = 0; i < pipe.depth; ++i) push step i, if there is one
+//   for (int i = 0; i < steps; ++i) {
 //     pipe.wait();
-//     if (const int next = i + pipe.depth; next < steps) pipe.push(a.from(0, next * k), ...);
-//     multiply(pipe.tile<0>(), pipe.tile<1>());
+//     push step i + pipe.depth, if there is one
+//     work on pipe.tile<0>(), pipe.tile<1>()...
 //   }
 #pragma once
 
-#include <wavemma/tile/tile_copy.hpp>
+#include <wavemma/tile/feeds.hpp>
 
 namespace wavemma {
-namespace detail {
 
-// Nested, since a cast to a base class tests for null.
-template <class First, class... Rest>
-struct tuple {
-  First first;
-  tuple<Rest...> rest;
-};
-template <class First>
-struct tuple<First> {
-  First first;
-};
+template <int Threads, class TileA, class TileB>
+class group_product;
 
-template <int Index, class Tuple>
-WAVEMMA_DEVICE auto& get(Tuple& from) {
-  if constexpr (Index == 0) {
-    return from.first;
-  } else {
-    return get<Index - 1>(from.rest);
-  }
-}
-
-}  // namespace detail
-
-/// `Stages` sets of tiles, each a `shared_tile` or `filled_from` one, for a workgroup of `Threads`
-/// threads. All of those call `push` and `wait` together.
+/// `Stages` sets of tiles for a workgroup of `Threads` threads, all of which construct it and call
+/// `push` and `wait` together. Each of the `Fills` is a `shared_tile`, `filled_from` one, or a
+/// `tile_source` for one.
 template <int Threads, int Stages, class... Fills>
 class pipeline {
   static_assert(Stages >= 1 && Stages <= 8 && sizeof...(Fills) > 0,
                 "pipeline: give it from 1 to 8 stages, and at least one tile.");
-  using tiles = detail::tuple<typename detail::fill_of<Fills>::tile...>;
-  using indices = detail::make_sequence<sizeof...(Fills)>;
+  static constexpr bool in_boxes =
+      detail::vendor_has_bulk_units && Stages > 2 && (detail::fill_of<Fills>::in_boxes && ...);
+  static constexpr bool bulk = in_boxes && detail::has_bulk_units;
   // With one stage there is no spare tile to copy into, so the data waits in registers.
   static constexpr bool direct =
       Stages > 1 && (detail::copier<Threads, Fills>::can_go_direct && ...);
+  using indices = detail::make_sequence<sizeof...(Fills)>;
+  using feed = detail::conditional<
+      bulk, detail::bulk_feed<Threads, Stages, indices, Fills...>,
+      detail::conditional<direct, detail::direct_feed<Threads, Stages, indices, Fills...>,
+                          detail::staged_feed<Threads, Stages, indices, Fills...>>>;
+  template <int, class, class>
+  friend class group_product;
 
  public:
-  /// The shared memory that it needs. Its size is the same on every target.
-  struct storage {
-    tiles stages[Stages];
-  };
+  /// The shared memory that it needs. Its size is the same on all of a vendor's targets.
+  using storage = detail::stage_memory<Stages, in_boxes, Fills...>;
 
   /// How many pushes may be outstanding. It depends on the target.
-  static constexpr int depth = direct ? Stages - 1 : 1;
+  static constexpr int depth = feed::depth;
 
-  WAVEMMA_DEVICE explicit pipeline(storage& memory) : memory_(&memory) {}
+  WAVEMMA_DEVICE explicit pipeline(storage& memory) : memory_(&memory), feed_(memory) {}
 
-  /// Starts to copy the top left of each view to the next stage, with zeros past their edges.
-  WAVEMMA_DEVICE void push(const typename detail::copier<Threads, Fills>::view_type&... views,
+  /// Starts to copy into the next stage, with zeros past the matrices' edges. Takes for each tile a
+  /// `matrix_view` of global memory, whose top left is copied, or a `tile_source`'s `from`.
+  WAVEMMA_DEVICE void push(const typename detail::fill_of<Fills>::argument&... from,
                            detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("pipeline::push", site);
     detail::check::require(outstanding_ < depth, "would overwrite a stage that is in use",
                            "Keep at most pipeline::depth pushes ahead of wait().");
-    start(indices{}, views...);
+    feed_.push(*memory_, from...);
     ++outstanding_;
   }
 
-  /// Makes the oldest push the current stage, and gives up the one before. It is a workgroup
-  /// barrier too.
+  /// Makes the oldest push the current stage, and gives up the one before. Wait for every push.
+  /// This need not be a workgroup barrier.
   WAVEMMA_DEVICE void wait(detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("pipeline::wait", site);
     detail::check::require(outstanding_ > 0, "has no push to wait for",
                            "Call push() once for each wait().");
-    current_ = following(current_);
-    if constexpr (direct) {
-      if (depth == 1 || outstanding_ == depth) {
-        detail::wait_for_copies<depth - 1>();
-      } else {
-        detail::wait_for_copies<0>();
-      }
-    } else {
-      if constexpr (Stages == 1) detail::workgroup_barrier(site);
-      deliver(indices{});
-    }
-    --outstanding_;
+    current_.advance();
+    feed_.wait(*memory_, current_, outstanding_--, site);
     waited_ = true;
-    detail::workgroup_barrier(site);
   }
 
   /// Tile `Index` of the current stage, until the next `wait`.
@@ -97,37 +74,26 @@ class pipeline {
     const detail::check::call call("pipeline::tile", site);
     detail::check::require(waited_, "gives a stage before its wait",
                            "Call wait() before using a stage.");
-    return detail::get<Index>(memory_->stages[current_]);
+    return detail::get<Index>(memory_->stages[current_.stage]);
   }
 
  private:
-  WAVEMMA_DEVICE static uint32_t following(uint32_t stage) {
-    return stage + 1 == Stages ? 0 : stage + 1;
-  }
-
-  template <int... Index, class... Views>
-  WAVEMMA_DEVICE void start(detail::sequence<Index...> /*indices*/, const Views&... views) {
-    if constexpr (direct) {
-      newest_ = following(newest_);
-      (detail::copier<Threads, Fills>::send(detail::get<Index>(memory_->stages[newest_]), views),
-       ...);
-      detail::commit_copies();
-    } else {
-      (detail::get<Index>(copiers_).fetch(views), ...);
-    }
-  }
-
-  template <int... Index>
-  WAVEMMA_DEVICE void deliver(detail::sequence<Index...> /*indices*/) {
-    (detail::get<Index>(copiers_).deliver(detail::get<Index>(memory_->stages[current_])), ...);
-  }
-
   storage* memory_;
-  detail::tuple<detail::copier<Threads, Fills>...> copiers_;
-  uint32_t current_ = Stages - 1;
-  uint32_t newest_ = Stages - 1;
+  feed feed_;
+  detail::ring_position<Stages> current_;
   int outstanding_ = 0;
   bool waited_ = false;
 };
+
+/// The launch's dynamic shared memory as a T, such as a pipeline's `storage`, aligned for any tile.
+template <class T>
+WAVEMMA_DEVICE T& dynamic_shared() {
+#if defined(__HIP__) || defined(WAVEMMA_CUDA) || defined(WAVEMMA_MODEL)
+  extern __shared__ __attribute__((aligned(1024))) unsigned char wavemma_dynamic_memory[];
+#else
+  extern unsigned char wavemma_dynamic_memory[];
+#endif
+  return *reinterpret_cast<T*>(&wavemma_dynamic_memory[0]);
+}
 
 }  // namespace wavemma

@@ -45,6 +45,13 @@ struct tile_geometry {
   WAVEMMA_CONSTEXPR static uint32_t panel(coord at) {
     return static_cast<uint32_t>(at.col) * Size / pitch * panel_bytes;
   }
+
+  /// The element at an offset in the tile. The swizzle is its own inverse.
+  WAVEMMA_CONSTEXPR static coord coord_at(uint32_t offset) {
+    const uint32_t plain_offset = swizzled(offset % panel_bytes, make_sequence<11>{});
+    return {static_cast<int>(plain_offset / pitch),
+            static_cast<int>(((offset / panel_bytes * pitch) + (plain_offset % pitch)) / Size)};
+  }
 };
 
 /// A tile from `origin` on, as the transfers want it. `Disjoint` says that the origin, a lane's
@@ -118,6 +125,9 @@ struct tile_access {
   }
 };
 
+template <class Fill>
+struct fill_of;
+
 template <class Tile>
 inline constexpr bool by_cols = is_same<typename Tile::layout_type, col_major>;
 
@@ -152,7 +162,7 @@ WAVEMMA_DEVICE auto memory_of(tile_block<Tile> block) {
 /// A Rows x Cols matrix to declare `__shared__`. `Layout` says which elements are adjacent.
 /// Its order in memory is private: reach it through `block`, `operator()` and copies.
 template <class T, int Rows, int Cols, class Layout = row_major>
-class alignas(16) shared_tile {
+class shared_tile {
   static constexpr bool by_cols = detail::is_same<Layout, col_major>;
   static_assert(
       detail::format_of<T> != detail::format::none && !detail::is_packed(detail::format_of<T>) &&
@@ -189,7 +199,9 @@ class alignas(16) shared_tile {
         by_cols ? detail::coord{col, row} : detail::coord{row, col}, {});
   }
 
-  unsigned char bytes_[sizeof(T) * Rows * Cols];
+  // NVIDIA's copy engine swizzles by address, in a pattern that repeats every 8 rows.
+  alignas(detail::needs_alignment ? 8 * geometry::pitch
+                                  : 16) unsigned char bytes_[sizeof(T) * Rows * Cols];
 };
 
 /// Loads a block of a shared tile, converting its elements if the types differ. Every lane of the

@@ -3,6 +3,7 @@
 
 #include <wavemma_model/access_checks.hpp>
 #include <wavemma_model/advice.hpp>
+#include <wavemma_model/bulk_units.hpp>
 #include <wavemma_model/race_detector.hpp>
 
 namespace wavemma::detail::check {
@@ -114,6 +115,11 @@ inline void filled(const void* registers, size_t bytes) {
 }
 
 inline void used(const void* registers, size_t bytes, int index, const char* name) {
+  if constexpr (has_bulk_units) {
+    require(!model::group_queue::of_this_lane().writes(registers),
+            "uses sums that a group multiply has not finished writing",
+            "Call the group_product's wait() after its last add().");
+  }
   if (!looks_unfilled(registers, bytes) || !model::settings().checks) return;
   int& lanes = model::this_wave().unfilled[static_cast<size_t>(index)];
   if (++lanes == lane_count && !model::this_workgroup().pattern_is_data()) {

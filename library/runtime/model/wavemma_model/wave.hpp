@@ -107,7 +107,7 @@ struct wave {
 
   std::vector<memory_access> accesses;
   /// For each operand of the current call, the lanes in which it looks never filled.
-  std::array<int, 3> unfilled{};
+  std::array<int, 5> unfilled{};
 
   [[nodiscard]] const operation& operation_of(int lane) const { return lanes[lane]->waits_for; }
 

@@ -1,0 +1,82 @@
+// What a target that `has_bulk_units` adds: a copy engine (TMA), barriers that count its bytes, and
+// a multiply that four waves issue together straight from shared memory (wgmma).
+// nvidia_bulk.hpp and model_bulk.hpp define these.
+#pragma once
+
+#include <wavemma/target/primitives.hpp>
+
+namespace wavemma::detail {
+
+/// A batch of matrices with adjacent columns, and the box that one copy takes from it.
+struct tensor_shape {
+  const void* data;
+  int element_bytes;
+  coord size;
+  int batches;
+  size_t row_bytes;
+  size_t batch_bytes;
+  /// Its rows are 16 to 128 bytes, swizzled as a shared tile's are.
+  coord box;
+};
+
+/// The copy engine's own record of a tensor_shape.
+struct alignas(64) tensor_map {
+  unsigned char bytes[128];
+};
+
+/// Host code. False if the driver refuses.
+inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape);
+
+/// Its phase flips whenever the expected arrivals and bytes have all come.
+struct alignas(8) phase_barrier {
+  wide_uint state;
+};
+
+/// Workgroups that run together and can write each other's shared memory.
+WAVEMMA_DEVICE int cluster_size();
+WAVEMMA_DEVICE int cluster_rank();
+/// A barrier for all their threads, which also publishes new phase barriers.
+WAVEMMA_DEVICE void cluster_barrier();
+
+WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals);
+/// Arrives at the barrier at this address in workgroup `rank` of the cluster.
+WAVEMMA_DEVICE void arrive(phase_barrier& barrier, int rank);
+WAVEMMA_DEVICE void arrive_expecting(phase_barrier& barrier, int bytes);
+/// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
+WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
+
+/// Starts to copy the box at `at`, with zeros outside the matrix: to this workgroup, or with
+/// `to_all` to the same address in each of the cluster. Its bytes count at their `barrier`.
+WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
+                             phase_barrier& barrier, bool to_all);
+
+/// Part of a shared tile whose panels are 128 bytes wide.
+struct shared_operand {
+  const void* start;
+  int panel_bytes;
+};
+
+/// Whether `start_group_mma` takes these formats. Only 16-bit operands may have K strided.
+WAVEMMA_CONSTEXPR bool has_group_mma(format a, format b) {
+  const formats both = set_of(a) | set_of(b);
+  return (a == b && (both & (takes::f16 | takes::bf16 | takes::xf32)) != 0) ||
+         (both & ~(takes::e4m3 | takes::e5m2)) == 0 || (both & ~takes::iu8) == 0;
+}
+
+/// Call before a run of `start_group_mma`, and `commit_group_mma` after it.
+WAVEMMA_DEVICE void begin_group_mma();
+/// Starts sums (+)= a x b, of 64 x N x 32 bytes. Each wave has 16 rows of the sums, as a fragment.
+template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
+WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate);
+WAVEMMA_DEVICE void commit_group_mma();
+template <int Pending>
+WAVEMMA_DEVICE void wait_for_group_mma();
+/// Keeps the compiler from moving uses of the sums across this point.
+template <int Count, class Sum>
+WAVEMMA_DEVICE void pin_sums(Sum* sums);
+/// Lets those units see what threads have written to shared memory.
+WAVEMMA_DEVICE void publish_to_bulk_units();
+
+inline constexpr bool has_bulk_units = this_target().has_bulk_units;
+
+}  // namespace wavemma::detail

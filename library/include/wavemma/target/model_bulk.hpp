@@ -1,0 +1,57 @@
+// The bulk primitives on the CPU model. Every cluster is one workgroup there.
+#pragma once
+
+#include <wavemma/target/bulk_primitives.hpp>
+#include <wavemma_model/bulk_units.hpp>
+
+namespace wavemma::detail {
+
+inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
+  copy_bytes<sizeof(shape)>(&map, &shape);
+  return true;
+}
+
+inline int cluster_size() { return 1; }
+inline int cluster_rank() { return 0; }
+inline void cluster_barrier() { model::barrier("a pipeline's start or end", {}); }
+
+inline void set_up(phase_barrier& barrier, int arrivals) {
+  model::copy_engine::of_this_thread().reset();
+  model::phase::of(barrier) = model::phase(arrivals);
+}
+inline void arrive(phase_barrier& barrier, int /*rank*/) { model::phase::of(barrier).arrive(0); }
+inline void arrive_expecting(phase_barrier& barrier, int bytes) {
+  model::phase::of(barrier).arrive(bytes);
+}
+inline void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
+  model::copy_engine::of_this_thread().wait(model::phase::of(barrier), parity);
+}
+
+inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase_barrier& barrier,
+                     bool /*to_all*/) {
+  tensor_shape shape{};
+  copy_bytes<sizeof(shape)>(&shape, &map);
+  model::copy_engine::of_this_thread().start(
+      {static_cast<char*>(to), shape, at, batch, &model::phase::of(barrier)});
+}
+
+inline void begin_group_mma() {}
+
+template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
+inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
+  using unit = model::group_unit<N, type_of<A>, type_of<B>, StridedA, StridedB, Sum>;
+  model::group_queue::of_this_lane().start({unit::run, sums, a, b, accumulate});
+}
+
+inline void commit_group_mma() { model::group_queue::of_this_lane().commit(); }
+
+template <int Pending>
+inline void wait_for_group_mma() {
+  model::group_queue::of_this_lane().finish(Pending);
+}
+
+template <int Count, class Sum>
+inline void pin_sums(Sum* /*sums*/) {}
+inline void publish_to_bulk_units() {}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,194 @@
+// TMA and wgmma. Both act as late as the hardware may, at their wait, so that a stage which is
+// reused too soon gives a wrong result here too.
+#pragma once
+
+#include <wavemma/target/bulk_primitives.hpp>
+#include <wavemma_model/lanes.hpp>
+
+namespace wavemma::detail::model {
+
+/// Where the hardware's swizzle puts an address, for rows of `pitch` bytes.
+template <class Byte>
+Byte* swizzled(Byte* address, int pitch) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  return address + ((bits ^ (bits >> 3 & (static_cast<unsigned>(pitch) - 16))) - bits);
+}
+
+/// What a phase_barrier holds.
+class phase {
+ public:
+  explicit phase(int arrivals)
+      : arrivals_(static_cast<std::uint8_t>(arrivals)), missing_(arrivals_) {}
+  static phase& of(phase_barrier& barrier) { return *reinterpret_cast<phase*>(&barrier); }
+
+  void arrive(int expected_bytes) {
+    --missing_;
+    add_bytes(expected_bytes);
+  }
+
+  void add_bytes(int bytes) {
+    bytes_ += bytes;
+    if (missing_ != 0 || bytes_ != 0) return;
+    missing_ = arrivals_;
+    parity_ ^= 1U;
+  }
+
+  [[nodiscard]] bool is_over(std::uint32_t parity) const { return parity != parity_; }
+
+ private:
+  std::uint8_t arrivals_;
+  std::uint8_t missing_;
+  std::uint8_t parity_ = 0;
+  std::int32_t bytes_ = 0;
+};
+
+class copy_engine {
+ public:
+  struct box {
+    char* to;
+    tensor_shape shape;
+    coord at;
+    int batch;
+    phase* barrier;
+
+    [[nodiscard]] int pitch() const { return shape.box.col * shape.element_bytes; }
+    [[nodiscard]] int bytes() const { return shape.box.row * pitch(); }
+  };
+
+  static copy_engine& of_this_thread() {
+    static thread_local copy_engine engine;
+    return engine;
+  }
+
+  /// Forgets copies that an earlier workgroup never waited for.
+  void reset() {
+    if (std::exchange(workgroup_, workgroup::first_epoch) != workgroup::first_epoch) boxes_.clear();
+  }
+
+  void start(const box& copy) {
+    require_aligned(copy.to, 128);
+    std::memset(copy.to, 0xFF, static_cast<std::size_t>(copy.bytes()));
+    boxes_.push_back(copy);
+  }
+
+  void wait(phase& barrier, std::uint32_t parity) {
+    while (!barrier.is_over(parity)) {
+      const auto found = std::find_if(boxes_.begin(), boxes_.end(),
+                                      [&](const box& b) { return b.barrier == &barrier; });
+      if (found == boxes_.end()) {
+        yield();
+      } else {
+        deliver(*found);
+        boxes_.erase(found);
+      }
+    }
+  }
+
+ private:
+  static void deliver(const box& copy) {
+    const tensor_shape& shape = copy.shape;
+    const auto size = static_cast<std::size_t>(shape.element_bytes);
+    const char* const matrix =
+        static_cast<const char*>(shape.data) + (copy.batch * shape.batch_bytes);
+    for (int i = 0; i < shape.box.row * shape.box.col; ++i) {
+      const coord from = copy.at + coord{i / shape.box.col, i % shape.box.col};
+      char* const to = swizzled(copy.to + (i * size), copy.pitch());
+      if (from.row < shape.size.row && from.col < shape.size.col && copy.batch < shape.batches) {
+        std::memcpy(to, matrix + (from.row * shape.row_bytes) + (from.col * size), size);
+      } else {
+        std::memset(to, 0, size);
+      }
+    }
+    copy.barrier->add_bytes(-copy.bytes());
+  }
+
+  std::vector<box> boxes_;
+  std::uint64_t workgroup_ = 0;
+};
+
+/// One lane's unfinished group multiplies.
+class group_queue {
+ public:
+  struct multiply {
+    void (*run)(wave&, lane_mask);
+    void* sums;
+    shared_operand a;
+    shared_operand b;
+    bool accumulate;
+    int group = 0;
+  };
+
+  static group_queue& of_this_lane() {
+    static thread_local std::vector<group_queue> queues(1024);
+    group_queue& own =
+        queues.at((static_cast<std::size_t>(this_wave().id) * lane_count) + this_lane().id);
+    if (std::exchange(own.workgroup_, workgroup::first_epoch) != workgroup::first_epoch)
+      own.pending_.clear();
+    return own;
+  }
+
+  void start(multiply work) {
+    work.group = groups_;
+    pending_.push_back(work);
+  }
+
+  void commit() { ++groups_; }
+
+  void finish(int pending) {
+    auto work = pending_.begin();
+    for (; work != pending_.end() && work->group < groups_ - pending; ++work)
+      suspend_in_call(work->run, &*work);
+    pending_.erase(pending_.begin(), work);
+  }
+
+  [[nodiscard]] bool writes(const void* sums) const {
+    return std::any_of(pending_.begin(), pending_.end(),
+                       [=](const multiply& m) { return m.sums == sums; });
+  }
+
+ private:
+  std::vector<multiply> pending_;
+  int groups_ = 0;
+  std::uint64_t workgroup_ = 0;
+};
+
+/// One wave's 16 rows of a wgmma, with operands laid out as the PTX manual says.
+template <int N, class A, class B, bool StridedA, bool StridedB, class Sum>
+struct group_unit {
+  static constexpr int depth = 32 / sizeof(A);
+
+  template <class T, bool Strided, int Count>
+  static std::vector<double> read(shared_operand operand, int first) {
+    constexpr int size = sizeof(T);
+    std::vector<double> values;
+    for (int line = first; line < first + Count; ++line) {
+      for (int k = 0; k < depth; ++k) {
+        const int offset =
+            Strided ? (line * size / 128 * operand.panel_bytes) + (line * size % 128) + (k * 128)
+                    : (line * 128) + (k * size);
+        values.push_back(value_of(*reinterpret_cast<const T*>(
+            swizzled(static_cast<const char*>(operand.start) + offset, 128))));
+      }
+    }
+    return values;
+  }
+
+  static void run(wave& w, lane_mask /*lanes*/) {
+    const auto& work = w.payload<group_queue::multiply>(0);
+    const std::vector<double> a = read<A, StridedA, 16>(work.a, w.id % 4 * 16);
+    const std::vector<double> b = read<B, StridedB, N>(work.b, 0);
+    for (int lane = 0; lane < lane_count; ++lane) {
+      Sum* const sums = static_cast<Sum*>(w.payload<group_queue::multiply>(lane).sums);
+      for (int i = 0; i < N / 2; ++i) {
+        const double* const row = &a[((lane / 4) + (i / 2 % 2 * 8)) * depth];
+        const double* const col = &b[((i / 4 * 8) + (lane % 4 * 2) + (i % 2)) * depth];
+        double sum = work.accumulate ? sums[i] : 0;
+        for (int k = 0; k < depth; ++k) sum += row[k] * col[k];
+        sums[i] =
+            static_cast<Sum>(static_cast<conditional<is_same<Sum, float>, double, wide_int>>(sum));
+      }
+    }
+  }
+};
+
+}  // namespace wavemma::detail::model
