@@ -10,7 +10,8 @@ struct needs_gpu : testing::Environment {
     if (hipGetDeviceCount(&count) != hipSuccess || count == 0) GTEST_SKIP() << "no GPU found";
   }
 };
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): GoogleTest needs it before main.
+// GoogleTest needs this before main, and then owns it.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization,cppcoreguidelines-owning-memory)
 inline const auto* const gpu_environment = testing::AddGlobalTestEnvironment(new needs_gpu);
 
 /// The model makes a process fail once it has reported a fault, so `statement` runs in its own.

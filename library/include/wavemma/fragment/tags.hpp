@@ -13,7 +13,7 @@ struct accumulator {};
 /// The order of a matrix in memory, in a type or at run time.
 struct row_major {};
 struct col_major {};
-// NOLINTNEXTLINE(cppcoreguidelines-use-enum-class): unscoped, as in rocWMMA and nvcuda::wmma.
+// NOLINTNEXTLINE(cppcoreguidelines-use-enum-class,performance-enum-size): as rocWMMA has it.
 enum layout_t : uint32_t { mem_row_major, mem_col_major };
 
 /// Policies for the order in which an operand's lanes hold K. They change speed, never results:
