@@ -44,7 +44,7 @@ WAVEMMA_DEVICE void place_run(array<T, Count>& values, int j, const Run& run) {
 /// Values to be replaced, as each run arrives, by `combine` of the old one and the one read.
 template <class Values, class Combine>
 struct combining {
-  Values& values;
+  Values& values;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members): never assigned.
   Combine combine;
 };
 
