@@ -22,7 +22,7 @@ static_assert(std::is_same_v<nibbles::storage_element_type, int>);
 static_assert(nibbles::num_elements == 8 * nibbles::num_storage_elements);
 static_assert(std::is_trivially_copyable_v<nibbles>);
 
-enum class mode { plain, saturate, bit_xor, bit_and };
+enum class mode : uint8_t { plain, saturate, bit_xor, bit_and };
 
 template <int M, int N, int K, class T, mode Mode, class Stored, class Sum>
 __global__ void multiply(const Stored* a, const Stored* b, Sum* c) {

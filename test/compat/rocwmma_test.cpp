@@ -132,7 +132,7 @@ int copied(int waves_x, int waves_y) {
 }
 constexpr int whole = 64 * 32;
 
-enum class team { rows, cols, row_slice, col_slice, single };
+enum class team : uint8_t { rows, cols, row_slice, col_slice, single };
 
 // Only the waves with x < X and y < Y store their shares.
 template <team Team, uint32_t X, uint32_t Y>

@@ -79,6 +79,7 @@ __global__ void __launch_bounds__(96, 2)
   load_matrix_sync(left, a + (warp * 128), 16);
   load_matrix_sync(right, b, 16);
   mma_sync(sum, left, right, sum);
+  static_assert(sizeof sum == 8 * sizeof(float));
   for (int i = 0; i < 8; ++i) sum.x[i] += 1;
   store_matrix_sync(c + (warp * 128), sum, 16, mem_row_major);
 }

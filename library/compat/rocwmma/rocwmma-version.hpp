@@ -1,9 +1,11 @@
 // The version of rocWMMA whose API this is.
 #pragma once
 
+// NOLINTBEGIN(cppcoreguidelines-macro-to-enum): programs read these in #if.
 #define ROCWMMA_VERSION_MAJOR 2
 #define ROCWMMA_VERSION_MINOR 2
 #define ROCWMMA_VERSION_PATCH 0
+// NOLINTEND(cppcoreguidelines-macro-to-enum)
 
 #if !defined(__HIPCC_RTC__)
 #include <string>

@@ -27,8 +27,10 @@ struct u4 {};
 struct b1 {};
 }  // namespace precision
 
-enum bmmaBitOp { bmmaBitOpXOR = 1, bmmaBitOpAND = 2 };
-enum bmmaAccumulateOp { bmmaAccumulateOpPOPC = 1 };
+// NOLINTBEGIN(cppcoreguidelines-use-enum-class): NVIDIA's are unscoped.
+enum bmmaBitOp : unsigned char { bmmaBitOpXOR = 1, bmmaBitOpAND = 2 };
+enum bmmaAccumulateOp : unsigned char { bmmaAccumulateOpPOPC = 1 };
+// NOLINTEND(cppcoreguidelines-use-enum-class)
 }  // namespace experimental
 
 }  // namespace nvcuda::wmma

@@ -3,6 +3,8 @@
 
 #include <wavemma/target/target.hpp>
 
+// NOLINTBEGIN(cppcoreguidelines-macro-to-enum): programs read these in #if.
+
 // The AMD target's name, read as a hexadecimal number.
 #if defined(WAVEMMA_MODEL_GFX)
 #define WAVEMMA_GFX WAVEMMA_MODEL_GFX
@@ -100,6 +102,7 @@
 #else
 #define ROCWMMA_NO_HALF 0
 #endif
+// NOLINTEND(cppcoreguidelines-macro-to-enum)
 
 #define ROCWMMA_DEVICE __device__
 #define ROCWMMA_HOST __host__

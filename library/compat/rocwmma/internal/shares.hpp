@@ -120,12 +120,8 @@ struct reordered<Fragment, 1> : Fragment {
   using Fragment::operator=;
 };
 
-template <class Fragment>
-WAVEMMA_DEVICE const Fragment& registers_in(const Fragment& frag) {
-  return frag;
-}
 template <class Fragment, uint32_t Waves>
-WAVEMMA_DEVICE const Fragment& registers_in(const reordered<Fragment, Waves>& frag) {
+WAVEMMA_DEVICE Fragment registers_in(const reordered<Fragment, Waves>& frag) {
   if constexpr (Waves == 1) {
     return frag;
   } else {

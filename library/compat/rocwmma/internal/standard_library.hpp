@@ -57,6 +57,7 @@ class float_limits : public std::numeric_limits<float> {
   template <>                                                                                      \
   class numeric_limits<rocwmma::type> : public wavemma::detail::roc::float_limits<rocwmma::type> { \
   }
+// NOLINTBEGIN(bugprone-std-namespace-modification): programs expect these of rocWMMA.
 namespace std {
 #if !WAVEMMA_HAS_FLOAT16 || !defined(__STDCPP_FLOAT16_T__)
 WAVEMMA_LIMITS(float16_t);
@@ -71,6 +72,7 @@ WAVEMMA_LIMITS(bfloat8_t);
 WAVEMMA_LIMITS(float8_fnuz_t);
 WAVEMMA_LIMITS(bfloat8_fnuz_t);
 }  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
 #undef WAVEMMA_LIMITS
 
 // A template, so that it needs no <ostream> and gives way to a program's own.

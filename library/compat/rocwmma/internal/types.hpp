@@ -13,7 +13,7 @@
 
 /// A float with 10 mantissa bits.
 struct rocwmma_xfloat32 {
-  enum round_t { round_up };
+  enum round_t : unsigned char { round_up };  // NOLINT(cppcoreguidelines-use-enum-class)
 
   float data;
 
@@ -30,6 +30,7 @@ struct rocwmma_xfloat32 {
   WAVEMMA_CONSTEXPR operator float() const { return data; }
   WAVEMMA_CONSTEXPR rocwmma_xfloat32 operator-() const { return rocwmma_xfloat32(-data); }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
 #define WAVEMMA_OPERATOR(op)                                                                      \
   friend WAVEMMA_CONSTEXPR rocwmma_xfloat32 operator op(rocwmma_xfloat32 a, rocwmma_xfloat32 b) { \
     return rocwmma_xfloat32(a.data op b.data);                                                    \
@@ -42,6 +43,7 @@ struct rocwmma_xfloat32 {
   WAVEMMA_OPERATOR(*)
   WAVEMMA_OPERATOR(/)
 #undef WAVEMMA_OPERATOR
+  // NOLINTEND(bugprone-macro-parentheses)
 };
 
 namespace wavemma::detail {

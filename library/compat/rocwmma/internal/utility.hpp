@@ -88,6 +88,7 @@ struct Coord2d {
   uint32_t x;
   uint32_t y;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
 #define WAVEMMA_OPERATOR(op)                                           \
   friend WAVEMMA_CONSTEXPR Coord2d operator op(Coord2d a, Coord2d b) { \
     return {a.x op b.x, a.y op b.y};                                   \
@@ -98,6 +99,7 @@ struct Coord2d {
   WAVEMMA_OPERATOR(*)
   WAVEMMA_OPERATOR(/)
 #undef WAVEMMA_OPERATOR
+  // NOLINTEND(bugprone-macro-parentheses)
 };
 
 WAVEMMA_CONSTEXPR Coord2d make_coord2d(uint32_t row, uint32_t col) { return {row, col}; }
