@@ -1,6 +1,6 @@
 // A fast GEMM with an epilogue of your own: D = relu(A x B + bias), from f16 to f16.
 //
-// A pipeline copies tiles of A and B to shared memory ahead of their use, and the whole workgroup
+// A stream copies tiles of A and B to shared memory ahead of their use, and the whole workgroup
 // multiplies each pair. The sums are an ordinary fragment, so the epilogue runs in registers.
 //
 // usage: pipelined_gemm [SIZE]    With a size, it times a SIZE x SIZE x SIZE product.
@@ -21,41 +21,43 @@ struct tiling {
   using tile_b = wm::shared_tile<f16, K, N, wm::col_major>;
   using source_a = wm::tile_source<tile_a>;
   using source_b = wm::tile_source<tile_b>;
-  using pipeline = wm::pipeline<threads, Stages, source_a, source_b>;
-  using storage = typename pipeline::storage;
+  using stream = wm::tile_stream<threads, Stages, source_a, source_b>;
+  using storage = typename stream::storage;
 };
 using large_tiles = tiling<128, 256, 64, 4>;
 using small_tiles = tiling<128, 128, 32, 2>;
 
 template <class Tiles>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(Tiles::stream::block_threads, 1)
     gemm_bias_relu(const WAVEMMA_IN_PLACE typename Tiles::source_a a,
                    const WAVEMMA_IN_PLACE typename Tiles::source_b b, int steps, const float* bias,
                    wm::matrix_view<f16> d) {
-  typename Tiles::pipeline pipe(wm::dynamic_shared<typename Tiles::storage>());
-  wm::group_product<threads, typename Tiles::tile_a, typename Tiles::tile_b> product;
-
   const int top = static_cast<int>(blockIdx.x) * Tiles::m;
   const int left = static_cast<int>(blockIdx.y) * Tiles::n;
+
   // Sources know their size, so tiles that cross an edge are filled up with zeros.
-  const auto push = [&](int step) {
-    if (step < steps) pipe.push(a.from(top, step * Tiles::k), b.from(step * Tiles::k, left));
+  const auto feed = [&, step = 0](auto push) mutable {
+    if (step == steps) return false;
+    push(a.from(top, step * Tiles::k), b.from(step * Tiles::k, left));
+    ++step;
+    return true;
   };
 
-  for (int step = 0; step < Tiles::pipeline::depth; ++step) push(step);
-  for (int step = 0; step < steps; ++step) {
-    pipe.wait();
-    push(step + Tiles::pipeline::depth);
-    product.add(pipe);
-  }
+  Tiles::stream::run(wm::dynamic_shared<typename Tiles::storage>(), feed, [&](auto& stages) {
+    wm::group_product<threads, typename Tiles::tile_a, typename Tiles::tile_b> product;
+    for (int step = 0; step < steps; ++step) {
+      stages.wait();
+      product.add(stages);
+    }
 
-  // The epilogue. Each wave has one block of the sums.
-  const int row = top + product.row();
-  const int col = left + product.col();
-  wm::per_col<typename decltype(product)::part> biases;
-  wm::load_vector_sync(biases, bias + col, d.cols - col);
-  const auto relu = [](float sum, float offset) { return fmaxf(sum + offset, 0.0F); };
-  wm::store_matrix_sync(d.from(row, col), wm::map_elements(relu, product.wait(), biases));
+    // The epilogue. Each wave has one block of the sums.
+    const int row = top + product.row();
+    const int col = left + product.col();
+    wm::per_col<typename decltype(product)::part> biases;
+    wm::load_vector_sync(biases, bias + col, d.cols - col);
+    const auto relu = [](float sum, float offset) { return fmaxf(sum + offset, 0.0F); };
+    wm::store_matrix_sync(d.from(row, col), wm::map_elements(relu, product.wait(), biases));
+  });
 }
 
 template <class Tiles>
@@ -69,11 +71,12 @@ void run(int m, int n, int k, bool timed) {
   sample::check(hipFuncSetAttribute(reinterpret_cast<const void*>(gemm_bias_relu<Tiles>),
                                     hipFuncAttributeMaxDynamicSharedMemorySize, bytes));
   const dim3 grid(sample::ceil_div(m, Tiles::m), sample::ceil_div(n, Tiles::n));
+  const int block = Tiles::stream::block_size(gemm_bias_relu<Tiles>);
   const typename Tiles::source_a from_a(a.view());
   const typename Tiles::source_b from_b(b_transposed.view().transposed());
   const auto launch = [&] {
-    gemm_bias_relu<Tiles><<<grid, threads, bytes>>>(from_a, from_b, sample::ceil_div(k, Tiles::k),
-                                                    bias.data(), d.view());
+    gemm_bias_relu<Tiles><<<grid, block, bytes>>>(from_a, from_b, sample::ceil_div(k, Tiles::k),
+                                                  bias.data(), d.view());
   };
   launch();
 

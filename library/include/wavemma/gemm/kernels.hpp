@@ -27,7 +27,7 @@ struct gemm_config {
   using tile_b = shared_tile<T, k, n, conditional<keeps_layout, LayoutB, col_major>>;
   using source_a = tile_source<tile_a, LayoutA>;
   using source_b = tile_source<tile_b, LayoutB, cluster>;
-  using pipe = pipeline<threads, shape.stages, source_a, source_b>;
+  using stream = tile_stream<threads, shape.stages, source_a, source_b>;
   using product = group_product<threads, tile_a, tile_b>;
 };
 
@@ -97,46 +97,48 @@ template <class Config, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
                              const gemm_schedule& schedule, const split_workspace& workspace,
                              const Epilogue& epilogue) {
-  using pipe_type = typename Config::pipe;
-  constexpr bool persistent = Config::persistent;
-  pipe_type pipe(dynamic_shared<typename pipe_type::storage>());
-  const auto push = [&](const gemm_piece& piece, int step) WAVEMMA_LAMBDA {
-    const int k = ((piece.split * schedule.steps) + step) * Config::k;
-    pipe.push(a.from(piece.row * Config::m, k, piece.batch),
-              b.from(k, piece.col * Config::n, piece.batch));
+  using stream = typename Config::stream;
+  const uint32_t first = schedule.first_piece(blockIdx.x, gridDim.x);
+  const auto advance = [&](uint32_t& index) WAVEMMA_LAMBDA {
+    index += gridDim.x;
+    return Config::persistent && index < static_cast<uint32_t>(schedule.pieces());
   };
 
-  uint32_t index = schedule.first_piece(blockIdx.x, gridDim.x);
-  gemm_piece piece = schedule.piece(index);
-  // A piece has at least `depth` steps, so pushes never reach past the next one.
-  WAVEMMA_NO_UNROLL
-  for (int step = 0; step < pipe_type::depth; ++step) push(piece, step);
-  for (bool more = true; more;) {
-    index += gridDim.x;
-    more = persistent && index < static_cast<uint32_t>(schedule.pieces());
-    const gemm_piece next = schedule.piece(index);
+  const auto feed = [&, index = first, piece = schedule.piece(first), step = 0](auto push)
+                        WAVEMMA_LAMBDA mutable {
+                          if (step == schedule.steps) {
+                            if (!advance(index)) return false;
+                            piece = schedule.piece(index);
+                            step = 0;
+                          }
+                          const int k = ((piece.split * schedule.steps) + step++) * Config::k;
+                          push(a.from(piece.row * Config::m, k, piece.batch),
+                               b.from(k, piece.col * Config::n, piece.batch));
+                          return true;
+                        };
 
-    typename Config::product product;
-    WAVEMMA_NO_UNROLL
-    for (int step = pipe_type::depth; step < schedule.steps + pipe_type::depth; ++step) {
-      pipe.wait();
-      const bool ahead = step >= schedule.steps;
-      if (!ahead || more)
-        push(persistent && ahead ? next : piece, ahead ? step - schedule.steps : step);
-      product.add(pipe);
-    }
-
-    auto& sums = product.wait();
-    if (schedule.splits == 1 || join_splits<Config>(sums, workspace, piece, schedule.splits)) {
-      epilogue(sums, (piece.row * Config::m) + product.row(),
-               (piece.col * Config::n) + product.col(), piece.batch);
-    }
-    piece = next;
-  }
+  const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
+    uint32_t index = first;
+    do {
+      const gemm_piece piece = schedule.piece(index);
+      typename Config::product product;
+      WAVEMMA_NO_UNROLL
+      for (int step = 0; step < schedule.steps; ++step) {
+        stages.wait();
+        product.add(stages);
+      }
+      auto& sums = product.wait();
+      if (schedule.splits == 1 || join_splits<Config>(sums, workspace, piece, schedule.splits)) {
+        epilogue(sums, (piece.row * Config::m) + product.row(),
+                 (piece.col * Config::n) + product.col(), piece.batch);
+      }
+    } while (advance(index));
+  };
+  stream::run(dynamic_shared<typename stream::storage>(), feed, work);
 }
 
 template <class Config, class Epilogue>
-__global__ void __launch_bounds__(Config::threads) WAVEMMA_CLUSTER(Config::cluster)
+__global__ void __launch_bounds__(Config::stream::block_threads, 1) WAVEMMA_CLUSTER(Config::cluster)
     gemm_kernel([[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_a a,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
                 [[maybe_unused]] const gemm_schedule schedule,

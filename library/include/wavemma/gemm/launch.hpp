@@ -123,12 +123,12 @@ gemm_schedule make_schedule(int m, int n, int k, const gemm_options& options,
                             const gemm_tuning& tuning, int compute_units) {
   gemm_schedule schedule{round_up(ceil_div(m, Config::m), Config::cluster), ceil_div(n, Config::n),
                          options.batch.count};
-  const int steps = ceil_div(k, Config::k);
+  const int steps = greater(ceil_div(k, Config::k), 1);
   // A split pays for a trip of its sums through memory, so each must have some depth.
   const int idle_share = compute_units / schedule.pieces();
   schedule.splits =
       options.splits != 0 ? options.splits : clamp(lesser(idle_share, steps / 16), 1, 16);
-  schedule.steps = greater(ceil_div(steps, schedule.splits), Config::shape.stages - 1);
+  schedule.steps = ceil_div(steps, schedule.splits);
   schedule.band = round_up(options.band != 0 ? options.band : tuning.band, Config::cluster);
   schedule.chiplets = Config::persistent ? 1 : tuning.chiplets;
   return schedule;
@@ -155,7 +155,7 @@ hipError_t launch_shape(const gemm_operand<T, LayoutA>& a, const gemm_operand<T,
     if (error != hipSuccess) return error;
   }
 
-  constexpr int bytes = sizeof(typename Config::pipe::storage);
+  constexpr int bytes = sizeof(typename Config::stream::storage);
   const hipError_t error =
       hipFuncSetAttribute(reinterpret_cast<const void*>(gemm_kernel<Config, Epilogue>),
                           hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
@@ -163,10 +163,11 @@ hipError_t launch_shape(const gemm_operand<T, LayoutA>& a, const gemm_operand<T,
   const int resident = greater(compute_units / Config::cluster, 1) * Config::cluster;
   const int workgroups =
       Config::persistent ? lesser(schedule.pieces(), resident) : schedule.pieces();
-  gemm_kernel<Config, Epilogue><<<workgroups, Config::threads, bytes, options.stream>>>(
-      typename Config::source_a(a.view, options.batch.count, a.stride),
-      typename Config::source_b(b.view, options.batch.count, b.stride), schedule, workspace,
-      epilogue);
+  gemm_kernel<Config, Epilogue>
+      <<<workgroups, Config::stream::block_size(gemm_kernel<Config, Epilogue>), bytes,
+         options.stream>>>(typename Config::source_a(a.view, options.batch.count, a.stride),
+                           typename Config::source_b(b.view, options.batch.count, b.stride),
+                           schedule, workspace, epilogue);
   return hipGetLastError();
 }
 

@@ -50,9 +50,16 @@ WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
                              phase_barrier& barrier, bool to_all);
 
+/// Four waves together give up registers, or take those that others have given up.
+template <int PerLane>
+WAVEMMA_DEVICE void limit_registers();
+template <int PerLane>
+WAVEMMA_DEVICE void claim_registers();
+
 /// Part of a shared tile whose panels are 128 bytes wide.
 struct shared_operand {
-  const void* start;
+  const void* tile;
+  uint32_t offset;
   int panel_bytes;
 };
 

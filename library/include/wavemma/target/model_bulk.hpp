@@ -13,7 +13,7 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
 
 inline int cluster_size() { return 1; }
 inline int cluster_rank() { return 0; }
-inline void cluster_barrier() { model::barrier("a pipeline's start or end", {}); }
+inline void cluster_barrier() { model::barrier("a tile_stream's start or end", {}); }
 
 inline void set_up(phase_barrier& barrier, int arrivals) {
   model::copy_engine::of_this_thread().reset();
@@ -34,6 +34,11 @@ inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase
   model::copy_engine::of_this_thread().start(
       {static_cast<char*>(to), shape, at, batch, &model::phase::of(barrier)});
 }
+
+template <int PerLane>
+inline void limit_registers() {}
+template <int PerLane>
+inline void claim_registers() {}
 
 inline void begin_group_mma() {}
 

@@ -101,6 +101,16 @@ WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batc
 #undef WAVEMMA_COPY_BOX
 }
 
+template <int PerLane>
+WAVEMMA_DEVICE void limit_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(PerLane));
+}
+
+template <int PerLane>
+WAVEMMA_DEVICE void claim_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(PerLane));
+}
+
 WAVEMMA_DEVICE void begin_group_mma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 WAVEMMA_DEVICE void commit_group_mma() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -129,8 +139,8 @@ WAVEMMA_DEVICE void publish_to_bulk_units() {
 
 /// The address, the distances to the next panel and to the next 8 rows, and the 128-byte swizzle.
 WAVEMMA_DEVICE wide_uint descriptor_of(shared_operand operand) {
-  const uint32_t low =
-      (shared_address(operand.start) & 0x3FFFF) >> 4 | operand.panel_bytes >> 4 << 16;
+  const uint32_t low = ((shared_address(operand.tile) & 0x3FFFF) >> 4) + (operand.offset >> 4) +
+                       (operand.panel_bytes >> 4 << 16);
   return low | wide_uint{1024 >> 4} << 32 | wide_uint{1} << 62;
 }
 

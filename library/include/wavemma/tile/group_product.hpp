@@ -3,7 +3,7 @@
 
 #include <wavemma/fragment/mma.hpp>
 #include <wavemma/fragment/wave.hpp>
-#include <wavemma/tile/pipeline.hpp>
+#include <wavemma/tile/tile_stream.hpp>
 
 namespace wavemma {
 namespace detail {
@@ -49,7 +49,7 @@ struct group_operand {
     const coord first = strided ? coord{k, line} : coord{line, k};
     // The hardware swizzles the addresses that it makes from this one.
     const uint32_t offset = geometry::panel(first) + (first.row * 128) + (first.col * size % 128);
-    return {reinterpret_cast<const char*>(tile_access::data(tile)) + offset, geometry::panel_bytes};
+    return {tile_access::data(tile), offset, geometry::panel_bytes};
   }
 };
 
@@ -96,6 +96,12 @@ class group_product {
 
   /// Starts from zero.
   WAVEMMA_DEVICE group_product() : wave_(static_cast<uint32_t>(wave_id())) {
+    // Read from one lane, ptxas knows it to be uniform, as the addresses of a wgmma must be.
+    if constexpr (bulk) {
+      const detail::check::call call("group_product", detail::call_site::here());
+      wave_ = detail::shuffle(wave_, 0, detail::lane_count - 1);
+    }
+
     fill_fragment(sums_, 0);
   }
 
@@ -104,26 +110,27 @@ class group_product {
                           detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
     detail::check::team(Threads);
-    if constexpr (bulk) {
-      detail::publish_to_bulk_units();
-      start(a, b);
-      detail::wait_for_group_mma<0>();
-    } else {
-      add_by_fragments(a, b);
-    }
+    if constexpr (bulk) detail::publish_to_bulk_units();
+    add_now(a, b);
   }
 
-  /// Adds the product of the first two tiles of a pipeline's current stage. It may go on in the
-  /// background: the pipeline keeps the stage until it is done.
-  template <int Stages, class... Fills>
-  WAVEMMA_DEVICE void add(pipeline<Threads, Stages, Fills...>& pipe,
-                          detail::call_site site = detail::call_site::here()) {
+  /// Adds the product of the first two tiles of a `tile_stream`'s current stage, as the last use of
+  /// that stage. It may go on in the background.
+  template <class Stages>
+  WAVEMMA_DEVICE void add(Stages& stages, detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
-    if constexpr (bulk && pipeline<Threads, Stages, Fills...>::bulk) {
-      start(pipe.template tile<0>(), pipe.template tile<1>());
-      pipe.feed_.note_multiply();
+    const TileA& a = stages.template tile<0>();
+    const TileB& b = stages.template tile<1>();
+    if constexpr (!Stages::holds_stages) {
+      add(a, b);
+    } else if constexpr (bulk && !promotes) {
+      start(a, b);
+      detail::wait_for_group_mma<1>();
+      give_up_stage();
+      reading_ = stages.hand_over();
+      reader_ = stages.reader();
     } else {
-      add(pipe.template tile<0>(), pipe.template tile<1>());
+      add_now(a, b);
     }
   }
 
@@ -133,6 +140,7 @@ class group_product {
     if constexpr (bulk) {
       detail::wait_for_group_mma<0>();
       detail::pin_sums<part::num_elements>(&sums_.x[0]);
+      give_up_stage();
     }
     return sums_;
   }
@@ -144,6 +152,20 @@ class group_product {
   }
 
  private:
+  WAVEMMA_DEVICE void give_up_stage() {
+    if (reader_ >= 0) detail::arrive(*reading_, reader_);
+    reader_ = -1;
+  }
+
+  WAVEMMA_DEVICE void add_now(const TileA& a, const TileB& b) {
+    if constexpr (bulk) {
+      start(a, b);
+      detail::wait_for_group_mma<0>();
+    } else {
+      add_by_fragments(a, b);
+    }
+  }
+
   WAVEMMA_DEVICE void add_by_fragments(const TileA& a, const TileB& b) {
     const auto add_step = [&](int i) WAVEMMA_LAMBDA {
       fragment<matrix_a, wave_m, wave_n, step::value, type_a> from_a;
@@ -196,6 +218,10 @@ class group_product {
 
   part sums_;
   uint32_t wave_;
+  /// The stage that the last multiply may still be reading, and whom this lane tells when it is
+  /// done.
+  detail::phase_barrier* reading_ = nullptr;
+  int reader_ = -1;
 };
 
 }  // namespace wavemma

@@ -12,38 +12,29 @@
 
 namespace wavemma {
 
-template <int Threads, class TileA, class TileB>
-class group_product;
-
-/// `Stages` sets of tiles for a workgroup of `Threads` threads, all of which construct it and call
+/// `Stages` sets of tiles for a workgroup of `Threads` threads, all of which call
 /// `push` and `wait` together. Each of the `Fills` is a `shared_tile`, `filled_from` one, or a
 /// `tile_source` for one.
 template <int Threads, int Stages, class... Fills>
 class pipeline {
   static_assert(Stages >= 1 && Stages <= 8 && sizeof...(Fills) > 0,
                 "pipeline: give it from 1 to 8 stages, and at least one tile.");
-  static constexpr bool in_boxes =
-      detail::vendor_has_bulk_units && Stages > 2 && (detail::fill_of<Fills>::in_boxes && ...);
-  static constexpr bool bulk = in_boxes && detail::has_bulk_units;
+
   // With one stage there is no spare tile to copy into, so the data waits in registers.
   static constexpr bool direct =
       Stages > 1 && (detail::copier<Threads, Fills>::can_go_direct && ...);
   using indices = detail::make_sequence<sizeof...(Fills)>;
-  using feed = detail::conditional<
-      bulk, detail::bulk_feed<Threads, Stages, indices, Fills...>,
-      detail::conditional<direct, detail::direct_feed<Threads, Stages, indices, Fills...>,
-                          detail::staged_feed<Threads, Stages, indices, Fills...>>>;
-  template <int, class, class>
-  friend class group_product;
+  using feed = detail::conditional<direct, detail::direct_feed<Threads, Stages, indices, Fills...>,
+                                   detail::staged_feed<Threads, Stages, indices, Fills...>>;
 
  public:
   /// The shared memory that it needs. Its size is the same on all of a vendor's targets.
-  using storage = detail::stage_memory<Stages, in_boxes, Fills...>;
+  using storage = detail::stage_memory<Stages, Fills...>;
 
   /// How many pushes may be outstanding. It depends on the target.
   static constexpr int depth = feed::depth;
 
-  WAVEMMA_DEVICE explicit pipeline(storage& memory) : memory_(&memory), feed_(memory) {}
+  WAVEMMA_DEVICE explicit pipeline(storage& memory) : memory_(&memory) {}
 
   /// Starts to copy into the next stage, with zeros past the matrices' edges. Takes for each tile a
   /// `matrix_view` of global memory, whose top left is copied, or a `tile_source`'s `from`.
@@ -56,8 +47,8 @@ class pipeline {
     ++outstanding_;
   }
 
-  /// Makes the oldest push the current stage, and gives up the one before. Wait for every push.
-  /// This need not be a workgroup barrier.
+  /// Makes the oldest push the current stage, and gives up the one before. It is a workgroup
+  /// barrier too. Wait for every push.
   WAVEMMA_DEVICE void wait(detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("pipeline::wait", site);
     detail::check::require(outstanding_ > 0, "has no push to wait for",

@@ -37,7 +37,7 @@ struct source_position {
 
 }  // namespace detail
 
-/// One matrix in `Layout`, or a batch of them, to be copied into `Tile`s by a `pipeline`.
+/// One matrix in `Layout`, or a batch of them, to be copied into `Tile`s by a `tile_stream`.
 ///
 /// `Sharers` is a promise that this many workgroups, a `WAVEMMA_CLUSTER`, always push the same
 /// places of it. Each then fetches only its share, for all.
@@ -85,7 +85,7 @@ class tile_source {
   }
 #endif
 
-  /// What `pipeline::push` takes: the tile at (row, col), neither negative, of matrix `batch`.
+  /// What a push takes: the tile at (row, col), neither negative, of matrix `batch`.
   [[nodiscard]] WAVEMMA_DEVICE position from(int row, int col, int batch = 0) const {
     return {this, {row, col}, batch};
   }
@@ -156,6 +156,8 @@ struct fill_of<tile_source<Tile, Layout, Sharers>> {
   using argument = typename source::position;
   static constexpr bool in_boxes = source::in_boxes;
   static constexpr int sharers = Sharers;
+  static constexpr int bytes =
+      Tile::num_rows * Tile::num_cols * sizeof(typename Tile::element_type);
 
   WAVEMMA_DEVICE static auto view(const argument& given) {
     verify(given.source->valid_);

@@ -167,7 +167,7 @@ struct group_unit {
             Strided ? (line * size / 128 * operand.panel_bytes) + (line * size % 128) + (k * 128)
                     : (line * 128) + (k * size);
         values.push_back(value_of(*reinterpret_cast<const T*>(
-            swizzled(static_cast<const char*>(operand.start) + offset, 128))));
+            swizzled(static_cast<const char*>(operand.tile) + operand.offset + offset, 128))));
       }
     }
     return values;
