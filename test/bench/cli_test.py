@@ -1,4 +1,4 @@
-"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM"""
+"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM BUILT_TYPE..."""
 
 import csv
 import json
@@ -58,6 +58,17 @@ class CommandLine(unittest.TestCase):
             self.assertEqual(list(self.folder.iterdir()), [old])
             self.assertEqual(old.read_text(), "precious")
 
+    def test_a_type_runs_only_if_it_was_built(self):
+        run = self.bench("--size=8x8x8", "--type=f16,bf8")
+        self.assertEqual(run.returncode, 0 if "bf8" in BUILT_TYPES else 2, run.stderr)
+        self.assertEqual("WAVEMMA_BENCH_TYPES" in run.stderr, "bf8" not in BUILT_TYPES)
+
+    def test_tuning_tries_shapes_but_offers_no_rows(self):
+        run = self.bench("--tune", "--size=20x20x20", "--iterations=1")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertRegex(run.stdout, r"shape +band\nmodel .* PASS ")
+        self.assertNotIn("{", run.stdout)
+
     def test_csv_on_standard_output_keeps_the_log(self):
         log = self.folder / "log"
         log.write_text("earlier\n")
@@ -67,5 +78,6 @@ class CommandLine(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    PROGRAM = Path(sys.argv.pop(1)).resolve()
-    unittest.main()
+    PROGRAM = Path(sys.argv[1]).resolve()
+    BUILT_TYPES = sys.argv[2:]
+    unittest.main(argv=sys.argv[:1])

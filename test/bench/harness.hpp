@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <sstream>
 
 #include "host/program.hpp"
@@ -52,8 +53,11 @@ struct fake_device final : device {
   std::function<void(const gemm_call&)> ours = plain_gemm, blas = plain_gemm;
   std::string launched;      // 'w' for each of our launches, 'b' for each of the BLAS's.
   size_t cold_launches = 0;  // The first so many are slow.
+  double our_ms = 2;         // `ours` may set it, for that launch and later ones.
+  std::optional<element> left_out;
 
   bool is_model() const override { return properties.model; }
+  bool has_kernels(element type) const override { return type != left_out; }
   device_info open() override { return properties; }
 
   device_buffer allocate(size_t bytes) override {
@@ -86,7 +90,7 @@ struct fake_device final : device {
     std::vector<double> times;
     for (const launcher& launch : launches) {
       launch();
-      const double ms = launched.back() == 'w' ? 2 : 3;
+      const double ms = launched.back() == 'w' ? our_ms : 3;
       times.push_back(launched.size() <= cold_launches ? 100 * ms : ms);
     }
     return times;

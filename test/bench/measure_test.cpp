@@ -121,6 +121,11 @@ TEST_F(measuring, warm_up_is_not_timed) {
   EXPECT_TRUE(has(out, " 2.000 "));
 }
 
+TEST_F(measuring, a_type_that_was_not_built_stops_the_run_before_any_work) {
+  gpu.left_out = element::i8;
+  expect_refusal({"--size=2x2x2", "--type=f16,int8"}, "i8: add it to CMake's WAVEMMA_BENCH_TYPES");
+}
+
 TEST(median, ignores_outliers) {
   EXPECT_EQ(median({900, 1, 2}), 2);
   EXPECT_EQ(median({900, 1, 2, 3}), 2.5);

@@ -5,14 +5,29 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 # All that needs no GPU: plain C++, compiled once for every place and for the tests.
 add_library(wavemma_bench_host STATIC
   host/data.cpp host/element.cpp host/measure.cpp host/options.cpp host/output_file.cpp
-  host/program.cpp host/reference.cpp host/report.cpp)
+  host/program.cpp host/reference.cpp host/report.cpp host/tunings.cpp)
 target_include_directories(wavemma_bench_host PUBLIC .)
 target_link_libraries(wavemma_bench_host
   PUBLIC wavemma::wavemma
   PRIVATE wavemma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
+set(WAVEMMA_BENCH_TYPES all CACHE STRING "The types to build wavemma-bench for: all, or such as f16;i8")
+set(known f16 bf16 f32 xf32 f64 i8 u8 fp8 bf8 fp8_fnuz bf8_fnuz)
+string(TOLOWER "${WAVEMMA_BENCH_TYPES}" types)
+string(REGEX MATCHALL "[^;, ]+" types "${types}")
+if("all" IN_LIST types)
+  set(types ${known})
+endif()
+list(REMOVE_DUPLICATES types)
+set(wavemma_bench_types ${types} PARENT_SCOPE)
+
+# A file for each type, so that adding one compiles nothing else.
 set(kernels "")
-foreach(type f16 bf16 f32 xf32 f64 i8 u8 fp8 bf8 fp8_fnuz bf8_fnuz)
+foreach(type IN LISTS types)
+  if(NOT type IN_LIST known)
+    list(JOIN known ", " known)
+    message(FATAL_ERROR "WAVEMMA_BENCH_TYPES has '${type}': use all, or some of ${known}.")
+  endif()
   file(CONFIGURE OUTPUT launch_gemm_${type}.cpp @ONLY CONTENT [[
 #include "hip/kernels.hpp"
 namespace wavemma::bench {

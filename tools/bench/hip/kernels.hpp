@@ -19,6 +19,8 @@ hipError_t launch(const gemm_call& call) {
   gemm_options options;
   options.workspace = call.workspace;
   options.workspace_bytes = call.workspace_bytes;
+  options.shape = call.tiles.shape;
+  options.band = call.tiles.band;
   return gemm(
       static_cast<out>(call.alpha), view<OrderA>(static_cast<const In*>(call.a), m, k, call.lda()),
       view<OrderB>(static_cast<const In*>(call.b), k, n, call.ldb()), static_cast<out>(call.beta),

@@ -7,7 +7,8 @@
 
 namespace wavemma::bench {
 
+/// Weak, so that its address is null for a type that the build leaves out.
 template <element Type>
-hipError_t launch_gemm(const gemm_call& call);
+__attribute__((weak)) hipError_t launch_gemm(const gemm_call& call);
 
 }  // namespace wavemma::bench

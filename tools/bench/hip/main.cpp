@@ -1,6 +1,8 @@
 // Runs the benchmark on the device behind the HIP API: a GPU of either vendor, or the CPU model.
 #include <hip/hip_runtime.h>
 
+#include <wavemma/gemm/tuning.hpp>
+
 #include <algorithm>
 #include <iostream>
 #include <stdexcept>
@@ -21,13 +23,21 @@ constexpr std::string_view modelled_target;
 #endif
 
 void check(hipError_t status, const std::string& failure) {
-  if (status != hipSuccess) throw std::runtime_error(failure + ": " + hipGetErrorString(status));
+  if (status == hipSuccess) return;
+  static_cast<void>(hipGetLastError());  // Or the next launch would report it again.
+  const std::string message = failure + ": " + hipGetErrorString(status);
+  if (status == hipErrorInvalidValue) throw refused_call(message);
+  throw std::runtime_error(message);
 }
 
 template <size_t... Types>
-constexpr auto kernel_table(std::index_sequence<Types...> /*types*/) {
+auto kernel_table(std::index_sequence<Types...> /*types*/) {
   return std::array<hipError_t (*)(const gemm_call&), sizeof...(Types)>{
       &launch_gemm<static_cast<element>(Types)>...};
+}
+
+auto kernel_for(element type) {
+  return kernel_table(std::make_index_sequence<input_count>{}).at(static_cast<size_t>(type));
 }
 
 std::shared_ptr<std::remove_pointer_t<hipEvent_t>> make_event() {
@@ -39,6 +49,7 @@ std::shared_ptr<std::remove_pointer_t<hipEvent_t>> make_event() {
 class hip_device final : public device {
  public:
   bool is_model() const override { return !modelled_target.empty(); }
+  bool has_kernels(element type) const override { return kernel_for(type) != nullptr; }
 
   device_info open() override {
     int count = 0;
@@ -48,7 +59,13 @@ class hip_device final : public device {
     hipDeviceProp_t properties{};
     check(hipGetDeviceProperties(&properties, 0), "cannot query the GPU");
     device_info result{properties.name, is_model(), blas_name()};
+    // Some AMD drivers give no name, and a tuning for "" would be one for every GPU.
+    if (result.name.empty()) result.name = properties.gcnArchName;
     if (is_model()) result.name = "CPU model of " + std::string(modelled_target);
+    result.compute_units = properties.multiProcessorCount;
+    const detail::gemm_device gpu{properties.name, properties.gcnArchName,
+                                  detail::target_of(properties), result.compute_units};
+    result.chiplets = detail::choose_tuning(detail::gemm_tunings, gpu, 0, 0).chiplets;
     size_t total_bytes = 0;
     check(hipMemGetInfo(&result.free_bytes, &total_bytes), "cannot query the GPU's memory");
     return result;
@@ -75,8 +92,7 @@ class hip_device final : public device {
     call.workspace_bytes = size_t{is_model() ? 1U : 256U} << 20;
     if (!workspace_) workspace_ = allocate(call.workspace_bytes);
     call.workspace = workspace_.get();
-    const auto kernels = kernel_table(std::make_index_sequence<input_count>{});
-    return [call, kernel = kernels.at(static_cast<size_t>(call.type)),
+    return [call, kernel = kernel_for(call.type),
             failure = "cannot launch " + std::string(name(call.type))] {
       check(kernel(call), failure);
     };

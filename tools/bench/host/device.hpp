@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct gemm_call : problem {
   void* d;
   void* workspace = nullptr;
   size_t workspace_bytes = 0;
+  tiling tiles{};
 
   int lda() const { return a_order == order::rows ? size.k : size.m; }
   int ldb() const { return b_order == order::rows ? size.n : size.k; }
@@ -26,6 +28,11 @@ struct gemm_call : problem {
 /// Enqueues one GEMM without waiting for it.
 using launcher = std::function<void()>;
 
+/// What a launcher throws if the library does not take its call, such as another GPU's shape.
+struct refused_call : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 using device_buffer = std::unique_ptr<void, void (*)(void*)>;
 
 struct device_info {
@@ -33,6 +40,8 @@ struct device_info {
   bool model = false;
   std::string blas;  // The vendor's BLAS; empty if the program was built without one.
   size_t free_bytes = 0;
+  int compute_units = 1;
+  int chiplets = 1;  // As the library's table has it.
 };
 
 /// Failures are thrown as std::runtime_error.
@@ -45,8 +54,10 @@ class device {
   device& operator=(device&&) = delete;
   virtual ~device() = default;
 
-  /// Unlike the other calls, this works without a GPU.
+  /// Unlike the other calls, these two work without a GPU.
   virtual bool is_model() const = 0;
+  virtual bool has_kernels(element type) const = 0;
+
   virtual device_info open() = 0;
 
   virtual device_buffer allocate(size_t bytes) = 0;

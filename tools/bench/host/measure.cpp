@@ -1,5 +1,7 @@
 #include "measure.hpp"
 
+#include <wavemma/gemm/tuning.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -108,34 +110,64 @@ std::vector<double> workload::time_in_turns(const std::vector<launcher>& gemms) 
   return medians;
 }
 
+verdict workload::validate(const launcher& gemm, gemm_layout layout, bool d_holds_c) {
+  progress_.update("validating");
+  std::vector<std::byte> d = d_holds_c ? pack(inputs_.c, layout.d) : poisoned_output();
+  gpu_.upload(d_.get(), d);
+  gpu_.time({gemm});
+  gpu_.download(d, d_.get());
+  return reference_.check(d, layout.d);
+}
+
 row workload::measure(gemm_layout layout) {
   const gemm_call call = upload(layout);
-  const auto validate = [&](const launcher& gemm, bool d_holds_c) {
-    progress_.update("validating");
-    std::vector<std::byte> d = d_holds_c ? pack(inputs_.c, layout.d) : poisoned_output();
-    gpu_.upload(d_.get(), d);
-    gpu_.time({gemm});
-    gpu_.download(d, d_.get());
-    return reference_.check(d, layout.d);
-  };
-
   std::vector gemms{gpu_.wavemma_gemm(call)};
-  row result{problem_, layout, {validate(gemms[0], false), {}}, {}};
+  row result{problem_, layout, {validate(gemms[0], layout), {}}, {}};
   if (!result.ours.validation.passed()) return result;
 
   if (const launcher blas = gpu_.blas_gemm(call)) {
-    result.blas = {validate(blas, problem_.beta != 0), {}};
+    result.blas = {validate(blas, layout, problem_.beta != 0), {}};
     if (result.blas->validation.passed()) gemms.push_back(blas);
   }
   const std::vector<double> medians = time_in_turns(gemms);
 
   // State that one launch leaves for the next shows only now.
-  result.ours.validation = validate(gemms[0], false);
+  result.ours.validation = validate(gemms[0], layout);
   if (result.ours.validation.passed()) {
     result.ours.median_ms = medians[0];
     if (result.blas && medians.size() > 1) result.blas->median_ms = medians[1];
   }
   return result;
+}
+
+std::vector<row> workload::tune(gemm_layout layout) {
+  gemm_call call = upload(layout);
+  std::vector<row> rows;
+  std::vector<launcher> gemms;  // Of the rows that passed.
+  for (int shape = 0; shape < detail::gemm_shape_count; ++shape) {
+    for (const int band : {2, 4, 8, 16}) {
+      call.tiles = {shape, band};
+      const launcher gemm = gpu_.wavemma_gemm(call);
+      try {
+        rows.push_back({problem_, layout, {validate(gemm, layout), {}}, {}, call.tiles});
+      } catch (const refused_call&) {
+        break;
+      }
+      if (rows.back().ours.validation.passed()) gemms.push_back(gemm);
+    }
+  }
+  if (rows.empty()) throw std::runtime_error("no tile shape takes " + to_string(problem_));
+  if (gemms.empty()) return rows;
+
+  const std::vector<double> medians = time_in_turns(gemms);
+  size_t timed = 0;
+  for (row& r : rows) {
+    if (!r.ours.validation.passed()) continue;
+    r.ours.validation = validate(gemms[timed], layout);
+    if (r.ours.validation.passed()) r.ours.median_ms = medians[timed];
+    ++timed;
+  }
+  return rows;
 }
 
 }  // namespace wavemma::bench

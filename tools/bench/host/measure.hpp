@@ -21,6 +21,7 @@ struct row {
   gemm_layout layout;
   measurement ours;
   std::optional<measurement> blas;
+  std::optional<tiling> tiles{};  // Only when tuning.
 };
 
 /// Throws if the device or the host has too little memory for `p`.
@@ -39,10 +40,13 @@ class workload {
   ~workload() = default;
 
   row measure(gemm_layout layout);
+  /// A row for each band of each shape that the device takes.
+  std::vector<row> tune(gemm_layout layout);
 
  private:
   gemm_call upload(gemm_layout layout);
   std::vector<std::byte> poisoned_output() const;
+  verdict validate(const launcher& gemm, gemm_layout layout, bool d_holds_c = false);
   std::vector<double> time_in_turns(const std::vector<launcher>& gemms);
 
   device& gpu_;

@@ -154,6 +154,8 @@ std::optional<options> parse_options(int argc, const char* const* argv, bool mod
   add("--warmup", warmup, "COUNT", "Untimed runs");
   add("--iterations", iterations, "COUNT", "Timed runs, of which the median is shown");
   add("--seed", seed, "NUMBER", "Of the random data");
+  app.add_flag("--tune", result.tune,
+               "Try each tile shape and band, and print the best as tunings");
   const auto add_file = [&](const char* flag, std::optional<std::string>& path, const char* help) {
     const auto take = [flag, &path](const std::string& text) {
       if (text.rfind("--", 0) == 0) refuse(flag, text, "expected a file name, not an option");

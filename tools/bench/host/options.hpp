@@ -17,6 +17,7 @@ struct options {
   int warmup = 0;
   int iterations = 0;
   uint64_t seed = 0;
+  bool tune = false;
   std::optional<std::string> csv, json;
 };
 

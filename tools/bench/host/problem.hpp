@@ -21,6 +21,12 @@ struct gemm_layout {
   order a, b, d;
 };
 
+/// As in gemm_options. The defaults leave the choice to the library.
+struct tiling {
+  int shape = -1;
+  int band = 0;
+};
+
 /// All that decides the values of D, which the layout does not.
 struct problem {
   element type;
@@ -34,6 +40,10 @@ inline std::string to_string(gemm_size size) {
 
 inline std::string to_string(gemm_layout layout) {
   return {static_cast<char>(layout.a), static_cast<char>(layout.b), static_cast<char>(layout.d)};
+}
+
+inline std::string to_string(tiling tiles) {
+  return "shape " + std::to_string(tiles.shape) + ", band " + std::to_string(tiles.band);
 }
 
 inline std::string to_string(const problem& p) {

@@ -60,6 +60,8 @@ json record(const report& results, const row& r) {
       {"blas_median_ms", r.blas ? or_null(r.blas->median_ms) : json()},
       {"blas_tflops", or_null(tflops(r.task, r.blas))},
       {"ratio", or_null(ratio(r))},
+      {"shape", r.tiles ? json(r.tiles->shape) : json()},
+      {"band", r.tiles ? json(r.tiles->band) : json()},
   };
 }
 
@@ -110,6 +112,7 @@ std::string to_table(const report& results) {
   std::vector<std::vector<std::string>> lines{
       {"on", "type", "C, D", "layout", "MxNxK", "check", clock + "ms", clock + "TFLOP/s"}};
   if (!device.blas.empty()) lines[0].insert(lines[0].end(), {device.blas + " TFLOP/s", "ratio"});
+  if (results.settings.tune) lines[0].insert(lines[0].end(), {"shape", "band"});
 
   for (const row& r : results.rows) {
     lines.push_back({device.model ? "model" : "GPU", std::string(name(r.task.type)),
@@ -120,6 +123,10 @@ std::string to_table(const report& results) {
       const bool wrong = r.blas && !r.blas->validation.passed();
       lines.back().push_back(wrong ? "wrong" : cell(tflops(r.task, r.blas)));
       lines.back().push_back(cell(ratio(r), 3));
+    }
+    if (r.tiles) {
+      lines.back().push_back(std::to_string(r.tiles->shape));
+      lines.back().push_back(std::to_string(r.tiles->band));
     }
   }
   return "Device: " + device.name + '\n' +
