@@ -12,9 +12,9 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-set(GPU_TARGETS "" CACHE STRING "GPUs to build the programs for, such as gfx942;gfx1201;sm_90")
+set(GPU_TARGETS "" CACHE STRING "GPUs to build the programs for, such as gfx942;gfx1201;sm_90a")
 set(WAVEMMA_MODELS
-    gfx908 gfx90a gfx942 gfx950 gfx1100 gfx1100-w64 gfx1201 gfx1201-w64 gfx1250 gfx1030 sm_80 sm_90
+    gfx908 gfx90a gfx942 gfx950 gfx1100 gfx1100-w64 gfx1201 gfx1201-w64 gfx1250 gfx1030 sm_80 sm_90a
     CACHE STRING "GPUs whose CPU model to build the programs for")
 option(WAVEMMA_BUILD_TESTS "Build the tests" ON)
 option(WAVEMMA_REQUIRE_COMPILERS "Fail, rather than skip checks, without HIP or nvcc" OFF)

@@ -3,7 +3,7 @@ add_library(test_support STATIC support/matrix.cpp support/numbers.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC wavemma::wavemma GTest::gtest PRIVATE wavemma_warnings)
 
-foreach(folder bench compat compile docs host model runtime tools validation)
+foreach(folder bench compat compile docs gemm host model runtime tools validation)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

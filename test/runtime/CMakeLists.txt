@@ -1,5 +1,5 @@
 # One model of each wave size, and one with NVIDIA's limits.
-set(models gfx942 gfx1100 sm_90)
+set(models gfx942 gfx1100 sm_90a)
 
 wavemma_add_program(runtime_test GTEST MODELS ${models} SOURCES
   atomics_test.cpp halves_test.cpp host_test.cpp lanes_test.cpp launch_test.cpp)
