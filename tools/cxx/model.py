@@ -14,7 +14,8 @@ from .rewrite import rewrite
 _DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
 
 # These warnings rely on seeing comments or macros, which preprocessing removes.
-_GCC_FLAGS = ["-Wno-implicit-fallthrough"]
+# g++ also notes that it once passed over-aligned kernel arguments differently.
+_GCC_FLAGS = ["-Wno-implicit-fallthrough", "-Wno-psabi"]
 _CLANG_FLAGS = [
     "-Qunused-arguments",
     "-Wno-constant-logical-operand",

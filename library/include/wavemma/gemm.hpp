@@ -17,11 +17,20 @@ template <class A, class LayoutA, class B, class LayoutB, class Epilogue>
 hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Epilogue& epilogue,
                 const gemm_options& options = {}) {
   using type = detail::plain<A>;
-  static_assert(detail::is_same<type, detail::plain<B>>,
-                "gemm: A and B must have one element type.");
-  return detail::launch_gemm(detail::gemm_operand<type, LayoutA>{a, options.batch.a_stride},
-                             detail::gemm_operand<type, LayoutB>{b, options.batch.b_stride},
-                             epilogue, options);
+  constexpr detail::format format = detail::format_of<type>;
+  constexpr int fault = !detail::is_same<type, detail::plain<B>>                             ? 1
+                        : !detail::can_multiply(format, format) || detail::is_packed(format) ? 2
+                                                                                             : 0;
+  static_assert(fault != 1, "gemm: A and B must have one element type.");
+  static_assert(fault != 2,
+                "gemm: A and B must be of a type that mma_sync takes, of 8 bits or more.");
+  if constexpr (fault == 0) {
+    return detail::launch_gemm(detail::gemm_operand<type, LayoutA>{a, options.batch.a_stride},
+                               detail::gemm_operand<type, LayoutB>{b, options.batch.b_stride},
+                               epilogue, options);
+  } else {
+    return hipErrorInvalidValue;
+  }
 }
 
 /// D = alpha * A x B + beta * C. C and D have one layout and one type, of 8 bits or more, and may
@@ -30,10 +39,12 @@ template <class A, class LayoutA, class B, class LayoutB, class C, class D, clas
 hipError_t gemm(accumulator_t<A> alpha, matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b,
                 accumulator_t<A> beta, matrix_view<C, Layout> c, matrix_view<D, Layout> d,
                 gemm_options options = {}) {
-  static_assert(detail::is_same<detail::plain<C>, D>,
-                "gemm: C and D must have one element type, and D must not be const.");
-  const gemm_batch batch = options.batch;
-  if constexpr (detail::is_same<Layout, col_major>) {
+  constexpr bool one_type = detail::is_same<detail::plain<C>, D>;
+  static_assert(one_type, "gemm: C and D must have one element type, and D must not be const.");
+  [[maybe_unused]] const gemm_batch batch = options.batch;
+  if constexpr (!one_type) {
+    return hipErrorInvalidValue;
+  } else if constexpr (detail::is_same<Layout, col_major>) {
     // Accumulators store wide along rows, so compute the transpose.
     options.batch.a_stride = batch.b_stride;
     options.batch.b_stride = batch.a_stride;
@@ -46,8 +57,8 @@ hipError_t gemm(accumulator_t<A> alpha, matrix_view<A, LayoutA> a, matrix_view<B
     if (!fits(d) || (beta != 0 && !fits(c)) || (batch.count > 1 && batch.d_stride == 0))
       return hipErrorInvalidValue;
     return gemm(a, b,
-                detail::scale_and_add<accumulator_t<A>, D, Layout>{alpha, beta, c, d,
-                                                                   batch.c_stride, batch.d_stride},
+                detail::scale_and_add<accumulator_t<A>, D>{
+                    alpha, beta, c, batch.c_stride, tile_sink<D>(d, batch.count, batch.d_stride)},
                 options);
   }
 }

@@ -23,3 +23,4 @@
 #include <wavemma/tile/group_product.hpp>
 #include <wavemma/tile/pipeline.hpp>
 #include <wavemma/tile/tile_copy.hpp>
+#include <wavemma/tile/tile_writer.hpp>

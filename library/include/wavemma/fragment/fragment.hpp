@@ -74,6 +74,12 @@ struct fragment_traits {
   static constexpr int bytes = storage_count * static_cast<int>(sizeof(storage_type));
 };
 
+struct refused_traits : fragment_traits<accumulator, 16, 16, 16, float, row_major, default_k> {};
+
+/// Whether one of these fragments has had its error already.
+template <class... Traits>
+inline constexpr bool any_refused = (is_same<Traits, refused_traits> || ...);
+
 /// Reports the first thing wrong with a fragment's arguments, and then stands in a harmless
 /// fragment, so that no other error follows.
 template <class Use, int M, int N, int K, class T, class Layout, class Policy>
@@ -112,7 +118,7 @@ WAVEMMA_CONSTEXPR auto checked_traits() {
   if constexpr (fault == 0) {
     return fragment_traits<Use, M, N, K, T, Layout, Policy>{};
   } else {
-    return fragment_traits<accumulator, 16, 16, 16, float, row_major, default_k>{};
+    return refused_traits{};
   }
 }
 
@@ -121,6 +127,8 @@ using traits_for = decltype(checked_traits<Use, M, N, K, T, Layout, Policy>());
 
 template <int Threads>
 struct whole_workgroup {
+  static_assert(!mirrors_lanes || Threads < 0,
+                "cooperative: --warp32 does not support this. Build the kernel without it.");
   static_assert(Threads > 0 && Threads % 64 == 0,
                 "cooperative: the workgroup's size must be a multiple of 64 threads.");
   static constexpr int waves = greater(Threads / lane_count, 1);

@@ -40,7 +40,8 @@ WAVEMMA_CONSTEXPR bool check_product() {
   using C = traits_of<CF>;
   constexpr format a = A::element_format;
   constexpr int fault =
-      !is_same<typename A::use, matrix_a> || !is_same<typename B::use, matrix_b> ||
+      any_refused<D, A, B, C> ? -1
+      : !is_same<typename A::use, matrix_a> || !is_same<typename B::use, matrix_b> ||
               !is_same<typename C::use, accumulator> || !is_same<typename D::use, accumulator>
           ? 1
       : A::k != B::k ? 2

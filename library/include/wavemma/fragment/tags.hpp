@@ -16,8 +16,8 @@ struct col_major {};
 // NOLINTNEXTLINE(cppcoreguidelines-use-enum-class,performance-enum-size): as rocWMMA has it.
 enum layout_t : uint32_t { mem_row_major, mem_col_major };
 
-/// Policies for the order in which an operand's lanes hold K. They change speed, never results:
-/// give A and B the same one, or `mma_sync` has to move one of them between lanes.
+/// Policies for the order in which an operand's lanes hold K. They change speed, and at most a
+/// sum's last bits: give A and B the same one, or `mma_sync` has to move one of them between lanes.
 ///
 /// The order that suits the hardware's loads from shared memory.
 struct default_k {};

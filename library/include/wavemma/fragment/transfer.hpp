@@ -72,10 +72,20 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   return run;
 }
 
+// Bytes that move whole are read as words: clang returns an array of bytes one to a register, and
+// then fails to put them together again.
+template <class Access, class Stored, class Values>
+inline constexpr bool reads_words = false;
+template <class Access, class Stored, class T, int Count>
+inline constexpr bool reads_words<Access, Stored, array<T, Count>> =
+    sizeof(T) == 1 && Access::width >= 4 && moves_whole<Access, Stored, T>;
+
 template <class Access, edge Edge, class Values, class Memory>
 WAVEMMA_DEVICE void read_runs(Values& values, const Memory& memory, int thread, reach limit) {
   using stored = typename Memory::element;
-  using run = array<unsigned_of<sizeof(stored)>, Access::width>;
+  using unit =
+      conditional<reads_words<Access, stored, Values>, uint32_t, unsigned_of<sizeof(stored)>>;
+  using run = array<unit, Access::width * sizeof(stored) / sizeof(unit)>;
   for_each_run<Access, Edge>(
       thread, limit,
       [&](int j, coord lane, coord offset) WAVEMMA_LAMBDA {
@@ -119,7 +129,7 @@ WAVEMMA_DEVICE void read_interior(Values& values, const Memory& memory, int thre
     }
   }
   if constexpr (Memory::can_be_based && plan::spans_rows) {
-    if (memory.is_global()) {
+    if (memory.is_global() && !memory.is_near(plan::offsets::at(plan::offsets::size - 1))) {
       read_runs<plan, edge::none>(values, memory.based(), thread, {});
       return;
     }

@@ -3,6 +3,7 @@
 
 #include <hip/hip_runtime.h>
 
+#include <wavemma/gemm/epilogue.hpp>
 #include <wavemma/gemm/schedule.hpp>
 #include <wavemma/gemm/tuning.hpp>
 #include <wavemma/wavemma.hpp>
@@ -94,10 +95,20 @@ WAVEMMA_DEVICE bool join_splits(Part& sums, const split_workspace& workspace,
 }
 
 template <class Config, class Epilogue>
+using runner_for = epilogue_runner<Epilogue, Config::threads, Config::persistent>;
+
+/// Base classes, so that an empty one takes no room.
+template <class Config, class Epilogue>
+struct gemm_memory : Config::stream::storage, runner_for<Config, Epilogue>::storage {};
+
+template <class Config, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
                              const gemm_schedule& schedule, const split_workspace& workspace,
                              const Epilogue& epilogue) {
   using stream = typename Config::stream;
+  a.prefetch();
+  b.prefetch();
+  auto& memory = dynamic_shared<gemm_memory<Config, Epilogue>>();
   const uint32_t first = schedule.first_piece(blockIdx.x, gridDim.x);
   const auto advance = [&](uint32_t& index) WAVEMMA_LAMBDA {
     index += gridDim.x;
@@ -118,23 +129,25 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
                         };
 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
+    runner_for<Config, Epilogue> finish(epilogue, memory);
     uint32_t index = first;
     do {
-      const gemm_piece piece = schedule.piece(index);
       typename Config::product product;
       WAVEMMA_NO_UNROLL
       for (int step = 0; step < schedule.steps; ++step) {
         stages.wait();
         product.add(stages);
       }
+      // Its divisions run while the last multiplies do.
+      const gemm_piece piece = schedule.piece(index);
       auto& sums = product.wait();
       if (schedule.splits == 1 || join_splits<Config>(sums, workspace, piece, schedule.splits)) {
-        epilogue(sums, (piece.row * Config::m) + product.row(),
-                 (piece.col * Config::n) + product.col(), piece.batch);
+        finish.run(epilogue, sums, (piece.row * Config::m) + product.row(),
+                   (piece.col * Config::n) + product.col(), piece.batch);
       }
     } while (advance(index));
   };
-  stream::run(dynamic_shared<typename stream::storage>(), feed, work);
+  stream::run(memory, feed, work);
 }
 
 template <class Config, class Epilogue>
@@ -143,7 +156,7 @@ __global__ void __launch_bounds__(Config::stream::block_threads, 1) WAVEMMA_CLUS
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
                 [[maybe_unused]] const gemm_schedule schedule,
                 [[maybe_unused]] const split_workspace workspace,
-                [[maybe_unused]] const Epilogue epilogue) {
+                [[maybe_unused]] const WAVEMMA_IN_PLACE Epilogue epilogue) {
   if constexpr (Config::compiled_here) run_gemm<Config>(a, b, schedule, workspace, epilogue);
 }
 
@@ -177,32 +190,5 @@ __global__ void __launch_bounds__(repack_threads)
   }
   store_matrix_sync(to.from(row, col), share);
 }
-
-/// The usual epilogue. Integers are computed exactly, and then saturate.
-template <class Sum, class Out, class Layout>
-struct scale_and_add {
-  Sum alpha;
-  Sum beta;
-  matrix_view<const Out, Layout> c;
-  matrix_view<Out, Layout> d;
-  size_t c_stride;
-  size_t d_stride;
-
-  template <class Part>
-  WAVEMMA_DEVICE void operator()(Part& sums, int row, int col, int batch) const {
-    if (beta != 0) {
-      auto old = c.from(row, col);
-      old.data += batch * c_stride;
-      using exact = conditional<is_same<Sum, int32_t>, wide_int, Sum>;
-      combine_matrix_sync(
-          sums, old, [this](exact x, exact y) WAVEMMA_LAMBDA { return (alpha * x) + (beta * y); });
-    } else if (alpha != 1) {
-      sums *= alpha;
-    }
-    auto result = d.from(row, col);
-    result.data += batch * d_stride;
-    store_matrix_sync(result, sums);
-  }
-};
 
 }  // namespace wavemma::detail

@@ -155,7 +155,7 @@ hipError_t launch_shape(const gemm_operand<T, LayoutA>& a, const gemm_operand<T,
     if (error != hipSuccess) return error;
   }
 
-  constexpr int bytes = sizeof(typename Config::stream::storage);
+  constexpr int bytes = sizeof(gemm_memory<Config, Epilogue>);
   const hipError_t error =
       hipFuncSetAttribute(reinterpret_cast<const void*>(gemm_kernel<Config, Epilogue>),
                           hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
@@ -180,7 +180,7 @@ inline constexpr families possible_targets =
 #endif
 
 template <class T, class LayoutA, class LayoutB, int Shape = 0, class... Arguments>
-hipError_t launch_any_shape(int shape, Arguments&&... arguments) {
+hipError_t launch_any_shape(int shape, Arguments&... arguments) {
   if constexpr (Shape == gemm_shape_count) {
     return hipErrorInvalidValue;
   } else {
@@ -210,8 +210,6 @@ bool is_usable(const matrix_view<T, Layout>& view) {
 template <class T, class LayoutA, class LayoutB, class Epilogue>
 hipError_t launch_gemm(const gemm_operand<T, LayoutA>& a, const gemm_operand<T, LayoutB>& b,
                        const Epilogue& epilogue, const gemm_options& options) {
-  static_assert(can_multiply(format_of<T>, format_of<T>) && !is_packed(format_of<T>),
-                "gemm: A and B must be of a type that mma_sync takes, of 8 bits or more.");
   if (!is_usable(a.view) || !is_usable(b.view) || a.view.cols != b.view.rows ||
       options.batch.count < 0 || options.band < 0 || options.band > largest_gemm_extent ||
       options.splits < 0 || options.splits > most_splits || options.shape >= gemm_shape_count) {

@@ -55,6 +55,19 @@ WAVEMMA_DEVICE Registers pack(const array<T, Count>& values) {
 
 template <class To, class From, int Count>
 WAVEMMA_DEVICE array<To, Count> convert_all(const array<From, Count>& from) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  // In pairs, or clang does not use packed instructions for the arithmetic that follows.
+  if constexpr (is_same<From, float> && format_of<To> == format::f16 && Count % 2 == 0) {
+    using floats __attribute__((ext_vector_type(2))) = float;
+    using halves __attribute__((ext_vector_type(2))) = _Float16;
+    array<halves, Count / 2> pairs;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Count / 2; ++i) {
+      pairs[i] = __builtin_convertvector(floats{from[2 * i], from[(2 * i) + 1]}, halves);
+    }
+    return bit_cast<array<To, Count>>(pairs);
+  }
+#endif
   array<To, Count> to;
   WAVEMMA_UNROLL
   for (int i = 0; i < Count; ++i) to[i] = convert<To>(from[i]);

@@ -236,7 +236,9 @@ template <class To, class From>
 WAVEMMA_CONSTEXPR To convert(From value) {
   constexpr detail::format to = detail::format_of<To>;
   static_assert(to != detail::format::none, "convert: the result must be an element type.");
-  if constexpr (to == detail::format_of<From>) {
+  if constexpr (to == detail::format::none) {
+    return To{};
+  } else if constexpr (to == detail::format_of<From>) {
     return detail::bit_cast<To>(value);
   } else if constexpr (detail::is_same<To, float> || detail::is_same<To, double>) {
     return static_cast<To>(detail::value_of(value));

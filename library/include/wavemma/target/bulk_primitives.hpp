@@ -5,6 +5,11 @@
 
 #include <wavemma/target/primitives.hpp>
 
+#if !defined(WAVEMMA_MODEL) && !defined(__HIP__) && !defined(WAVEMMA_CUDA)
+// A host compiler gets no definitions, and g++ has no switch for the warning that says so.
+#pragma GCC system_header
+#endif
+
 namespace wavemma::detail {
 
 /// A batch of matrices with adjacent columns, and the box that one copy takes from it.
@@ -35,7 +40,7 @@ struct alignas(8) phase_barrier {
 /// Workgroups that run together and can write each other's shared memory.
 WAVEMMA_DEVICE int cluster_size();
 WAVEMMA_DEVICE int cluster_rank();
-/// A barrier for all their threads, which also publishes new phase barriers.
+/// A barrier for all their threads. It publishes new phase barriers, and no other memory.
 WAVEMMA_DEVICE void cluster_barrier();
 
 WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals);
@@ -45,10 +50,18 @@ WAVEMMA_DEVICE void arrive_expecting(phase_barrier& barrier, int bytes);
 /// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
 WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
 
+/// Has the copy engine read a map ahead of its first use.
+WAVEMMA_DEVICE void prefetch(const tensor_map& map);
 /// Starts to copy the box at `at`, with zeros outside the matrix: to this workgroup, or with
 /// `to_all` to the same address in each of the cluster. Its bytes count at their `barrier`.
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
                              phase_barrier& barrier, bool to_all);
+
+/// Starts to copy a box the other way, up to the matrix's edges.
+WAVEMMA_DEVICE void store_box(const tensor_map& map, coord at, int batch, const void* from);
+/// Waits until at most `Pending` of this thread's stores may still be reading shared memory.
+template <int Pending>
+WAVEMMA_DEVICE void wait_for_box_stores();
 
 /// Four waves together give up registers, or take those that others have given up.
 template <int PerLane>

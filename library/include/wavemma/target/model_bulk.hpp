@@ -27,6 +27,8 @@ inline void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
   model::copy_engine::of_this_thread().wait(model::phase::of(barrier), parity);
 }
 
+inline void prefetch(const tensor_map& /*map*/) {}
+
 inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase_barrier& barrier,
                      bool /*to_all*/) {
   tensor_shape shape{};
@@ -34,6 +36,21 @@ inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase
   model::copy_engine::of_this_thread().start(
       {static_cast<char*>(to), shape, at, batch, &model::phase::of(barrier)});
 }
+
+inline void store_box(const tensor_map& map, coord at, int batch, const void* from) {
+  tensor_shape shape{};
+  copy_bytes<sizeof(shape)>(&shape, &map);
+  model::for_each_in_box(static_cast<const char*>(from), shape, at, batch,
+                         [&](const char* staged, const char* global) {
+                           // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): one record
+                           // serves both directions.
+                           if (global != nullptr)
+                             std::memcpy(const_cast<char*>(global), staged, shape.element_bytes);
+                         });
+}
+
+template <int Pending>
+inline void wait_for_box_stores() {}
 
 template <int PerLane>
 inline void limit_registers() {}

@@ -52,7 +52,8 @@ WAVEMMA_DEVICE int cluster_rank() {
 
 WAVEMMA_DEVICE void cluster_barrier() {
   asm volatile(
-      "fence.mbarrier_init.release.cluster; barrier.cluster.arrive; barrier.cluster.wait;" ::
+      "fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; "
+      "barrier.cluster.wait;" ::
           : "memory");
 }
 
@@ -85,6 +86,10 @@ WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
       : "memory");
 }
 
+WAVEMMA_DEVICE void prefetch(const tensor_map& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
                              phase_barrier& barrier, bool to_all) {
 #define WAVEMMA_COPY_BOX(form, mask)                                                              \
@@ -99,6 +104,19 @@ WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batc
     WAVEMMA_COPY_BOX("", "");
   }
 #undef WAVEMMA_COPY_BOX
+}
+
+WAVEMMA_DEVICE void store_box(const tensor_map& map, coord at, int batch, const void* from) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(at.col), "r"(at.row), "r"(batch), "r"(shared_address(from))
+      : "memory");
+}
+
+template <int Pending>
+WAVEMMA_DEVICE void wait_for_box_stores() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
 }
 
 template <int PerLane>

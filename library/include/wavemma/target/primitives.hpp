@@ -4,6 +4,11 @@
 #include <wavemma/support/call_site.hpp>
 #include <wavemma/target/instruction_table.hpp>
 
+#if !defined(WAVEMMA_MODEL) && !defined(__HIP__) && !defined(WAVEMMA_CUDA)
+// A host compiler gets no definitions, and g++ has no switch for the warning that says so.
+#pragma GCC system_header
+#endif
+
 namespace wavemma::detail {
 
 /// The calling lane's place in its wave, and the thread's and the wave's in their workgroup.

@@ -17,6 +17,8 @@ class copier {
  private:
   static_assert(Threads > 0 && Threads % 64 == 0,
                 "tile copy: the workgroup's size must be a multiple of 64 threads.");
+  static_assert(!mirrors_lanes || Threads < 0,
+                "tile copy: --warp32 does not support this. Build the kernel without it.");
   using element = typename tile::element_type;
   using geometry = tile_access::geometry<tile>;
   using global = strided_memory<const element, 1>;

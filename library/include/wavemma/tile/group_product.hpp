@@ -65,13 +65,15 @@ class group_product {
   static constexpr int m = TileA::num_rows;
   static constexpr int n = TileB::num_cols;
   static constexpr int k = TileA::num_cols;
-  static constexpr int waves = Threads / detail::lane_count;
+  static constexpr int waves = detail::greater(Threads / detail::lane_count, 1);
   static_assert(k == TileB::num_rows,
                 "group_product: A's columns and B's rows must be the same K.");
   static_assert(
       Threads % 64 == 0 && detail::waves_down(m, n, Threads / 32) != 0,
       "group_product: use a multiple of 64 threads, and an M x N that splits into a block "
       "of whole 16 x 16 tiles for every 32 of them.");
+  static_assert(!detail::mirrors_lanes || Threads < 0,
+                "group_product: --warp32 does not support this. Build the kernel without it.");
   using type_a = typename TileA::element_type;
   using type_b = typename TileB::element_type;
   using operand_a = detail::group_operand<TileA, false>;
@@ -84,6 +86,8 @@ class group_product {
   // wgmma keeps only 14 bits of a sum of 8-bit floats, so each tile's is added to the total apart.
   static constexpr bool promotes =
       sizeof(type_a) == 1 && detail::is_float(operand_a::element_format);
+  // The first wgmma can ignore the sums, so they need no zeros.
+  static constexpr bool starts_lazily = bulk && !promotes;
   static constexpr int down = bulk ? waves : detail::greater(detail::waves_down(m, n, waves), 1);
   static constexpr int wave_m = m / down;
   static constexpr int wave_n = n * down / waves;
@@ -102,7 +106,7 @@ class group_product {
       wave_ = detail::shuffle(wave_, 0, detail::lane_count - 1);
     }
 
-    fill_fragment(sums_, 0);
+    if constexpr (!starts_lazily) fill_fragment(sums_, 0);
   }
 
   /// Adds a x b. The calling wave has finished with the tiles when this returns.
@@ -141,6 +145,8 @@ class group_product {
       detail::wait_for_group_mma<0>();
       detail::pin_sums<part::num_elements>(&sums_.x[0]);
       give_up_stage();
+      if (starts_lazily && !started_) fill_fragment(sums_, 0);
+      started_ = true;
     }
     return sums_;
   }
@@ -212,7 +218,8 @@ class group_product {
         for (int i = 0; i < width / 2; ++i) sums_.x[(first / 2) + i] += fresh[i];
       }
     } else {
-      start_columns<n>(&sums_.x[0], a, b, 0, true);
+      start_columns<n>(&sums_.x[0], a, b, 0, started_);
+      started_ = true;
     }
   }
 
@@ -222,6 +229,7 @@ class group_product {
   /// done.
   detail::phase_barrier* reading_ = nullptr;
   int reader_ = -1;
+  bool started_ = false;
 };
 
 }  // namespace wavemma

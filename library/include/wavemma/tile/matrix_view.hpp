@@ -4,13 +4,22 @@
 #include <wavemma/fragment/load_store.hpp>
 
 namespace wavemma {
+namespace detail {
+
+// Not in the class: after a failed assertion there, clang reports each use of a member too.
+template <class Layout>
+WAVEMMA_CONSTEXPR auto checked_order() {
+  static_assert(is_order<Layout>, "matrix_view: the layout must be row_major or col_major.");
+  return conditional<is_order<Layout>, Layout, row_major>{};
+}
+
+}  // namespace detail
 
 /// `rows` x `cols` elements at `data`, in `Layout`, with `ld` elements from one row to the next
 /// (column, if `col_major`). It owns nothing, and may pass from host to device.
 template <class T, class Layout = row_major>
 struct matrix_view {
-  static_assert(detail::is_order<Layout>,
-                "matrix_view: the layout must be row_major or col_major.");
+  using layout_type = decltype(detail::checked_order<Layout>());
   static constexpr layout_t order =
       detail::is_same<Layout, row_major> ? mem_row_major : mem_col_major;
 
@@ -43,8 +52,8 @@ struct matrix_view {
 template <class Fragment, class T, class Layout, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, const matrix_view<T, Layout>& view,
                                      detail::call_site site = detail::call_site::here()) {
-  detail::checked_load(frag, detail::as_pointer(view.data), view.ld, Layout{},
-                       bounds{view.rows, view.cols}, site);
+  detail::checked_load(frag, detail::as_pointer(view.data), view.ld,
+                       detail::checked_order<Layout>(), bounds{view.rows, view.cols}, site);
 }
 
 /// Replaces each element x of `frag` by `combine(x, y)`, where y is what a load would give. Unlike
@@ -73,8 +82,8 @@ WAVEMMA_DEVICE void combine_matrix_sync(Fragment& frag, const matrix_view<T, Lay
 template <class T, class Layout, class Fragment, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE void store_matrix_sync(const matrix_view<T, Layout>& view, const Fragment& frag,
                                       detail::call_site site = detail::call_site::here()) {
-  detail::checked_store(detail::as_pointer(view.data), frag, view.ld, Layout{},
-                        bounds{view.rows, view.cols}, site);
+  detail::checked_store(detail::as_pointer(view.data), frag, view.ld,
+                        detail::checked_order<Layout>(), bounds{view.rows, view.cols}, site);
 }
 
 }  // namespace wavemma

@@ -11,25 +11,35 @@
 #include <wavemma/tile/feeds.hpp>
 
 namespace wavemma {
+namespace detail {
+
+// Not in the class: after a failed assertion there, clang reports each use of a member too.
+template <int Stages, int Tiles>
+WAVEMMA_CONSTEXPR auto checked_stages() {
+  static_assert(Stages >= 1 && Stages <= 8 && Tiles > 0,
+                "pipeline: give it from 1 to 8 stages, and at least one tile.");
+  return constant<clamp(Stages, 1, 8)>{};
+}
+
+}  // namespace detail
 
 /// `Stages` sets of tiles for a workgroup of `Threads` threads, all of which call
 /// `push` and `wait` together. Each of the `Fills` is a `shared_tile`, `filled_from` one, or a
 /// `tile_source` for one.
 template <int Threads, int Stages, class... Fills>
 class pipeline {
-  static_assert(Stages >= 1 && Stages <= 8 && sizeof...(Fills) > 0,
-                "pipeline: give it from 1 to 8 stages, and at least one tile.");
+  static constexpr int stages = decltype(detail::checked_stages<Stages, sizeof...(Fills)>())::value;
 
   // With one stage there is no spare tile to copy into, so the data waits in registers.
   static constexpr bool direct =
       Stages > 1 && (detail::copier<Threads, Fills>::can_go_direct && ...);
   using indices = detail::make_sequence<sizeof...(Fills)>;
-  using feed = detail::conditional<direct, detail::direct_feed<Threads, Stages, indices, Fills...>,
-                                   detail::staged_feed<Threads, Stages, indices, Fills...>>;
+  using feed = detail::conditional<direct, detail::direct_feed<Threads, stages, indices, Fills...>,
+                                   detail::staged_feed<Threads, stages, indices, Fills...>>;
 
  public:
   /// The shared memory that it needs. Its size is the same on all of a vendor's targets.
-  using storage = detail::stage_memory<Stages, Fills...>;
+  using storage = detail::stage_memory<stages, Fills...>;
 
   /// How many pushes may be outstanding. It depends on the target.
   static constexpr int depth = feed::depth;
@@ -71,7 +81,7 @@ class pipeline {
  private:
   storage* memory_;
   feed feed_;
-  detail::ring_position<Stages> current_;
+  detail::ring_position<stages> current_;
   int outstanding_ = 0;
   bool waited_ = false;
 };

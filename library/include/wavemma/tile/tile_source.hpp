@@ -85,6 +85,13 @@ class tile_source {
   }
 #endif
 
+  /// A hint, for the start of a kernel, that shortens its first copy.
+  WAVEMMA_DEVICE void prefetch() const {
+    if constexpr (detail::has_bulk_units && in_boxes) {
+      if (detail::thread_index() == 0) detail::prefetch(map_);
+    }
+  }
+
   /// What a push takes: the tile at (row, col), neither negative, of matrix `batch`.
   [[nodiscard]] WAVEMMA_DEVICE position from(int row, int col, int batch = 0) const {
     return {this, {row, col}, batch};
@@ -120,7 +127,9 @@ class tile_source {
     }
   }
 
-  detail::conditional<detail::vendor_has_bulk_units, detail::tensor_map, detail::nothing> map_{};
+  detail::conditional<detail::vendor_has_bulk_units && in_boxes, detail::tensor_map,
+                      detail::nothing>
+      map_{};
   view_type view_;
   size_t batch_stride_;
   bool valid_;
@@ -145,7 +154,7 @@ struct fill_of<filled_from<Tile, SourceLayout>> {
   static constexpr bool in_boxes = false;
   static constexpr int sharers = 1;
 
-  WAVEMMA_DEVICE static const argument& view(const argument& given) { return given; }
+  WAVEMMA_DEVICE static argument view(const argument& given) { return given; }
 };
 
 template <class Tile, class Layout, int Sharers>

@@ -1,5 +1,5 @@
-// TMA and wgmma. Both act as late as the hardware may, at their wait, so that a stage which is
-// reused too soon gives a wrong result here too.
+// TMA and wgmma. Loads and multiplies act as late as the hardware may, at their wait, so that a
+// stage which is reused too soon gives a wrong result here too.
 #pragma once
 
 #include <wavemma/target/bulk_primitives.hpp>
@@ -12,6 +12,21 @@ template <class Byte>
 Byte* swizzled(Byte* address, int pitch) {
   const auto bits = reinterpret_cast<std::uintptr_t>(address);
   return address + ((bits ^ (bits >> 3 & (static_cast<unsigned>(pitch) - 16))) - bits);
+}
+
+/// Calls `visit(in shared memory, in global memory or null)` for each element of a box.
+template <class Byte, class Visit>
+void for_each_in_box(Byte* box, const tensor_shape& shape, coord at, int batch, Visit visit) {
+  const auto size = static_cast<std::size_t>(shape.element_bytes);
+  for (int i = 0; i < shape.box.row * shape.box.col; ++i) {
+    const coord place = at + coord{i / shape.box.col, i % shape.box.col};
+    const bool inside =
+        place.row < shape.size.row && place.col < shape.size.col && batch < shape.batches;
+    const std::size_t offset =
+        (batch * shape.batch_bytes) + (place.row * shape.row_bytes) + (place.col * size);
+    visit(swizzled(box + (i * size), shape.box.col * shape.element_bytes),
+          inside ? static_cast<const char*>(shape.data) + offset : nullptr);
+  }
 }
 
 /// What a phase_barrier holds.
@@ -51,8 +66,7 @@ class copy_engine {
     int batch;
     phase* barrier;
 
-    [[nodiscard]] int pitch() const { return shape.box.col * shape.element_bytes; }
-    [[nodiscard]] int bytes() const { return shape.box.row * pitch(); }
+    [[nodiscard]] int bytes() const { return shape.box.row * shape.box.col * shape.element_bytes; }
   };
 
   static copy_engine& of_this_thread() {
@@ -86,19 +100,10 @@ class copy_engine {
 
  private:
   static void deliver(const box& copy) {
-    const tensor_shape& shape = copy.shape;
-    const auto size = static_cast<std::size_t>(shape.element_bytes);
-    const char* const matrix =
-        static_cast<const char*>(shape.data) + (copy.batch * shape.batch_bytes);
-    for (int i = 0; i < shape.box.row * shape.box.col; ++i) {
-      const coord from = copy.at + coord{i / shape.box.col, i % shape.box.col};
-      char* const to = swizzled(copy.to + (i * size), copy.pitch());
-      if (from.row < shape.size.row && from.col < shape.size.col && copy.batch < shape.batches) {
-        std::memcpy(to, matrix + (from.row * shape.row_bytes) + (from.col * size), size);
-      } else {
-        std::memset(to, 0, size);
-      }
-    }
+    const auto size = static_cast<std::size_t>(copy.shape.element_bytes);
+    for_each_in_box(copy.to, copy.shape, copy.at, copy.batch, [=](char* to, const char* from) {
+      from != nullptr ? std::memcpy(to, from, size) : std::memset(to, 0, size);
+    });
     copy.barrier->add_bytes(-copy.bytes());
   }
 
