@@ -21,6 +21,7 @@ struct row {
   gemm_layout layout;
   measurement ours;
   std::optional<measurement> blas;
+  // NOLINTNEXTLINE(readability-redundant-member-init): it lets an initializer leave this out.
   std::optional<tiling> tiles{};  // Only when tuning.
 };
 
