@@ -1,0 +1,200 @@
+// Prints docs/support.md.
+#include <wavemma/fragment/fragment.hpp>
+
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+
+#include "cell.hpp"
+#include "support/error_bound.hpp"
+
+namespace support {
+namespace {
+
+using row = std::vector<std::string>;
+
+void print_table(const row& header, const std::vector<row>& rows) {
+  const auto print = [](const row& cells) {
+    for (const std::string& text : cells) std::cout << "| " << text << ' ';
+    std::cout << "|\n";
+  };
+  std::cout << '\n';
+  print(header);
+  print(row(header.size(), "---"));
+  std::for_each(rows.begin(), rows.end(), print);
+}
+
+cell cell_for(const gpu_family& family, const combination& types) {
+  cell first = cell_for(detail::parse_target(family.targets.front().c_str()), types);
+  for (const std::string& name : family.targets) {
+    if (cell_for(detail::parse_target(name.c_str()), types) == first) continue;
+    throw std::runtime_error(name + " differs from the rest of " + family.title + " in " +
+                             name_of(types) + ": give it a family of its own in subjects.hpp");
+  }
+  return first;
+}
+
+std::string peak_of(const cell& way) { return way.rate == 0 ? "?" : std::to_string(way.rate); }
+
+void print_introduction() {
+  std::cout << R"(# Support
+
+<!-- Printed by tools/support_matrix from the library's tables. Build the target update-support. -->
+
+Every combination of types compiles for every target. A target that lacks an instruction for it gets
+another matrix instruction that loses nothing, or else vector code. A program can ask which with
+`is_native`, or `is_native_on` in host code.
+
+**No AMD cell has run on AMD hardware.** [Targets](#targets) says how each was checked.
+
+M, N and K may each be from 1 to )"
+            << detail::largest_extent << ", and one fragment has at most "
+            << detail::largest_fragment << R"( elements; a larger one
+does not compile. Matrices in memory may be of any size.
+)";
+}
+
+void print_types() {
+  std::cout << R"(
+## Types
+
+A cell is the instruction's peak operations per CU and clock, a multiply-add counting as two. It is
+**bold** if native, and in parentheses if emulated, which costs further instructions. `?` is a peak
+that is not known, and `v` is vector code. NVIDIA's cells are all an A100's figures per SM, with
+i8's standing in for fp8. None of these is a measurement.
+
+Sums are f32, f64 or i32 unless an arrow names another type. fp8 and bf8 are OCP's E4M3 and E5M2,
+fp6 and bf6 are E2M3 and E3M2, xf32 is NVIDIA's tf32, and MX is a product with `block_scales`. The
+mixed pairs are examples: any two floats of 8 bits or fewer can be multiplied (with scales, any but
+the FNUZ ones), and so can any two integers of one width.
+)";
+  row header{"Types"};
+  for (const gpu_family& family : gpu_families()) header.push_back(family.title);
+  std::vector<row> rows;
+  for (const combination& types : combinations()) {
+    row& cells = rows.emplace_back(row{name_of(types)});
+    for (const gpu_family& family : gpu_families()) {
+      const cell way = cell_for(family, types);
+      if (way.instruction.empty()) {
+        cells.emplace_back("v");
+      } else {
+        cells.push_back(way.emulation.empty() ? "**" + peak_of(way) + "**"
+                                              : "(" + peak_of(way) + ")");
+      }
+    }
+  }
+  print_table(header, rows);
+}
+
+void print_targets() {
+  std::cout << R"(
+## Targets
+
+*Hardware* means that the validation suite ran on that GPU, *emulator* that its machine code ran on
+an instruction-level emulator, and *model* that it ran on the CPU model. All of them also compile.
+gfx11 and gfx12 names take `-w64` for 64-lane waves. *Others* are the GPUs whose matrix units, if
+any, go unused: every other AMD name, and NVIDIA's before sm_80.
+)";
+  std::vector<row> rows;
+  for (const gpu_family& family : gpu_families()) {
+    std::string names;
+    for (const std::string& name : family.targets) append(names, name);
+    rows.push_back({family.title, names, family.checked});
+  }
+  print_table({"Family", "Target names", "Checked by"}, rows);
+}
+
+std::string two_digits(double value) {
+  std::ostringstream text;
+  text << std::scientific << std::setprecision(1) << value;
+  return text.str();
+}
+
+void print_errors() {
+  std::cout << R"(
+## Error bound
+
+Integer products are exact, and wrap or saturate. For floats, on every target, each element of D is
+within `r * (|c| + sum |a| |b|) + t` of the exact result for the operands that the fragments hold.
+The bound depends only on K and the types of C and D. It does not cover overflow, or subnormals on
+gfx90a, whose f16 and bf16 instructions flush them to zero. A cell is `r`, then `t` unless that is 0.
+)";
+  const auto depths = {16, 128, detail::largest_extent};
+  row header{"C", "D"};
+  for (const int k : depths) header.push_back("K = " + std::to_string(k));
+  std::vector<row> rows;
+  for (const format d : {format::f64, format::f32, format::f16, format::bf16}) {
+    const auto add = [&](format c) {
+      row& cells = rows.emplace_back(row{name_of(c), name_of(d)});
+      for (const int k : depths) {
+        const test::error_bound bound = test::bound_for(c, d, k);
+        cells.push_back(two_digits(bound.relative));
+        if (bound.absolute != 0) append(cells.back(), two_digits(bound.absolute));
+      }
+    };
+    if (d != detail::sum_format(d)) add(detail::sum_format(d));
+    add(d);
+  }
+  print_table(header, rows);
+}
+
+/// A row for each instruction, with the combinations that use it.
+void print_instructions_of(const gpu_family& family) {
+  std::vector<std::string> order;
+  std::map<std::string, std::map<std::string, std::string>> users;
+  for (const combination& types : combinations()) {
+    const cell way = cell_for(family, types);
+    if (way.instruction.empty()) continue;
+    if (users.count(way.instruction) == 0) order.push_back(way.instruction);
+    append(users[way.instruction][way.emulation], name_of(types));
+  }
+  if (order.empty()) return;
+
+  std::vector<row> rows;
+  for (const std::string& instruction : order) {
+    std::string emulated;
+    for (const auto& [how, types] : users[instruction]) {
+      if (!how.empty()) append(emulated, "*" + how + ":* " += types, "<br>");
+    }
+    rows.push_back({"`" + instruction + "`", users[instruction][""], emulated});
+  }
+  std::cout << "\n### " << family.title << '\n';
+  print_table({"Instruction", "Native", "Emulated"}, rows);
+}
+
+void print_instructions() {
+  std::cout << R"(
+## Instructions
+
+These are the choices for a 16 x 16 fragment with a long K; a short K may take a shorter form. On
+gfx9, a fragment whose M and N round up to multiples of 32 takes the 32 x 32 form, f64 aside. AMD's
+names follow `__builtin_amdgcn_`, less the wave size, and are given B first. NVIDIA's follow
+`mma.sync.aligned.`. On sm_90a, a `group_product` may use `wgmma` instead.
+)";
+  print_table(
+      {"Emulation", "Means"},
+      {{"widened", "The operands are converted, exactly, to the instruction's types"},
+       {"offset", "u8 is given as i8 less 128, and further products correct the sums"},
+       {"f32 sums", "The sums are f32 within one `mma_sync`, and rounded at its end"},
+       {"scaled apart", "Each block of 32 is multiplied alone, then scaled by vector code"}});
+  for (const gpu_family& family : gpu_families()) print_instructions_of(family);
+}
+
+}  // namespace
+}  // namespace support
+
+int main() {
+  try {
+    support::print_introduction();
+    support::print_types();
+    support::print_targets();
+    support::print_errors();
+    support::print_instructions();
+  } catch (const std::exception& error) {
+    std::cerr << "support_matrix: error: " << error.what() << '\n';
+    return 1;
+  }
+}
