@@ -1,0 +1,93 @@
+"""The report's kernels, and casts, become the instructions that they should."""
+
+import os
+import unittest
+
+from compiled import amd_kernels, amd_names, nvidia_kernels, rows_of, same_instruction
+
+from codegen.assembly import MATRIX
+from codegen.report import KERNELS, TARGETS
+
+SMOKE = os.environ.get("WAVEMMA_TEST_LEVEL", "smoke") == "smoke"
+
+# The shapes for the kernels f16, i8 and f16_64x64. gfx950 has the shorter forms of K too.
+SHAPES = {
+    "gfx908": ("16x16x16", "16x16x16", "32x32x8"),
+    "gfx90a": ("16x16x16", "16x16x16", "32x32x8"),
+    "gfx942": ("16x16x16", "16x16x32", "32x32x8"),
+    "gfx950": ("16x16x32", "16x16x64", "32x32x16"),
+    "gfx1100": ("16x16x16", "16x16x16", "16x16x16"),
+    "gfx1201": ("16x16x16", "16x16x16", "16x16x16"),
+    "gfx1250": ("16x16x32", "16x16x64", "16x16x32"),
+}
+TYPES = {"bf16": r"bf16(_1k)?$", "i8": r"iu?8$", "f16_half_sums": r"(mfma_f32|wmma_f16).*[\d_]f16$"}
+TRANSPOSING = {
+    "gfx950": ("pipelined_strided_b", "ds_read_b64_tr_b16"),
+    "gfx1201": ("f16_strided_b", "global_load_tr_b128"),
+}
+LOAD = r"(global|buffer|flat)_load"
+CROSS_LANE = r"ds_|v_(permlane|readlane|readfirstlane|writelane)|v_\w+_dpp"
+
+
+def opcodes(lines):
+    return {line.split()[0] for line in lines}
+
+
+class Amd(unittest.TestCase):
+    def known(self, targets):
+        names = amd_names()
+        self.assertIn("gfx942", names)
+        for target in set(targets) - set(names):
+            print(f"{target} was left out: this compiler does not know it")
+        return [target for target in targets if target in names]
+
+    def test_kernels(self):
+        for target in self.known(TARGETS):
+            kernels = amd_kernels(KERNELS, target)
+            builtins = rows_of(target).values()
+            shapes = dict(zip(("f16", "i8", "f16_64x64"), SHAPES[target]))
+            self.assertLessEqual({*shapes, *TYPES}, set(kernels))
+            for name, kernel in kernels.items():
+                with self.subTest(target=target, kernel=name):
+                    self.assertEqual(kernel.scratch, 0)
+                    (opcode,) = opcodes(filter(MATRIX.match, kernel.hot_loop))
+                    self.assertTrue(any(same_instruction(b, opcode) for b in builtins), opcode)
+                    self.assertRegex(opcode, TYPES.get(name, r"_f32_.*[\d_]f16$"))
+                    if name in shapes:
+                        self.assertIn(shapes[name], opcode)
+                    if "strided" not in name:
+                        widths = {load.split("_")[-1] for load in opcodes(kernel.matching(LOAD))}
+                        self.assertIn(widths, [{"dwordx4"}, {"b128"}])
+            if target in TRANSPOSING:
+                name, load = TRANSPOSING[target]
+                self.assertIn(load, opcodes(kernels[name].hot_loop), target)
+
+    def test_casts(self):
+        for target in self.known(["gfx942", "gfx1100", "gfx1201"] if SMOKE else TARGETS):
+            for name, kernel in amd_kernels("casts.cpp", target).items():
+                with self.subTest(target=target, kernel=name):
+                    self.assertEqual((kernel.lds, kernel.scratch), (0, 0))
+                    self.assertEqual(kernel.matching(r"ds_(?!bpermute|swizzle)"), [])
+                    moves = not name.startswith("to_a") or target == "gfx1100"
+                    self.assertEqual(bool(kernel.matching(CROSS_LANE)), moves)
+
+
+class Nvidia(unittest.TestCase):
+    def test_kernels(self):
+        for target in ["sm_80", "sm_90"]:
+            kernels, frames = nvidia_kernels(KERNELS, target)
+            self.assertEqual(frames, dict.fromkeys(kernels, 0), target)
+            for name, ptx in kernels.items():
+                shape = "m16n8k32" if name == "i8" else "m16n8k16"
+                self.assertTrue(f"mma.sync.aligned.{shape}." in ptx, (target, name))
+            for word in ["ldmatrix.sync.aligned", ".trans", "cp.async.cg"]:
+                self.assertTrue(word in kernels["pipelined_strided_b"], (target, word))
+
+    def test_casts(self):
+        kernels, frames = nvidia_kernels("casts.cpp", "sm_80")
+        self.assertEqual(frames, dict.fromkeys(kernels, 0))
+        self.assertIn("to_a_f16", kernels)
+        for name, ptx in kernels.items():
+            with self.subTest(kernel=name):
+                self.assertFalse(".shared" in ptx)
+                self.assertEqual("shfl." in ptx or "movmatrix" in ptx, not name.startswith("to_a"))

@@ -1,0 +1,22 @@
+// As refusals.cpp, for the header that needs HIP's runtime.
+#include <wavemma/gemm.hpp>
+
+using namespace wavemma;
+
+// error: gemm: A and B must have one element type
+hipError_t two_types(matrix_view<float16_t> a, matrix_view<bfloat16_t> b, matrix_view<float> d) {
+  return gemm(1, a, b, 0, d, d);
+}
+
+// error: gemm: C and D must have one element type
+hipError_t const_result(matrix_view<float16_t> a, matrix_view<const float> d) {
+  return gemm(1, a, a, 0, d, d);
+}
+
+// error: gemm: C and D must have one element type
+hipError_t two_results(matrix_view<float16_t> a, matrix_view<float> d) {
+  return gemm(1, a, a, 0, a, d);
+}
+
+// error: gemm: A and B must be of a type that mma_sync takes
+hipError_t wide_integers(matrix_view<int32_t> a) { return gemm(1, a, a, 0, a, a); }

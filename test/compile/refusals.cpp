@@ -1,0 +1,229 @@
+// Each function holds one mistake, after a comment with the start of the one error that it must
+// give. A compiler reports a template's error only once, so no two cases may share an
+// instantiation.
+#include <wavemma/wavemma.hpp>
+
+using namespace wavemma;
+
+#if defined(__HIP__) || defined(__CUDACC__)
+#define CASE __device__ void
+#else
+#define CASE void
+#endif
+
+template <class T = float16_t, int K = 16>
+using a_of = fragment<matrix_a, 16, 16, K, T, row_major>;
+template <class T = float16_t, int K = 16>
+using b_of = fragment<matrix_b, 16, 16, K, T, col_major>;
+template <class T = float, int K = 16>
+using sums_of = fragment<accumulator, 16, 16, K, T>;
+using shared_a = fragment<matrix_a, 16, 16, 16, float16_t, row_major, cooperative<64>>;
+using tile = shared_tile<float16_t, 64, 64>;
+struct word {};
+
+/// What a user does next with a fragment, none of which may add an error.
+template <class Fragment>
+CASE use(float* data) {
+  Fragment frag;
+  fill_fragment(frag, 0);
+  load_matrix_sync(frag, data, 16, mem_row_major);
+  store_matrix_sync(data, frag, 16, mem_row_major);
+}
+
+// error: fragment: the first argument must be
+CASE unknown_use(float* data) { use<fragment<row_major, 16, 16, 16, float>>(data); }
+
+// error: fragment: M, N and K must each be from 1 to 1024
+CASE too_long(float* data) { use<fragment<matrix_a, 16, 16, 1025, float>>(data); }
+
+// error: fragment: M, N and K must each be from 1 to 1024
+CASE too_many_elements(float* data) { use<fragment<accumulator, 256, 257, 16, float>>(data); }
+
+// error: fragment: M, N and K must each be from 1 to 1024
+CASE empty(float* data) { use<fragment<accumulator, 0, 16, 16, float>>(data); }
+
+// error: fragment: M, N and K must each be from 1 to 1024
+CASE too_large_then_multiplied(fragment<matrix_b, 512, 16, 256, float16_t>& b,
+                               fragment<accumulator, 512, 16, 256, float>& c) {
+  fragment<matrix_a, 512, 16, 256, float16_t> a;
+  fill_fragment(a, 1);
+  mma_sync(c, a, b, c);
+}
+
+// error: fragment: this is not an element type
+CASE unknown_type(float* data) { use<fragment<matrix_a, 16, 16, 16, word>>(data); }
+
+// error: fragment: the layout must be
+CASE unknown_layout(float* data) { use<fragment<matrix_a, 16, 16, 16, float, word>>(data); }
+
+// error: fragment: the policy must be
+CASE unknown_policy(float* data) { use<fragment<matrix_a, 16, 16, 16, float, void, word>>(data); }
+
+// error: fragment: a type of fewer than 8 bits
+CASE packed_sums(float* data) { use<sums_of<int4_t>>(data); }
+
+// error: cooperative: the workgroup's size
+CASE part_of_a_wave(float* data) {
+  use<fragment<matrix_a, 16, 16, 16, float, void, cooperative<96>>>(data);
+}
+
+// error: convert: the result must be
+CASE convert_to_a_class(word& to) { to = convert<word>(1.0F); }
+
+// error: load_matrix_sync: the fragment is const
+CASE load_into_const(const a_of<>& a, float16_t* data) { load_matrix_sync(a, data, 16); }
+
+// error: load_matrix_sync: the fragment has no layout
+CASE load_without_layout(sums_of<>& c, float* data) { load_matrix_sync(c, data, 16); }
+
+// error: load_matrix_sync: only element types of 8 bits or more convert
+CASE load_from_void(a_of<>& a, const void* data) { load_matrix_sync(a, data, 16); }
+
+// error: load_matrix_sync: only element types of 8 bits or more convert
+CASE load_packed_from_floats(a_of<float4_t>& a, float* data) { load_matrix_sync(a, data, 16); }
+
+// error: load_matrix_sync: ldm is missing
+CASE load_without_ldm(a_of<>& a, float* data) { load_matrix_sync(a, data, mem_row_major); }
+
+// error: store_matrix_sync: ldm is missing
+CASE store_without_ldm(a_of<>& a, float* data) { store_matrix_sync(data, a, mem_row_major); }
+
+// error: store_matrix_sync: the pointer is to const
+CASE store_to_const(a_of<>& a, const float16_t* data) { store_matrix_sync(data, a, 16); }
+
+// error: store_matrix_sync: the fragment has no layout
+CASE store_without_layout(sums_of<>& c, float* data) { store_matrix_sync(data, c, 16); }
+
+// error: store_matrix_sync: only element types of 8 bits or more convert
+CASE store_to_packed(a_of<>& a, float4_t* data) { store_matrix_sync(data, a, 16); }
+
+// error: store_matrix_sync: adding_to needs
+CASE add_packed(a_of<int4_t>& a, uint8_t* data) { store_matrix_sync(adding_to(data), a, 16); }
+
+// error: mma_sync: the fragments are in the wrong places
+CASE swapped(a_of<>& a, b_of<>& b, sums_of<>& c) { mma_sync(c, b, a, c); }
+
+// error: mma_sync: a and b have different K
+CASE different_k(a_of<>& a, b_of<float16_t, 32>& b, sums_of<>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: the fragments have different shapes
+CASE different_shape(a_of<>& a, b_of<>& b, sums_of<float, 32>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: a cooperative fragment
+CASE multiply_shared(shared_a& a, b_of<>& b, sums_of<>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: one operand is a float and the other an integer
+CASE float_with_integer(a_of<>& a, b_of<int8_t>& b, sums_of<>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: these operand types
+CASE two_floats(a_of<>& a, b_of<bfloat16_t>& b, sums_of<>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: the accumulator's type
+CASE integer_sums(a_of<>& a, b_of<>& b, sums_of<int32_t>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: d is const
+CASE const_result(a_of<>& a, b_of<>& b, const sums_of<>& c) { mma_sync(c, a, b, c); }
+
+// error: mma_sync: only integer products can saturate
+CASE saturate(a_of<>& a, b_of<>& b, sums_of<>& c) { mma_sync(c, a, b, c, on_overflow::saturate); }
+
+// error: bmma_sync: the operands must be uint1_t
+CASE count_bytes(a_of<int8_t>& a, b_of<int8_t>& b, sums_of<int32_t>& c) { bmma_sync(c, a, b, c); }
+
+// error: mma_sync: only the OCP formats take scales
+CASE scaled_halves(a_of<float16_t, 32>& a, b_of<float16_t, 32>& b, sums_of<float, 32>& c) {
+  mma_sync(c, a, block_scales<a_of<float16_t, 32>>{}, b, block_scales<b_of<float16_t, 32>>{}, c);
+}
+
+// error: mma_sync: a scale covers 32 elements
+CASE half_a_block(a_of<float8_t>& a, b_of<float8_t>& b, sums_of<>& c) {
+  mma_sync(c, a, block_scales<a_of<float8_t>>{}, b, block_scales<b_of<float8_t>>{}, c);
+}
+
+// error: mma_sync: the scales do not belong
+CASE swapped_scales(a_of<float8_t, 32>& a, b_of<float8_t, 32>& b, sums_of<float, 32>& c) {
+  mma_sync(c, a, block_scales<b_of<float8_t, 32>>{}, b, block_scales<a_of<float8_t, 32>>{}, c);
+}
+
+// error: is_native: mma_sync does not take these types
+CASE ask_about_nonsense(bool& answer) { answer = is_native<float16_t, int8_t>; }
+
+// error: fragment_cast: the fragments have different rows or columns
+CASE cast_size(sums_of<>& c, a_of<float16_t, 32>& a) { a = fragment_cast<a_of<float16_t, 32>>(c); }
+
+// error: fragment_cast: a cooperative fragment
+CASE cast_shared(shared_a& from, a_of<>& a) { a = fragment_cast<a_of<>>(from); }
+
+// error: transpose: this takes an operand or an accumulator
+CASE transpose_vector(per_row<sums_of<>>& vector) { transpose(vector); }
+
+// error: element-wise operation: the fragments have different sizes
+CASE add_different_sizes(sums_of<>& c, a_of<float, 32>& a) { a += c; }
+
+// error: reduction: a cooperative fragment
+CASE reduce_shared(shared_a& a) { row_sum(a); }
+
+// error: load_vector_sync, store_vector_sync: this takes a per_row or per_col
+CASE load_matrix_as_vector(sums_of<>& c, float* data) { load_vector_sync(c, data); }
+
+// error: load_vector_sync, store_vector_sync: this takes a per_row or per_col
+CASE store_matrix_as_vector(a_of<>& a, float* data) { store_vector_sync(data, a); }
+
+// error: matrix_view: the layout must be
+CASE view_without_layout(a_of<>& a, float16_t* data) {
+  load_matrix_sync(a, matrix_view<float16_t, void>{data, 16, 16, 16});
+}
+
+// error: shared_tile: use an element type
+CASE short_rows(shared_tile<float16_t, 64, 4>& from, float16_t& to) { to = from(1, 1); }
+
+// error: shared_tile: use an element type
+CASE empty_tile(shared_tile<float, 16, 0>& from, float& to) { to = from(0, 0); }
+
+// error: shared_tile: fragments of fewer than 8 bits
+CASE packed_block(a_of<int4_t>& a, tile& from) { load_matrix_sync(a, from.block(0, 0)); }
+
+// error: shared_tile: the fragment is larger than the tile
+CASE large_block(a_of<float16_t, 128>& a, tile& to) { store_matrix_sync(to.block(0, 0), a); }
+
+// error: shared_tile: the fragment's rows
+CASE odd_block(a_of<float16_t, 12>& a, tile& from) { load_matrix_sync(a, from.block(0, 0)); }
+
+// error: tile copy: the workgroup's size
+CASE copy_threads(tile& to, matrix_view<const float16_t> from) {
+  tile_copy<96, tile> copy;
+  copy.start(to, from);
+  copy.wait();
+}
+
+// error: pipeline: give it from 1 to 8 stages
+CASE many_stages(pipeline<64, 9, tile>::storage& memory, matrix_view<const float16_t> from) {
+  pipeline<64, 9, tile> pipe(memory);
+  pipe.push(from);
+  pipe.wait();
+}
+
+// error: pipeline: give it from 1 to 8 stages
+CASE no_stages(pipeline<64, 0, tile>::storage& memory, matrix_view<const float16_t> from) {
+  pipeline<64, 0, tile> pipe(memory);
+  pipe.push(from);
+  pipe.wait();
+}
+
+// error: group_product: A's columns and B's rows
+CASE tiles_disagree(tile& a, shared_tile<float16_t, 32, 64>& b) {
+  group_product<64, tile, shared_tile<float16_t, 32, 64>> product;
+  product.add(a, b);
+}
+
+// error: group_product: use a multiple of 64 threads
+CASE too_many_waves(tile& a) {
+  group_product<1024, tile, tile> product;
+  product.add(a, a);
+}
+
+// error: group_product: use a multiple of 64 threads
+CASE too_few_threads(tile& a) {
+  group_product<16, tile, tile> product;
+  product.add(a, a);
+}
