@@ -82,6 +82,9 @@ CASE load_from_void(a_of<>& a, const void* data) { load_matrix_sync(a, data, 16)
 // error: load_matrix_sync: only element types of 8 bits or more convert
 CASE load_packed_from_floats(a_of<float4_t>& a, float* data) { load_matrix_sync(a, data, 16); }
 
+// error: load_matrix_sync: adding_to is for stores
+CASE load_adding(a_of<>& a, float* data) { load_matrix_sync(a, adding_to(data), 16); }
+
 // error: load_matrix_sync: ldm is missing
 CASE load_without_ldm(a_of<>& a, float* data) { load_matrix_sync(a, data, mem_row_major); }
 
