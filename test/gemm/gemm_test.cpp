@@ -100,7 +100,7 @@ void expect_right(std::initializer_list<gemm_kind> kinds, const problem& p, int 
   for (const gemm_kind& kind : kinds) {
     SCOPED_TRACE(testing::Message() << kind.name << ' ' << p.m << 'x' << p.n << 'x' << p.k);
     trial t(kind, p, shape);
-    if (adjust) adjust(t.call);
+    if (adjust) adjust(t.call());
     t.expect_right();
   }
 }
@@ -163,7 +163,7 @@ TEST(gemm, an_empty_result_is_no_error) {
                                      [](gemm_call& x) { x.b.cols = x.c.cols = x.d.cols = 0; },
                                      [](gemm_call& x) { x.options.batch.count = 0; }}) {
     trial t(usual, {5, 6, 7});
-    empty(t.call);
+    empty(t.call());
     t.expect_nothing_done(hipSuccess);
   }
 }
@@ -186,8 +186,8 @@ TEST(gemm, d_may_be_c) {
 
 TEST(gemm, integer_results_saturate) {
   trial t(bytes, {20, 30, 40});
-  t.call.alpha = 1 << 26;
-  t.call.beta = -(1 << 30);
+  t.call().alpha = 1 << 26;
+  t.call().beta = -(1 << 30);
   t.expect_right();
 }
 
@@ -218,7 +218,7 @@ TEST(gemm, a_users_epilogue_gets_each_sum_and_its_place) {
     for (const int splits : {1, 2}) {
       const problem wide{gemm_shapes[shape].m + 1, (gemm_shapes[shape].n / 2) + 1, 19};
       trial t(own_epilogue, splits == 1 ? wide : batch_of(2, {9, 12, 100, true}), shape);
-      t.call.options.splits = splits;
+      t.call().options.splits = splits;
       t.expect([](double sum, int batch, int, int) { return std::max(sum, 0.0) + batch; });
     }
   });
@@ -242,6 +242,10 @@ TEST(gemm, persistent_workgroups_take_tile_after_tile) {
     // Some get three tiles and some two, each of which starts at another stage.
     const int count = (2 * compute_units() / gemm_shapes[shape].cluster) + 1;
     expect_right({usual}, batch_of(count, {9, 12, 400}), shape);
+    // One tile's stores may overlap the next one's work, so make them wide and that work short.
+    problem wide = batch_of(count, {70, gemm_shapes[shape].n - 3, 8});
+    wide.c_count = 1;
+    expect_right({half_d}, wide, shape);
     expect_right({usual}, batch_of(count / 2, {9, 12, 400}), shape,
                  [](gemm_call& call) { call.options.splits = 2; });
   });
@@ -277,15 +281,15 @@ TEST(gemm, splits_give_the_same_bits_with_any_workspace) {
   p.b = fractions(2);
   for (const int splits : {0, 5}) {
     trial t(usual, p);
-    t.call.options.splits = splits;
+    t.call().options.splits = splits;
     t.run();
     const matrix first = t.result();
 
     const workspace lent;
     for (int use = 0; use < 2; ++use) {  // The second finds what the first has left.
       trial again(usual, p);
-      again.call.options.splits = splits;
-      lent.lend(again.call);
+      again.call().options.splits = splits;
+      lent.lend(again.call());
       again.run();
       expect_near(again.result(), first);
     }
@@ -334,7 +338,7 @@ TEST(gemm, bad_calls_are_refused_and_do_nothing) {
     SCOPED_TRACE(name);
     for (const gemm_kind& kind : {usual, column_d}) {
       trial t(kind, {6, 6, 6});
-      spoil(t.call);
+      spoil(t.call());
       t.expect_nothing_done(hipErrorInvalidValue);
     }
   }

@@ -112,21 +112,21 @@ class trial {
         b_(p.b_count, p.k, p.n, kind.in, {kind.b_col_major, p.awkward}, p.b),
         c_(p.c_count, p.m, p.n, kind.out, {kind.d_col_major, p.awkward}, p.c),
         d_(p.d_count, p.m, p.n, kind.out, {kind.d_col_major, p.awkward}, p.c) {
-    call = {2, -3, a_.view(), b_.view(), c_.view(), d_.view(), {}};
-    call.options.batch = {p.d_count, a_.stride(), b_.stride(), c_.stride(), d_.stride()};
-    call.options.shape = shape;
+    call_ = {2, -3, a_.view(), b_.view(), c_.view(), d_.view(), {}};
+    call_.options.batch = {p.d_count, a_.stride(), b_.stride(), c_.stride(), d_.stride()};
+    call_.options.shape = shape;
   }
 
   void run(hipError_t status = hipSuccess) const {
-    EXPECT_EQ(kind_.launch(call), status);
+    EXPECT_EQ(kind_.launch(call_), status);
     finish_kernel();
   }
 
   /// Runs the call, and expects `finish(sum, batch, row, col)` in D.
   void expect(const std::function<double(double, int, int, int)>& finish) const {
     run();
-    std::vector<matrix> products;
-    for (int batch = 0; batch < p_.d_count; ++batch) products.push_back(product(batch));
+    std::vector<matrix> products(p_.d_count);
+    for (int batch = 0; batch < p_.d_count; ++batch) products[batch] = product(batch);
     d_.expect([&](int batch, int row, int col) {
       return round_to(kind_.out, finish(products[batch](row, col), batch, row, col));
     });
@@ -134,7 +134,7 @@ class trial {
 
   void expect_right() const {
     expect([&](double sum, int batch, int row, int col) {
-      return (call.alpha * sum) + (call.beta * p_.c(batch % p_.c_count, row, col));
+      return (call_.alpha * sum) + (call_.beta * p_.c(batch % p_.c_count, row, col));
     });
   }
 
@@ -145,7 +145,7 @@ class trial {
 
   [[nodiscard]] matrix result() const { return d_.read(); }
 
-  gemm_call call;
+  gemm_call& call() { return call_; }
 
  private:
   [[nodiscard]] matrix product(int batch) const {
@@ -161,6 +161,7 @@ class trial {
   gemm_kind kind_;
   problem p_;
   stack a_, b_, c_, d_;
+  gemm_call call_;
 };
 
 }  // namespace test

@@ -22,13 +22,14 @@ TEST(gemm_tuning, prefers_the_gpu_then_its_architecture_then_its_generation) {
     return choose_tuning(rows, device_of(name, architecture), 2, 1000).band;
   };
   const auto by_band = [](const gemm_tuning& x, const gemm_tuning& y) { return x.band < y.band; };
-  do {
+  for (bool more = true; more;) {
     EXPECT_EQ(chosen("Big GPU", "gfx942"), 1);
     EXPECT_EQ(chosen("Big GPU 2", "gfx942"), 2);
     EXPECT_EQ(chosen("Big", "gfx942:sramecc+:xnack-"), 2);
     EXPECT_EQ(chosen("Other", "gfx90a"), 3);
     EXPECT_EQ(chosen("Other", "gfx1100"), 4);
-  } while (std::next_permutation(std::begin(rows), std::end(rows), by_band));
+    more = std::next_permutation(std::begin(rows), std::end(rows), by_band);
+  }
 }
 
 TEST(gemm_tuning, then_the_element_size_then_the_most_outputs) {
