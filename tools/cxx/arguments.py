@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from . import UserError
 
-_TARGET = re.compile(r"gfx\d[\da-f]+(-\d)?(-generic)?(:\w+[+-])*(-w64)?|sm_\d{2,3}[af]?")
+_TARGET = re.compile(r"gfx(\d[\da-f]+|\d+(-\d)?-generic)(:\w+[+-])*(-w64)?|sm_\d{2,3}[af]?")
 _SOURCE_SUFFIXES = (".cpp", ".hip", ".cu", ".cc", ".cxx")
 _SOURCE_LANGUAGES = ("c++", "hip", "cu", "cuda")
 _JOINABLE = ("-o", "-x", "-MF", "-MT", "-MQ")

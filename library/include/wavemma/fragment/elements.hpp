@@ -159,6 +159,13 @@ template <class X, class Y, bool Integers = !is_float(format_of<X>) && !is_float
 using term_type =
     conditional<Integers, wide_int, decltype(value_of(zero<X>()) + value_of(zero<Y>()))>;
 
+/// Two large 32-bit unsigned numbers would overflow even 64 signed bits.
+template <class T>
+WAVEMMA_DEVICE T product_of(T x, T y) {
+  constexpr T large = 1U << 31;
+  return is_same<T, wide_int> && x >= large && y >= large ? large * large : x * y;
+}
+
 /// Padding is 0, so an integer division by it must not trap.
 template <class T>
 WAVEMMA_DEVICE T quotient(T x, T y) {
@@ -208,7 +215,7 @@ WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
   }
 WAVEMMA_ARITHMETIC(+, x + y)
 WAVEMMA_ARITHMETIC(-, x - y)
-WAVEMMA_ARITHMETIC(*, (x * y))
+WAVEMMA_ARITHMETIC(*, detail::product_of(x, y))
 WAVEMMA_ARITHMETIC(/, detail::quotient(x, y))
 #undef WAVEMMA_ARITHMETIC
 

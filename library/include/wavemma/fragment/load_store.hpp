@@ -144,6 +144,8 @@ WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, uint32_t ldm, Ord
       fault != 3,
       "load_matrix_sync: only element types of 8 bits or more convert. Load a fragment of "
       "the pointer's type, then use fragment_cast.");
+  static_assert(fault != 0 || Pointer::writes != check::access::atomic,
+                "load_matrix_sync: adding_to is for stores. Pass the plain pointer.");
   if constexpr (fault == 0) {
     const check::call call("load_matrix_sync", site);
     with_order(order, [&](auto by_cols) WAVEMMA_LAMBDA {

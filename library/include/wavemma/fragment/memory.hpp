@@ -92,7 +92,7 @@ struct strided_memory {
   /// Whether the distance is a constant that fits in an instruction, so that a base would not help.
   [[nodiscard]] WAVEMMA_DEVICE bool is_near(coord offset) const {
     const uint32_t bytes = bytes_to(offset);
-    return __builtin_constant_p(bytes) && bytes < 4096;
+    return static_cast<bool>(__builtin_constant_p(bytes)) && bytes < 4096;
   }
 
   [[nodiscard]] WAVEMMA_DEVICE based_memory<T, Alignment> based() const {

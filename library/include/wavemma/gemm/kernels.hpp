@@ -131,10 +131,10 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
     runner_for<Config, Epilogue> finish(epilogue, memory);
     uint32_t index = first;
-    do {
+    for (bool more = true; more; more = advance(index)) {
       typename Config::product product;
       WAVEMMA_NO_UNROLL
-      for (int step = 0; step < schedule.steps; ++step) {
+      for (int left = schedule.steps; left > 0; --left) {
         stages.wait();
         product.add(stages);
       }
@@ -145,7 +145,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
         finish.run(epilogue, sums, (piece.row * Config::m) + product.row(),
                    (piece.col * Config::n) + product.col(), piece.batch);
       }
-    } while (advance(index));
+    }
   };
   stream::run(memory, feed, work);
 }

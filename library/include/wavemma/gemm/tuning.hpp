@@ -30,7 +30,7 @@ inline constexpr families rdna =
 // clang-format off
 inline constexpr gemm_shape gemm_shapes[] = {
     // targets                                threads  m    n    k  stages cluster
-    {~family::sm_90,                              256,  64,  64,  64, 2, 1, false, false},  // 0
+    {~family::unknown,                              256,  64,  64,  64, 2, 1, false, false},  // 0
     {family::cdna & ~family::gfx950,              512, 256, 256,  64, 2, 1, false, false},  // 1
     {family::gfx950 | family::gfx9_4_generic,     512, 256, 256, 128, 2, 1, true,  false},  // 2
     {rdna,                                        256, 128, 128,  64, 2, 1, false, false},  // 3

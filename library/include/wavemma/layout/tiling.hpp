@@ -93,8 +93,11 @@ WAVEMMA_CONSTEXPR layout coalesced_layout(int height, int width, int threads, in
   const int across = lesser(lowest_bit(threads), lowest_bit(width) / run);
   const int down = lesser(lowest_bit(threads) / across, lowest_bit(height));
   const int own = adjacent_rows ? lowest_bit(height) / down : 1;
+  // Threads then go down after one cache line, or the transposed stores would share a few banks.
+  const int line = run * (adjacent_rows ? lesser(across, 8) : across);
   return {cols(1, run) + cols(run * across, width) + rows(1, own) + rows(own * down, height),
-          cols(run, run * across) + rows(own, own * down) + repeated(threads / across / down)};
+          cols(run, line) + rows(own, own * down) + cols(line, run * across) +
+              repeated(threads / across / down)};
 }
 
 }  // namespace wavemma::detail

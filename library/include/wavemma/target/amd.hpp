@@ -144,24 +144,39 @@ WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
   return bit_cast<const void*>(halves);
 }
 
+#if defined(WAVEMMA_AMD_DEVICE)
+// LLVM's loads from a descriptor in four words. The builtins need make_buffer_rsrc, which clears
+// the address's top 16 bits, 0 in any user address, with two instructions on every pass of a loop.
+#define WAVEMMA_BUFFER_LOAD(name, ...)                    \
+  __attribute__((device)) __VA_ARGS__ buffer_load_##name( \
+      clang_vector<uint32_t, 4>, uint32_t, uint32_t,      \
+      uint32_t) __asm("llvm.amdgcn.raw.buffer.load." #name)
+WAVEMMA_BUFFER_LOAD(i8, uint8_t);
+WAVEMMA_BUFFER_LOAD(i16, uint16_t);
+WAVEMMA_BUFFER_LOAD(i32, uint32_t);
+WAVEMMA_BUFFER_LOAD(v2i32, clang_vector<uint32_t, 2>);
+WAVEMMA_BUFFER_LOAD(v4i32, clang_vector<uint32_t, 4>);
+#undef WAVEMMA_BUFFER_LOAD
+#endif
+
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unused]] uint32_t own,
                                   [[maybe_unused]] uint32_t common) {
 #if defined(WAVEMMA_AMD_DEVICE)
   // A raw buffer of 32-bit data, as long as offsets can reach.
   constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
-  const auto buffer =
-      __builtin_amdgcn_make_buffer_rsrc(const_cast<void*>(base), 0, no_offset, flags);
+  const auto address = bit_cast<clang_vector<uint32_t, 2>>(base);
+  const clang_vector<uint32_t, 4> buffer{address.x, address.y, no_offset, flags};
   if constexpr (sizeof(Run) == 1) {
-    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b8(buffer, own, common, 0));
+    return bit_cast<Run>(buffer_load_i8(buffer, own, common, 0));
   } else if constexpr (sizeof(Run) == 2) {
-    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b16(buffer, own, common, 0));
+    return bit_cast<Run>(buffer_load_i16(buffer, own, common, 0));
   } else if constexpr (sizeof(Run) == 4) {
-    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b32(buffer, own, common, 0));
+    return bit_cast<Run>(buffer_load_i32(buffer, own, common, 0));
   } else if constexpr (sizeof(Run) == 8) {
-    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b64(buffer, own, common, 0));
+    return bit_cast<Run>(buffer_load_v2i32(buffer, own, common, 0));
   } else {
-    return bit_cast<Run>(__builtin_amdgcn_raw_buffer_load_b128(buffer, own, common, 0));
+    return bit_cast<Run>(buffer_load_v4i32(buffer, own, common, 0));
   }
 #else
   __builtin_trap();

@@ -55,6 +55,13 @@ WAVEMMA_DEVICE T shuffle(const T& value, int source, int differing) {
       value, [=](uint32_t word) WAVEMMA_LAMBDA { return shuffle_word(word, source, differing); });
 }
 
+/// Read from one lane, ptxas knows it to be the same in all, as it must be for the bulk units.
+/// Every lane of the wave calls this together.
+WAVEMMA_DEVICE int uniform_wave_index(call_site site = call_site::here()) {
+  const check::call call("a workgroup's start", site);
+  return shuffle(wave_index(), 0, lane_count - 1);
+}
+
 template <class T>
 WAVEMMA_DEVICE T exchange(const T& value, int bit) {
   return by_words(value, [=](uint32_t word) WAVEMMA_LAMBDA { return exchange_word(word, bit); });

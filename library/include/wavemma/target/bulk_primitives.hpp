@@ -37,6 +37,11 @@ struct alignas(8) phase_barrier {
   wide_uint state;
 };
 
+/// The same shared memory, at an address that the compiler keeps rather than works out again in
+/// every loop. A whole wave calls this.
+template <class T>
+WAVEMMA_DEVICE T& at_kept_address(T& memory);
+
 /// Workgroups that run together and can write each other's shared memory.
 WAVEMMA_DEVICE int cluster_size();
 WAVEMMA_DEVICE int cluster_rank();
@@ -44,8 +49,10 @@ WAVEMMA_DEVICE int cluster_rank();
 WAVEMMA_DEVICE void cluster_barrier();
 
 WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals);
-/// Arrives at the barrier at this address in workgroup `rank` of the cluster.
-WAVEMMA_DEVICE void arrive(phase_barrier& barrier, int rank);
+/// The address, never 0, of the same barrier in workgroup `rank` of the cluster.
+using barrier_address = conditional<is_model, size_t, uint32_t>;
+WAVEMMA_DEVICE barrier_address address_in(phase_barrier& barrier, int rank);
+WAVEMMA_DEVICE void arrive(barrier_address barrier);
 WAVEMMA_DEVICE void arrive_expecting(phase_barrier& barrier, int bytes);
 /// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
 WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
@@ -57,7 +64,7 @@ WAVEMMA_DEVICE void prefetch(const tensor_map& map);
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
                              phase_barrier& barrier, bool to_all);
 
-/// Starts to copy a box the other way, up to the matrix's edges.
+/// A whole wave starts one copy of a box the other way, up to the matrix's edges.
 WAVEMMA_DEVICE void store_box(const tensor_map& map, coord at, int batch, const void* from);
 /// Waits until at most `Pending` of this thread's stores may still be reading shared memory.
 template <int Pending>

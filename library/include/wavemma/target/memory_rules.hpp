@@ -36,9 +36,19 @@ WAVEMMA_CONSTEXPR bank_rule bank_rule_of(target t, int bytes, bool writes) {
 
 /// The swizzle of a shared tile whose rows are `pitch` bytes apart. Hex digit i, from the right, is
 /// what bit 7 + i of an offset flips in the number of its 16-byte chunk.
-WAVEMMA_CONSTEXPR uint32_t swizzle_of(target /*t*/, int pitch) {
-  // These are the patterns that TMA writes and wgmma reads.
-  return pitch == 128 ? 0x421 : (pitch == 64 ? 0x21 : (pitch == 32 ? 0x1 : 0));
+///
+/// NVIDIA's are the patterns that TMA writes and wgmma reads. AMD's came from a search for those
+/// under which the rules above give no conflict to any copy, or to any operand of up to 128 rows
+/// that is read along K.
+WAVEMMA_CONSTEXPR uint32_t swizzle_of(target t, int pitch) {
+  using by_pitch = array<uint32_t, 4>;  // 16, 32, 64 and 128 bytes.
+  by_pitch patterns{{0, 0x14211, 0x214221, 0x4214421}};
+  if (t.is(family::nvidia)) patterns = {{0, 0x1, 0x21, 0x421}};
+  if (t.is(family::cdna | family::vector_w64)) patterns = {{0, 0x1421, 0x431421, 0x2114214}};
+  if (t.is(family::gfx950)) patterns = {{0, 0x4210, 0x42300, 0x23040}};
+  if (t.is(family::gfx11_w32)) patterns = {{0, 0x4631, 0x42152, 0x242142}};
+  if (t.is(family::gfx11_w64)) patterns = {{0, 0x4216, 0x42162, 0x425621}};
+  return patterns[log2_of(pitch / 16)];
 }
 
 /// The least that is fetched from global memory: NVIDIA's sector, AMD's cache line.

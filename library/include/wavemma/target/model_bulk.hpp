@@ -11,6 +11,11 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   return true;
 }
 
+template <class T>
+inline T& at_kept_address(T& memory) {
+  return memory;
+}
+
 inline int cluster_size() { return 1; }
 inline int cluster_rank() { return 0; }
 inline void cluster_barrier() { model::barrier("a tile_stream's start or end", {}); }
@@ -19,7 +24,12 @@ inline void set_up(phase_barrier& barrier, int arrivals) {
   model::copy_engine::of_this_thread().reset();
   model::phase::of(barrier) = model::phase(arrivals);
 }
-inline void arrive(phase_barrier& barrier, int /*rank*/) { model::phase::of(barrier).arrive(0); }
+inline barrier_address address_in(phase_barrier& barrier, int /*rank*/) {
+  return reinterpret_cast<barrier_address>(&barrier);
+}
+inline void arrive(barrier_address barrier) {
+  model::phase::of(*bit_cast<phase_barrier*>(barrier)).arrive(0);
+}
 inline void arrive_expecting(phase_barrier& barrier, int bytes) {
   model::phase::of(barrier).arrive(bytes);
 }
@@ -38,15 +48,15 @@ inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase
 }
 
 inline void store_box(const tensor_map& map, coord at, int batch, const void* from) {
+  if (model::this_lane().id != 0) return;
   tensor_shape shape{};
   copy_bytes<sizeof(shape)>(&shape, &map);
-  model::for_each_in_box(static_cast<const char*>(from), shape, at, batch,
-                         [&](const char* staged, const char* global) {
-                           // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): one record
-                           // serves both directions.
-                           if (global != nullptr)
-                             std::memcpy(const_cast<char*>(global), staged, shape.element_bytes);
-                         });
+  // One record serves both directions.
+  const auto put = [&](const char* staged, const char* global) {
+    char* const to = const_cast<char*>(global);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    if (to != nullptr) std::memcpy(to, staged, shape.element_bytes);
+  };
+  model::for_each_in_box(static_cast<const char*>(from), shape, at, batch, put);
 }
 
 template <int Pending>

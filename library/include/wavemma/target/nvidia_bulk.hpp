@@ -38,6 +38,11 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
 }
 #endif
 
+template <class T>
+WAVEMMA_DEVICE T& at_kept_address(T& memory) {
+  return *static_cast<T*>(__cvta_shared_to_generic(shuffle_word(shared_address(&memory), 0, 0)));
+}
+
 WAVEMMA_DEVICE int cluster_size() {
   int size;
   asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(size));
@@ -63,12 +68,16 @@ WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals) {
                : "memory");
 }
 
-WAVEMMA_DEVICE void arrive(phase_barrier& barrier, int rank) {
-  asm volatile(
-      "{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1;\n"
-      "mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(shared_address(&barrier)),
-      "r"(rank)
-      : "memory");
+WAVEMMA_DEVICE barrier_address address_in(phase_barrier& barrier, int rank) {
+  barrier_address there;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;"
+      : "=r"(there)
+      : "r"(shared_address(&barrier)), "r"(rank));
+  return there;
+}
+
+WAVEMMA_DEVICE void arrive(barrier_address barrier) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
 WAVEMMA_DEVICE void arrive_expecting(phase_barrier& barrier, int bytes) {
@@ -108,8 +117,9 @@ WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batc
 
 WAVEMMA_DEVICE void store_box(const tensor_map& map, coord at, int batch, const void* from) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "{ .reg .pred first; elect.sync _|first, 0xffffffff;\n"
+      "@first cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
+      "cp.async.bulk.commit_group; }" ::"l"(&map),
       "r"(at.col), "r"(at.row), "r"(batch), "r"(shared_address(from))
       : "memory");
 }

@@ -155,6 +155,12 @@ static_assert(this_target().isa != family::unknown,
 /// Lanes in a wave of the target being compiled for.
 inline constexpr int lane_count = this_target().wave_size();
 
+#if defined(WAVEMMA_MODEL)
+inline constexpr bool is_model = true;
+#else
+inline constexpr bool is_model = false;
+#endif
+
 /// Whether --warp32 runs each thread twice, so that a block has more lanes than the kernel thinks.
 #if defined(WAVEMMA_WARP32) && defined(WAVEMMA_AMD_DEVICE)
 inline constexpr bool mirrors_lanes = lane_count == 64;

@@ -101,10 +101,11 @@ class copier {
       const coord lane = geometry::coord_at(own);
       unrolled<size / (16 * Threads)>([&](int j) WAVEMMA_LAMBDA {
         const coord offset = geometry::coord_at(16 * Threads * j);
-        // Both columns have been swizzled within the panel, so they combine as swizzles do.
-        constexpr int inner = (geometry::pitch / sizeof(element)) - 1;
-        start(j, from.memory.at({lane.row, lane.col ^ (offset.col & inner)},
-                                {offset.row, offset.col & ~inner}));
+        // Within 128 bytes both have been swizzled, so there they combine as swizzles do.
+        constexpr coord inner{(128 / geometry::pitch) - 1, (geometry::pitch / sizeof(element)) - 1};
+        start(j, from.memory.at(
+                     {lane.row ^ (offset.row & inner.row), lane.col ^ (offset.col & inner.col)},
+                     {offset.row & ~inner.row, offset.col & ~inner.col}));
       });
     } else {
       WAVEMMA_NO_UNROLL

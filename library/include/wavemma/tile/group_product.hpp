@@ -99,13 +99,8 @@ class group_product {
   using part = fragment<accumulator, wave_m, wave_n, step::value, accumulator_t<type_a>>;
 
   /// Starts from zero.
-  WAVEMMA_DEVICE group_product() : wave_(static_cast<uint32_t>(wave_id())) {
-    // Read from one lane, ptxas knows it to be uniform, as the addresses of a wgmma must be.
-    if constexpr (bulk) {
-      const detail::check::call call("group_product", detail::call_site::here());
-      wave_ = detail::shuffle(wave_, 0, detail::lane_count - 1);
-    }
-
+  WAVEMMA_DEVICE group_product()
+      : wave_(static_cast<uint32_t>(bulk ? detail::uniform_wave_index() : wave_id())) {
     if constexpr (!starts_lazily) fill_fragment(sums_, 0);
   }
 
@@ -132,7 +127,7 @@ class group_product {
       detail::wait_for_group_mma<1>();
       give_up_stage();
       reading_ = stages.hand_over();
-      reader_ = stages.reader();
+
     } else {
       add_now(a, b);
     }
@@ -159,8 +154,8 @@ class group_product {
 
  private:
   WAVEMMA_DEVICE void give_up_stage() {
-    if (reader_ >= 0) detail::arrive(*reading_, reader_);
-    reader_ = -1;
+    if (reading_ != 0) detail::arrive(reading_);
+    reading_ = 0;
   }
 
   WAVEMMA_DEVICE void add_now(const TileA& a, const TileB& b) {
@@ -225,10 +220,8 @@ class group_product {
 
   part sums_;
   uint32_t wave_;
-  /// The stage that the last multiply may still be reading, and whom this lane tells when it is
-  /// done.
-  detail::phase_barrier* reading_ = nullptr;
-  int reader_ = -1;
+  /// Where this lane arrives once the last multiply has finished with its stage, or 0.
+  detail::barrier_address reading_ = 0;
   bool started_ = false;
 };
 

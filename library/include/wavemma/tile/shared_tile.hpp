@@ -19,12 +19,12 @@ struct tile_geometry {
   static constexpr uint32_t panel_bytes = Height * pitch;
   static constexpr uint32_t pattern = swizzle_of(this_target(), pitch);
   /// The bits that the swizzle can flip.
-  static constexpr uint32_t flipped = (pattern & 0x88888888) != 0 ? 0xF0 : 0x70;
+  static constexpr uint32_t flipped = 0x70;
 
   /// The bits of an offset that are flipped by those `distance` above them.
   WAVEMMA_CONSTEXPR static uint32_t flipped_from(int distance) {
     uint32_t bits = 0;
-    for (int chunk_bit = 0; chunk_bit < 4; ++chunk_bit) {
+    for (int chunk_bit = 0; chunk_bit < 3; ++chunk_bit) {
       const int digit = chunk_bit + distance - 3;
       if (digit >= 0 && digit < 8) bits |= (pattern >> (4 * digit) & 1U << chunk_bit) << 4;
     }

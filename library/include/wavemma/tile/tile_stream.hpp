@@ -57,7 +57,10 @@ class bulk_stages {
 
   /// `readers` workgroups from `first_reader` on hear when a stage is given up.
   WAVEMMA_DEVICE bulk_stages(Memory& memory, int first_reader, int readers)
-      : memory_(&memory), reader_(lane_index() < readers ? first_reader + lane_index() : -1) {}
+      : memory_(&at_kept_address(memory)),
+        first_empty_(
+            lane_index() < readers ? address_in(memory.empty[0], first_reader + lane_index()) : 0) {
+  }
 
   WAVEMMA_DEVICE void wait(call_site site = call_site::here()) {
     const check::call call("tile_stream's wait", site);
@@ -74,23 +77,24 @@ class bulk_stages {
     return get<Index>(memory_->stages[current_.stage]);
   }
 
-  /// For a multiply that goes on in the background: takes over the duty to give up the stage.
-  WAVEMMA_DEVICE phase_barrier* hand_over() {
+  /// For a multiply that goes on in the background: takes over the duty to give up the stage. Gives
+  /// the barrier that this lane must then arrive at, or 0.
+  WAVEMMA_DEVICE barrier_address hand_over() {
     holding_ = false;
-    return &memory_->empty[current_.stage];
+    return first_empty_ == 0 ? 0
+                             : first_empty_ + (current_.stage * uint32_t{sizeof(phase_barrier)});
   }
-  [[nodiscard]] WAVEMMA_DEVICE int reader() const { return reader_; }
 
  private:
   WAVEMMA_DEVICE void release(call_site site) {
     if (!holding_) return;
     wave_barrier(site);
-    if (reader_ >= 0) arrive(memory_->empty[current_.stage], reader_);
+    if (const barrier_address empty = hand_over(); empty != 0) arrive(empty);
   }
 
   Memory* memory_;
   ring_position<Stages> current_;
-  int reader_;
+  barrier_address first_empty_;
   bool holding_ = false;
 };
 
@@ -166,7 +170,7 @@ class tile_stream {
     }
     detail::cluster_barrier();
     // With two working groups of four waves, those can use what the third does not need.
-    if (thread >= Threads) {
+    if (detail::uniform_wave_index(site) >= Threads / detail::lane_count) {
       if constexpr (Threads == 256) detail::limit_registers<40>();
       if (thread == Threads) fill(memory, feed, site, detail::make_sequence<sizeof...(Fills)>{});
     } else {

@@ -103,10 +103,11 @@ class tile_writer {
         fragment<accumulator, box::num_rows, box::num_cols, traits::k, typename traits::value_type>;
     detail::check::used(frag.x, traits::bytes, 0, "a fragment");
     const auto values = detail::values_of(frag);
+    const int wave = detail::uniform_wave_index();
     WAVEMMA_UNROLL
     for (int i = 0; i < Fragment::num_cols / box::num_cols; ++i) {
       const detail::coord offset{0, i * box::num_cols};
-      box& buffer = memory_->of_wave[detail::wave_index()][i % 2];
+      box& buffer = memory_->of_wave[wave][i % 2];
       slice part;
       detail::set_values(
           part, detail::relayout<typename traits::order, typename detail::traits_of<slice>::order>(
@@ -116,7 +117,7 @@ class tile_writer {
       store_matrix_sync(buffer.block(0, 0), part);
       detail::publish_to_bulk_units();
       detail::wave_barrier(site);
-      if (detail::lane_index() == 0) detail::store_box(to.map_, at + offset, batch, &buffer);
+      detail::store_box(to.map_, at + offset, batch, &buffer);
     }
   }
 
