@@ -4,7 +4,5 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC wavemma::wavemma GTest::gtest PRIVATE wavemma_warnings)
 
 foreach(folder bench compat compile docs gemm host model runtime tools validation)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

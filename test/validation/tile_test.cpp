@@ -41,6 +41,7 @@ __global__ void __launch_bounds__(threads)
   for (int i = wavemma::wave_id(); i < blocks; i += threads / wavemma::wave_size()) {
     Block block;
     load_matrix_sync(block, tile.block(i / across, i % across));
+    wavemma::synchronize_wave();
     store_matrix_sync(tile.block(i / across, i % across), block * 2);
   }
   wavemma::synchronize_workgroup();

@@ -46,6 +46,8 @@ template <class Values, class Combine>
 struct combining {
   Values& values;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members): never assigned.
   Combine combine;
+  /// Among branches, clang otherwise keeps all that was read until the end, and spills it.
+  bool at_once;
 };
 
 template <class Access, class Stored, class Values, class Combine, class Run>
@@ -55,6 +57,7 @@ WAVEMMA_DEVICE void place_run(const combining<Values, Combine>& into, int j, con
     auto& value = into.values[Access::slot(j, i)];
     using type = plain<decltype(value)>;
     value = convert<type>(into.combine(value, convert<type>(bit_cast<Stored>(run[i]))));
+    if (into.at_once) pin(value);
   }
 }
 

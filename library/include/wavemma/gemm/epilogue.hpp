@@ -42,16 +42,17 @@ struct epilogue_runner<scale_and_add<Sum, Out>, Threads, Overlapped> {
   template <class Part>
   WAVEMMA_DEVICE void run(const scale_and_add<Sum, Out>& with, Part& sums, int row, int col,
                           int batch) {
-    const Sum alpha = with.alpha;
+    // An integer product must not saturate before C is added. Any other is scaled first.
+    constexpr bool integers = is_same<Sum, int32_t>;
+    const Sum alpha = integers ? with.alpha : 1;
     const Sum beta = with.beta;
-    if (beta != 0) {
+    if (with.alpha != 1 && !(integers && beta != 0)) sums *= with.alpha;
+    if (opaque(beta != 0)) {
       auto old = with.c.from(row, col);
       old.data += batch * with.c_stride;
-      using exact = conditional<is_same<Sum, int32_t>, wide_int, Sum>;
+      using exact = conditional<integers, wide_int, Sum>;
       combine_matrix_sync(
           sums, old, [=](exact x, exact y) WAVEMMA_LAMBDA { return (alpha * x) + (beta * y); });
-    } else if (alpha != 1) {
-      sums *= alpha;
     }
     writer.store(with.d, sums, row, col, batch);
   }

@@ -111,14 +111,16 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   auto& memory = dynamic_shared<gemm_memory<Config, Epilogue>>();
   const uint32_t first = schedule.first_piece(blockIdx.x, gridDim.x);
   const auto advance = [&](uint32_t& index) WAVEMMA_LAMBDA {
-    index += gridDim.x;
-    return Config::persistent && index < static_cast<uint32_t>(schedule.pieces());
+    const bool more =
+        Config::persistent && index + gridDim.x < static_cast<uint32_t>(schedule.pieces());
+    if (more) index += gridDim.x;
+    return more;
   };
 
   const auto feed = [&, index = first, piece = schedule.piece(first), step = 0](auto push)
                         WAVEMMA_LAMBDA mutable {
                           if (step == schedule.steps) {
-                            if (!advance(index)) return false;
+                            if (step == 0 || !advance(index)) return false;
                             piece = schedule.piece(index);
                             step = 0;
                           }

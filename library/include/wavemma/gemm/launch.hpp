@@ -98,7 +98,7 @@ hipError_t repack_if_needed(gemm_operand<T, To>& result, const gemm_operand<T, F
   if constexpr (needs_alignment) {
     const bool fine = is_same<From, To> &&
                       tile_source<shared_tile<T, 64, 64, From>>::accepts(given.view, given.stride);
-    if (rows == 0 || cols == 0) result = {{nullptr, rows, cols, 0}, 0};
+
     if (fine || rows == 0 || cols == 0) return hipSuccess;
 
     const int matrices = given.stride == 0 ? 1 : options.batch.count;
@@ -123,7 +123,7 @@ gemm_schedule make_schedule(int m, int n, int k, const gemm_options& options,
                             const gemm_tuning& tuning, int compute_units) {
   gemm_schedule schedule{round_up(ceil_div(m, Config::m), Config::cluster), ceil_div(n, Config::n),
                          options.batch.count};
-  const int steps = greater(ceil_div(k, Config::k), 1);
+  const int steps = ceil_div(k, Config::k);
   // A split pays for a trip of its sums through memory, so each must have some depth.
   const int idle_share = compute_units / schedule.pieces();
   schedule.splits =

@@ -33,7 +33,7 @@ inline constexpr gemm_shape gemm_shapes[] = {
     {~family::unknown,                              256,  64,  64,  64, 2, 1, false, false},  // 0
     {family::cdna & ~family::gfx950,              512, 256, 256,  64, 2, 1, false, false},  // 1
     {family::gfx950 | family::gfx9_4_generic,     512, 256, 256, 128, 2, 1, true,  false},  // 2
-    {rdna,                                        256, 128, 128,  64, 2, 1, false, false},  // 3
+    {rdna,                                        256, 128, 128, 128, 2, 1, false, false},  // 3
     {family::sm_80_up & ~family::sm_90,           256, 128, 128, 128, 3, 1, true,  false},  // 4
     {family::sm_90,                               256, 128, 128, 128, 6, 1, true,  true},   // 5
     {family::sm_90,                               256, 128, 256, 128, 4, 2, true,  true},   // 6

@@ -30,7 +30,11 @@
 #define WAVEMMA_CONSTEXPR WAVEMMA_HOST_DEVICE constexpr
 
 // An array stays in a GPU's registers only if every index into it is a constant.
-#if defined(WAVEMMA_AMD_DEVICE) || defined(WAVEMMA_NVIDIA_DEVICE)
+#if defined(WAVEMMA_AMD_DEVICE)
+#define WAVEMMA_UNROLL _Pragma("unroll")
+#define WAVEMMA_NO_UNROLL \
+  _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
+#elif defined(WAVEMMA_NVIDIA_DEVICE)
 #define WAVEMMA_UNROLL _Pragma("unroll")
 #define WAVEMMA_NO_UNROLL _Pragma("unroll 1")
 #else

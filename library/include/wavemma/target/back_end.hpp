@@ -17,6 +17,22 @@
 
 namespace wavemma::detail {
 
+/// Has clang compute a value by this point, and forget what it knew of it.
+template <class T>
+WAVEMMA_DEVICE void pin([[maybe_unused]] T& value) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  if constexpr (is_built_in<T> && sizeof(T) >= 4) asm volatile("" : "+v"(value));
+#endif
+}
+
+/// clang turns two `if`s that exclude each other into an if-else, and then keeps what the second
+/// needs in registers of its own throughout the first. This hides the second's condition.
+WAVEMMA_DEVICE bool opaque(bool condition) {
+  int flag = condition ? 1 : 0;
+  pin(flag);
+  return flag != 0;
+}
+
 /// `bit_cast` from an array of elements to 32-bit words.
 template <class Words, class T, int Count>
 WAVEMMA_DEVICE Words as_words(const T (&elements)[Count]) {

@@ -35,17 +35,17 @@ class copier {
   static constexpr bool can_go_direct =
       this_target().copies_async() && !transposes && height * width % (lane_count * run) == 0;
 
-  /// Starts the loads of this thread's share. A run that crosses the edge is left for `deliver`.
+  /// Starts the loads of this thread's share. A run that crosses the edge is left for `mend`.
   WAVEMMA_DEVICE void fetch(const argument& from) {
     source_ = begin_reading(from);
     const coord lane = plan::lanes::at(thread_index());
-    const reach whole{{source_.size.row, source_.size.col / run * run},
+    const reach whole{{source_.size.row, source_.size.col & -run},
                       !needs_alignment || source_.memory.aligned(run * sizeof(element))};
     if constexpr (global::can_be_based) {
       const auto based = source_.memory.based();
       unrolled<plan::offsets::size>([&](int j) WAVEMMA_LAMBDA {
         const coord at = lane + plan::offsets::at(j);
-        const bool inside = whole.inside(at) > 0;
+        const bool inside = at.row < whole.size.row && at.col < whole.size.col;
         if (inside) check::touch(based.at(at, {}), run * sizeof(element), j, check::access::read);
         place_run<plan, element>(
             held_, j, based.template read_if<array<unsigned_of<sizeof(element)>, run>>(inside, at));
@@ -58,20 +58,28 @@ class copier {
   }
 
   /// Waits for the loads, and writes the share to the tile.
-  WAVEMMA_DEVICE void deliver(tile& to, call_site site) const {
+  WAVEMMA_DEVICE void deliver(tile& to) const {
     const auto memory = tile_access::memory(to);
     check::begin(memory.describe({}), check::access::write);
     write_matrix<transposed_if<order, transposes>, geometry::height, geometry::width,
                  check::access::write>(held_, memory, thread_index(), unbounded{});
     check::end();
-    if (source_.size.col % run == 0) return;
+  }
 
-    // All threads share the ragged ends, in a loop that adds little to the caller's.
-    workgroup_barrier(site);
-    const int col = (source_.size.col / run * run) + (thread_index() % run);
+  /// Whether runs cross the edge. If so, after `deliver` and a barrier, `mend` finishes the copy.
+  [[nodiscard]] WAVEMMA_DEVICE bool is_ragged() const {
+    return (source_.size.col & (run - 1)) != 0;
+  }
+
+  /// All threads share the ragged ends, in a loop that adds little to the caller's.
+  WAVEMMA_DEVICE void mend(tile& to) const {
+    const auto memory = tile_access::memory(to);
+    const auto thread = static_cast<uint32_t>(thread_index());
+    const uint32_t end = (source_.size.col & -run) + (thread % run);
+    const int rows = static_cast<int>(end) < source_.size.col ? source_.size.row : 0;
+    const auto col = static_cast<int>(end % width);  // Which only tells the compiler its range.
     WAVEMMA_NO_UNROLL
-    for (int row = thread_index() / run; row < source_.size.row && col < source_.size.col;
-         row += Threads / run) {
+    for (auto row = static_cast<int>(thread / run); row < rows; row += Threads / run) {
       using bits = unsigned_of<sizeof(element)>;
       write_run(memory.at(transposes ? coord{col, row} : coord{row, col}, {}),
                 read_run<bits>(source_.memory.at({row, col}, {})));

@@ -33,7 +33,7 @@ struct ring_position {
 
   WAVEMMA_DEVICE void advance() {
     const bool wraps = stage + 1 == Stages;
-    stage = wraps ? 0 : stage + 1;
+    stage = is_power_of_two(Stages) ? (stage + 1) % Stages : (wraps ? 0 : stage + 1);
     lap ^= wraps ? 1 : 0;
   }
 };
@@ -60,7 +60,11 @@ class staged_feed<Threads, Stages, sequence<Index...>, Fills...> {
   WAVEMMA_DEVICE void wait(Memory& memory, ring_position<Stages> current, int /*outstanding*/,
                            call_site site) {
     if constexpr (Stages == 1) workgroup_barrier(site);
-    (get<Index>(copiers_).deliver(get<Index>(memory.stages[current.stage]), site), ...);
+    (get<Index>(copiers_).deliver(get<Index>(memory.stages[current.stage])), ...);
+    if ((get<Index>(copiers_).is_ragged() || ...)) {
+      workgroup_barrier(site);
+      (get<Index>(copiers_).mend(get<Index>(memory.stages[current.stage])), ...);
+    }
     workgroup_barrier(site);
   }
 

@@ -70,10 +70,18 @@ WAVEMMA_DEVICE void combine_matrix_sync(Fragment& frag, const matrix_view<T, Lay
   const detail::strided_memory<const T, 1> memory{view.data, view.ld};
   const detail::coord size = oriented::limit(bounds{view.rows, view.cols});
   auto values = detail::values_of(frag);
-  const detail::combining<decltype(values), Combine> into{values, combine};
+  using into = detail::combining<decltype(values), Combine>;
+  const into freely{values, combine, false};
+  const into at_once{values, combine, true};
   detail::check::begin(memory.describe(size), detail::check::access::read);
-  detail::read_matrix<typename oriented::order, oriented::height, oriented::width>(into, memory,
-                                                                                   thread, size);
+  using order = typename oriented::order;
+  using plan = detail::widest_access<order, T>;
+  const bool aligned = !detail::needs_alignment || memory.aligned(plan::width * sizeof(T));
+  const bool interior =
+      !traits::padded && aligned && size == detail::coord{oriented::height, oriented::width};
+  if (interior) detail::read_interior<order>(freely, memory, thread);
+  if (detail::opaque(!interior))
+    detail::read_runs<plan, detail::edge::any>(at_once, memory, thread, {size, aligned});
   detail::check::end();
   detail::set_values(frag, values);
 }

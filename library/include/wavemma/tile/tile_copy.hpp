@@ -35,7 +35,11 @@ class tile_copy {
       detail::wait_for_copies<0>();
     } else {
       detail::check::expect_copy(to_, false);
-      copier_.deliver(*to_, site);
+      copier_.deliver(*to_);
+      if (copier_.is_ragged()) {
+        detail::workgroup_barrier(site);
+        copier_.mend(*to_);
+      }
     }
     to_ = nullptr;
     detail::workgroup_barrier(site);

@@ -56,12 +56,12 @@ class tile_source {
   using view_type = matrix_view<const element, Layout>;
   using position = detail::source_position<tile_source>;
 
-  /// Whether a source can be made. On NVIDIA the data, `ld` and the distance between matrices must
-  /// be multiples of 16 bytes; on AMD anything goes.
+  /// Whether a source can be used. On NVIDIA the matrix must not be empty, and its address, `ld`
+  /// and the distance between matrices must be multiples of 16 bytes; on AMD anything goes.
   WAVEMMA_HOST_DEVICE static bool accepts(const view_type& view, size_t batch_stride = 0) {
     const size_t bits =
         reinterpret_cast<size_t>(view.data) | ((view.ld | batch_stride) * sizeof(element));
-    return !detail::needs_alignment || bits % 16 == 0;
+    return !detail::needs_alignment || (bits % 16 == 0 && view.rows > 0 && view.cols > 0);
   }
 
 #if !defined(__HIPCC_RTC__) && !defined(__CUDACC_RTC__)
@@ -70,17 +70,13 @@ class tile_source {
       : view_(view), batch_stride_(batch_stride), valid_(accepts(view, batch_stride)) {
     if constexpr (detail::vendor_has_bulk_units && in_boxes) {
       const detail::coord size{view.rows, view.cols};
-      // The copy engine has no empty matrices, so `fetch` asks for a batch that is not there.
-      const bool usable = valid_ && !is_empty();
-      const detail::tensor_shape shape{
-          usable ? view.data : reinterpret_cast<const element*>(alignof(detail::tensor_map)),
-          sizeof(element),
-          !usable ? detail::coord{1, 1} : (detail::by_cols<Tile> ? transposed(size) : size),
-          batch_stride == 0 ? 1 : batches,
-          usable ? view.ld * sizeof(element) : 16,
-          usable ? batch_stride * sizeof(element) : 0,
-          {box_rows, box_cols}};
-      mapped_ = encode_tensor_map(map_, shape);
+      mapped_ = valid_ && encode_tensor_map(map_, {view.data,
+                                                   sizeof(element),
+                                                   detail::by_cols<Tile> ? transposed(size) : size,
+                                                   batch_stride == 0 ? 1 : batches,
+                                                   view.ld * sizeof(element),
+                                                   batch_stride * sizeof(element),
+                                                   {box_rows, box_cols}});
     }
   }
 #endif
@@ -88,7 +84,7 @@ class tile_source {
   /// A hint, for the start of a kernel, that shortens its first copy.
   WAVEMMA_DEVICE void prefetch() const {
     if constexpr (detail::has_bulk_units && in_boxes) {
-      if (detail::thread_index() == 0) detail::prefetch(map_);
+      if (mapped_ && detail::thread_index() == 0) detail::prefetch(map_);
     }
   }
 
@@ -104,10 +100,6 @@ class tile_source {
   static constexpr bool in_boxes =
       detail::is_same<Layout, typename Tile::layout_type> && geometry::height % (8 * cuts) == 0;
 
-  [[nodiscard]] WAVEMMA_HOST_DEVICE bool is_empty() const {
-    return view_.rows <= 0 || view_.cols <= 0;
-  }
-
   [[nodiscard]] WAVEMMA_DEVICE view_type view_at(detail::coord at, int batch) const {
     view_type part = view_.from(at.row, at.col);
     part.data += static_cast<size_t>(batch) * batch_stride_;
@@ -119,7 +111,7 @@ class tile_source {
                             detail::phase_barrier& barrier) const {
     const int sharers = Sharers == 1 ? 1 : detail::cluster_size();
     const detail::coord first = detail::by_cols<Tile> ? transposed(at) : at;
-    const int matrix = is_empty() ? 1 << 30 : (batch_stride_ == 0 ? 0 : batch);
+    const int matrix = batch_stride_ == 0 ? 0 : batch;
     for (int i = sharers == 1 ? 0 : detail::cluster_rank(); i < panels * cuts; i += sharers) {
       copy_box(detail::tile_access::data(to) + (i * box_rows * box_cols), map_,
                first + detail::coord{i % cuts * box_rows, i / cuts * box_cols}, matrix, barrier,
@@ -181,7 +173,7 @@ struct fill_of<tile_source<Tile, Layout, Sharers>> {
  private:
   WAVEMMA_DEVICE static void verify([[maybe_unused]] bool usable) {
     check::require(
-        usable, "has a tile_source whose matrix is not aligned to 16 bytes",
+        usable, "has a tile_source whose matrix is empty or not aligned to 16 bytes",
         "Ask tile_source::accepts first; otherwise pad the matrix, or push a matrix_view.");
 #if defined(WAVEMMA_NVIDIA_DEVICE)
     if (!usable) __trap();

@@ -32,14 +32,12 @@ class self_filling_stages {
 
  private:
   WAVEMMA_DEVICE void top_up() {
-    more_ = more_ &&
-            (*feed_)([this](const auto&... from) WAVEMMA_LAMBDA { pipe_.push(from..., site_); });
+    (*feed_)([this](const auto&... from) WAVEMMA_LAMBDA { pipe_.push(from..., site_); });
   }
 
   Pipeline pipe_;
   Feed* feed_;
   call_site site_;
-  bool more_ = true;
 };
 
 template <class Tiles, int Stages>
@@ -137,8 +135,8 @@ class tile_stream {
   /// Every thread of the block calls this, as the last thing in the kernel.
   ///
   /// `feed(push)` calls `push` once, with `pipeline::push`'s arguments, and returns true; or it has
-  /// no more steps and returns false. It may keep state of its own, but must share none with
-  /// `work`.
+  /// no more steps and returns false, then and whenever it is called again. It may keep state of
+  /// its own, but must share none with `work`.
   ///
   /// `work(stages)` runs in the first `Threads` threads. It calls `stages.wait()` once for each
   /// step, and then uses `stages.tile<i>()`. It must not synchronize the workgroup.

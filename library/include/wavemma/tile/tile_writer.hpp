@@ -18,8 +18,7 @@ class tile_sink {
       : view_(view), batch_stride_(batch_stride) {
     if constexpr (has_map) {
       // The engine writes in units of 16 bytes, so a row must end on one too.
-      mapped_ = view.rows > 0 && view.cols > 0 && view.cols * sizeof(T) % 16 == 0 &&
-                tile_source<box>::accepts(view, batch_stride) &&
+      mapped_ = view.cols * sizeof(T) % 16 == 0 && tile_source<box>::accepts(view, batch_stride) &&
                 encode_tensor_map(map_, {view.data,
                                          sizeof(T),
                                          {view.rows, view.cols},
