@@ -44,17 +44,22 @@ void expect_rounding_near(Wide x) {
   }
 }
 
+// g++ 12 has no typeid for _Float16, which GoogleTest would ask for.
+template <class... T>
+using boxed = testing::Types<detail::type_is<T>...>;
+
 template <class T>
 struct narrow_type : testing::Test {};
 using narrow_types =
-    testing::Types<xfloat32_t, float16_t, detail::narrow<detail::format::f16>, bfloat16_t, float8_t,
-                   bfloat8_t, float8_fnuz_t, bfloat8_fnuz_t, float6_t, bfloat6_t, float4_t,
-                   scale8_t, int16_t, uint16_t, int8_t, uint8_t, int4_t, uint4_t, uint1_t>;
+    boxed<xfloat32_t, float16_t, detail::narrow<detail::format::f16>, bfloat16_t, float8_t,
+          bfloat8_t, float8_fnuz_t, bfloat8_fnuz_t, float6_t, bfloat6_t, float4_t, scale8_t,
+          int16_t, uint16_t, int8_t, uint8_t, int4_t, uint4_t, uint1_t>;
 TYPED_TEST_SUITE(narrow_type, narrow_types);
 
 TYPED_TEST(narrow_type, every_code_has_its_value) {
-  for_each_code<TypeParam>([](std::uint64_t code) {
-    const auto number = from_code<TypeParam>(code);
+  using type = typename TypeParam::type;
+  for_each_code<type>([](std::uint64_t code) {
+    const auto number = from_code<type>(code);
     ASSERT_PRED2(same_number, static_cast<float>(number), value(number)) << code;
     ASSERT_PRED2(same_number, convert<double>(number), value(number)) << code;
     if (!std::isnan(value(number))) {
@@ -65,31 +70,33 @@ TYPED_TEST(narrow_type, every_code_has_its_value) {
 
 // Rounding can only change at a midpoint, so this covers every float and double.
 TYPED_TEST(narrow_type, rounds_to_nearest_even_on_each_side_of_every_midpoint) {
-  for_each_code<TypeParam>([](std::uint64_t code) {
-    const double x = value(from_code<TypeParam>(code));
-    const int mantissa_bits = describe(format_of<TypeParam>).mantissa_bits;
-    const double step = !is_float(format_of<TypeParam>) ? 1
-                        : std::isnormal(x)
-                            ? std::fmax(std::ldexp(1, std::ilogb(x) - mantissa_bits),
-                                        test::smallest_subnormal(format_of<TypeParam>))
-                            : test::smallest_subnormal(format_of<TypeParam>);
+  using type = typename TypeParam::type;
+  for_each_code<type>([](std::uint64_t code) {
+    const double x = value(from_code<type>(code));
+    const int mantissa_bits = describe(format_of<type>).mantissa_bits;
+    const double step = !is_float(format_of<type>) ? 1
+                        : std::isnormal(x) ? std::fmax(std::ldexp(1, std::ilogb(x) - mantissa_bits),
+                                                       test::smallest_subnormal(format_of<type>))
+                                           : test::smallest_subnormal(format_of<type>);
     for (const double y : {x, x + std::copysign(step / 2, x)}) {
-      expect_rounding_near<TypeParam>(y);
-      expect_rounding_near<TypeParam>(static_cast<float>(y));
+      expect_rounding_near<type>(y);
+      expect_rounding_near<type>(static_cast<float>(y));
     }
   });
 }
 
 TYPED_TEST(narrow_type, handles_the_extremes) {
+  using type = typename TypeParam::type;
   for (const double x : {1e300, 1e38, 1e-300, 0.0, HUGE_VAL, std::nan("")}) {
-    expect_rounding_near<TypeParam>(x);
-    expect_rounding_near<TypeParam>(-x);
+    expect_rounding_near<type>(x);
+    expect_rounding_near<type>(-x);
   }
 }
 
 TYPED_TEST(narrow_type, converts_to_other_narrow_types_with_one_rounding) {
-  for_each_code<TypeParam>([](std::uint64_t code) {
-    const auto number = from_code<TypeParam>(code);
+  using type = typename TypeParam::type;
+  for_each_code<type>([](std::uint64_t code) {
+    const auto number = from_code<type>(code);
     const auto check = [&](auto result) {
       ASSERT_PRED2(same_number, value(result), round_to(format_of<decltype(result)>, value(number)))
           << code;

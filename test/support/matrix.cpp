@@ -80,8 +80,9 @@ matrix image::read() const {
   matrix values(rows_, cols_, [&](int row, int col) {
     const std::size_t first = first_bit(row, col);
     std::uint64_t code = 0;
-    for (int i = 0; i < bits_of(format_); ++i) {
-      code |= std::uint64_t{(bytes.at((first + i) / 8) >> ((first + i) % 8)) % 2U} << i;
+    // From the top down: g++ 13.3 at -O3 miscompiles the loop that goes up.
+    for (std::size_t bit = first + bits_of(format_); bit-- > first;) {
+      code = (2 * code) + ((bytes.at(bit / 8) >> (bit % 8)) % 2U);
     }
     put(bytes, row, col, ~std::uint64_t{0});
     return decode(format_, code);
