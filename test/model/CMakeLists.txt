@@ -9,6 +9,13 @@ add_model_test(launches launch_test)
 add_model_test(advice advice_test)
 add_model_test(documentation tools_test.Documentation)
 
+if(sm_90a IN_LIST WAVEMMA_MODELS)
+  wavemma_add_executable(stream_test MODEL sm_90a SOURCES stream_test.cpp)
+  target_link_libraries(stream_test PRIVATE test_support wavemma_warnings GTest::gtest_main)
+  target_compile_options(stream_test PRIVATE -O0)
+  add_test(NAME model.streams COMMAND stream_test)
+endif()
+
 add_executable(bank_rules_test bank_rules_test.cpp)
 target_link_libraries(bank_rules_test PRIVATE wavemma::wavemma wavemma_warnings GTest::gtest_main)
 add_test(NAME model.bank-rules COMMAND bank_rules_test)

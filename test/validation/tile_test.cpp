@@ -77,9 +77,9 @@ template <class T, class LayoutA, class LayoutB, int Stages>
 __global__ void __launch_bounds__(threads)
     pipeline_kernel(matrix_view<const T, LayoutA> a, matrix_view<const T, LayoutB> b,
                     matrix_view<float> d) {
-  constexpr int k = 64 / sizeof(T);
+  constexpr int k = 128 / sizeof(T);  // Wide enough for wgmma.
   using tile_a = shared_tile<T, 64, k, LayoutA>;
-  using tile_b = shared_tile<T, k, 32, LayoutB>;
+  using tile_b = shared_tile<T, k, 64, LayoutB>;
   using pipe_type = wavemma::pipeline<threads, Stages, tile_a, tile_b>;
   __shared__ typename pipe_type::storage storage;
   pipe_type pipe(storage);
@@ -100,7 +100,7 @@ void pipelined_product() {
   for (const int k : {1, 64, 203, 320}) {
     SCOPED_TRACE(testing::Message() << "K " << k);
     const matrix a = small_integers(k == 203 ? 61 : 64, k, random);
-    const matrix b = small_integers(k, k == 203 ? 27 : 32, random);
+    const matrix b = small_integers(k, k == 203 ? 27 : 64, random);
     const matrix wanted(a.rows, b.cols, [&](int row, int col) {
       double sum = 0;
       for (int i = 0; i < k; ++i) sum += a(row, i) * b(i, col);
@@ -137,7 +137,7 @@ TEST(tile, a_copy_can_transpose) {
 }
 
 TEST(tile, a_pipeline_feeds_a_group_product) {
-  pipelined_product<float16_t, row_major, col_major, 4>();
+  pipelined_product<float16_t, row_major, col_major, 3>();
 }
 
 TEST(tile, more_shapes_and_types) {
