@@ -1,11 +1,13 @@
 """The report's kernels, and casts, become the instructions that they should."""
 
 import os
+import re
 import unittest
 
-from compiled import amd_kernels, amd_names, nvidia_kernels, rows_of, same_instruction
+from compiled import HERE, amd_kernels, amd_names, nvidia_kernels, output, rows_of, same_instruction
 
-from codegen.assembly import MATRIX
+from codegen.assembly import MATRIX, read_kernels
+from codegen.compiler import WAVEMMA_CXX
 from codegen.report import KERNELS, TARGETS
 
 SMOKE = os.environ.get("WAVEMMA_TEST_LEVEL", "smoke") == "smoke"
@@ -70,6 +72,21 @@ class Amd(unittest.TestCase):
                     self.assertEqual(kernel.matching(r"ds_(?!bpermute|swizzle)"), [])
                     moves = not name.startswith("to_a") or target == "gfx1100"
                     self.assertEqual(bool(kernel.matching(CROSS_LANE)), moves)
+
+
+class Gemm(unittest.TestCase):
+    def test_large_tiles(self):
+        shapes = {"gfx90a": 1, "gfx942": 1, "gfx950": 2, "gfx1100": 3, "gfx1201": 3}
+        flags = ["-O3", "--offload-device-only", "-w", "-S", "-o", "-", HERE / "gemm.cpp"]
+        for target in sorted(set(shapes) & set(amd_names())):
+            with self.subTest(target=target):
+                text = output(WAVEMMA_CXX, "--target", target, f"-DSHAPE={shapes[target]}", *flags)
+                (kernel,) = read_kernels(text).values()
+                self.assertEqual(kernel.scratch, 0)
+                loads = {op for op in opcodes(kernel.hot_loop) if re.match(LOAD, op)}
+                self.assertTrue(loads)
+                for load in loads:
+                    self.assertRegex(load, "(dwordx4|b128)$")
 
 
 class Nvidia(unittest.TestCase):

@@ -20,4 +20,9 @@ foreach(target IN LISTS gemm_test_TARGETS)
     # The model has a CU for each thread, and K is split only where there are CUs to spare.
     set_property(TEST ${target} APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=4 OMP_WAIT_POLICY=passive)
   endif()
+  if(target MATCHES "\\.model-(gfx.*)")
+    add_test(NAME gemm.banks-${CMAKE_MATCH_1} COMMAND ${target} --gtest_filter=gemm.one_whole_tile)
+    set_tests_properties(gemm.banks-${CMAKE_MATCH_1} PROPERTIES ENVIRONMENT WAVEMMA_MODEL_ADVICE=1
+      PASS_REGULAR_EXPRESSION " 0 of them bank" FAIL_REGULAR_EXPRESSION " [1-9][0-9]* of them bank")
+  endif()
 endforeach()

@@ -136,6 +136,14 @@ TEST(gemm, ragged_edges_of_several_tiles) {
   });
 }
 
+// On the AMD models, CMake also holds the advice for this one to no bank conflicts.
+TEST(gemm, one_whole_tile) {
+  for_each_shape([](int shape) {
+    const auto& tile = gemm_shapes[shape];
+    expect_right({usual, half_d}, {tile.m, tile.n, tile.k_bytes / 2}, shape);
+  });
+}
+
 TEST(gemm, k_goes_round_the_stages) {
   for_each_shape([](int shape) {
     const int k_bytes = gemm_shapes[shape].k_bytes * (gemm_shapes[shape].stages + 2);
