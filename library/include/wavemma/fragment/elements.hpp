@@ -57,10 +57,9 @@ WAVEMMA_DEVICE void for_each_element(
                                                    detail::ceil_div(4, sizeof(values[0])));
       using group = detail::array<typename traits::value_type, together>;
       auto groups = detail::bit_cast<detail::array<group, traits::count / together>>(values);
-      WAVEMMA_UNROLL
-      for (int i = 0; i < traits::count / together; ++i) {
+      detail::unrolled<traits::count / together>([&](int i) WAVEMMA_LAMBDA {
         groups[i] = detail::shuffle(groups[i], detail::lane_index() & ~copies, copies);
-      }
+      });
       values = detail::bit_cast<typename traits::values>(groups);
     }
     detail::set_values(frag, values);

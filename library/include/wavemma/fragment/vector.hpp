@@ -34,31 +34,28 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, Op op) {
   unrolled<Count>([&](int i) WAVEMMA_LAMBDA {
     const coord at = place::element::at(i);
     T& result = folded[line::element({at.row, 0})];
-    if (at.col == 0) {
-      result = values[i];
-    } else if (!padded || first_col + at.col < Width) {
-      result = convert<T>(op(result, values[i]));
-    }
+    // Selects, not branches, which take clang minutes by the thousand.
+    const T before = result;
+    const T joined = at.col == 0 ? values[i] : convert<T>(op(before, values[i]));
+    const bool counts = at.col == 0 || !padded || first_col + at.col < Width;
+    result = counts ? joined : before;
   });
 
-  WAVEMMA_UNROLL
-  for (int bit = 1; bit < lane_count; bit *= 2) {
+  unrolled<lane_count == 64 ? 6 : 5>([&](int position) WAVEMMA_LAMBDA {
+    const int bit = 1 << position;
     const int step = place::lane::col(bit);
-    if (step == 0) continue;
+    if (step == 0) return;
     // With padding, the upper lane of a pair may hold nothing; the lower then passes its own on.
     const bool upper = (lane & bit) != 0;
     first_col &= ~step;
     const bool both = !padded || first_col + step < Width;
-    WAVEMMA_UNROLL
-    for (int i = 0; i < lines; ++i) {
+    unrolled<lines>([&](int i) WAVEMMA_LAMBDA {
       const T other = exchange(folded[i], bit);
-      if (both) {
-        folded[i] = convert<T>(op(folded[i], other));
-      } else if (upper) {
-        folded[i] = other;
-      }
-    }
-  }
+      const T joined = convert<T>(op(folded[i], other));
+      const T alone = upper ? other : folded[i];
+      folded[i] = both ? joined : alone;
+    });
+  });
   return folded;
 }
 
