@@ -161,8 +161,9 @@ hipError_t launch_shape(const gemm_operand<T, LayoutA>& a, const gemm_operand<T,
                           hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
   if (error != hipSuccess) return error;
   const int resident = greater(compute_units / Config::cluster, 1) * Config::cluster;
-  const int workgroups =
-      Config::persistent ? lesser(schedule.pieces(), resident) : schedule.pieces();
+  // The fewest that finish in as many rounds: idle units leave their power and cache to the rest.
+  const int rounds = Config::persistent ? ceil_div(schedule.pieces(), resident) : 1;
+  const int workgroups = round_up(ceil_div(schedule.pieces(), rounds), Config::cluster);
   gemm_kernel<Config, Epilogue>
       <<<workgroups, Config::stream::block_size(gemm_kernel<Config, Epilogue>), bytes,
          options.stream>>>(typename Config::source_a(a.view, options.batch.count, a.stride),
