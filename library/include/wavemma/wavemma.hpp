@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavemma/support/attributes.hpp>
+#include <wavemma/version.hpp>
 
 // Run-time compilers have these built in, and no headers.
 #if (defined(__HIP__) && !defined(__HIPCC_RTC__)) || defined(WAVEMMA_MODEL)
