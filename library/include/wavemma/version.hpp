@@ -2,8 +2,11 @@
 #pragma once
 
 // NOLINTBEGIN(cppcoreguidelines-macro-to-enum): programs read these in #if.
+/// The 1 of version 1.2.3.
 #define WAVEMMA_VERSION_MAJOR 0
+/// The 2 of version 1.2.3.
 #define WAVEMMA_VERSION_MINOR 1
+/// The 3 of version 1.2.3.
 #define WAVEMMA_VERSION_PATCH 0
 // NOLINTEND(cppcoreguidelines-macro-to-enum)
 

@@ -1,4 +1,8 @@
 // Element by element: coordinates, functions of elements, and arithmetic.
+//
+// The operators take the same arguments as `map_elements`. Narrow floats are computed in float and
+// integers in 64 bits, and the result is rounded or saturated as by `convert`. An integer divided
+// by 0 gives 0.
 #pragma once
 
 #include <wavemma/fragment/fragment.hpp>
@@ -8,8 +12,8 @@ namespace wavemma {
 
 /// Where in the matrix an element of a fragment is.
 struct element_coord {
-  int row;
-  int col;
+  int row;  ///< Counted from the fragment's first.
+  int col;  ///< Likewise.
   /// It lies outside the matrix, in a fragment smaller than the hardware's tile.
   bool is_padding;
   /// Another lane owns this element, and this lane must keep an equal copy: so do half or more of
@@ -193,10 +197,8 @@ WAVEMMA_DEVICE Fragment map_elements(Function function, const Fragment& first,
 /// and gives 0 in place of a subnormal.
 WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
-// + - * / work element by element, on the same arguments as map_elements. Narrow floats are
-// computed in float and integers in 64 bits, and the result is rounded or saturated as by
-// `convert`. An integer divided by 0 gives 0.
 #define WAVEMMA_ARITHMETIC(op, result)                                                  \
+  /** Element by element. `Result` is the larger fragment, or else the first. */        \
   template <class A, class B, class Result = detail::arithmetic_result<A, B>>           \
   WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                           \
     const auto apply = [](auto left, auto right) WAVEMMA_LAMBDA {                       \
@@ -207,6 +209,7 @@ WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
     };                                                                                  \
     return detail::map_to<Result>(apply, a, b);                                         \
   }                                                                                     \
+  /** The same in place. */                                                             \
   template <class A, class B,                                                           \
             detail::enable_if<detail::is_same<A, detail::arithmetic_result<A, B>>> = 0> \
   WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                               \
@@ -218,6 +221,7 @@ WAVEMMA_ARITHMETIC(*, detail::product_of(x, y))
 WAVEMMA_ARITHMETIC(/, detail::quotient(x, y))
 #undef WAVEMMA_ARITHMETIC
 
+/// Negates each element.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE Fragment operator-(const Fragment& frag) {
   return frag * -1;

@@ -159,21 +159,27 @@ struct fragment {
   using traits = detail::traits_for<Use, M, N, K, T, Layout, Policy>;
 
  public:
+  /// The type of an element.
   using element_type = T;
   /// T, or a 32-bit word of several elements if they have fewer than 8 bits.
   using storage_element_type = typename traits::storage_type;
 
-  /// The size of the matrix.
+  /// Rows of the matrix.
   static constexpr int num_rows = traits::height;
+  /// Columns of the matrix.
   static constexpr int num_cols = traits::width;
   /// Elements in each lane, padding included.
   static constexpr int num_elements = traits::count;
+  /// The length of `x`.
   static constexpr int num_storage_elements = traits::storage_count;
 
+  /// This lane's registers, uninitialised at first. `coord_of` says what each holds.
   alignas(detail::lesser(detail::lowest_bit(traits::bytes),
                          16)) storage_element_type x[num_storage_elements];
 
+  /// `x[i]`.
   WAVEMMA_HOST_DEVICE storage_element_type& operator[](uint32_t i) { return x[i]; }
+  /// `x[i]`, to read.
   WAVEMMA_HOST_DEVICE const storage_element_type& operator[](uint32_t i) const { return x[i]; }
 };
 

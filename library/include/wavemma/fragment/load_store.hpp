@@ -216,7 +216,8 @@ WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm,
   detail::checked_load(frag, detail::as_pointer(data), ldm, order, limit, site);
 }
 
-// A layout_t would pass for an `ldm` of 0 or 1.
+// A layout_t would pass for an `ldm` of 0 or 1. These only refuse, so the manual omits them.
+/// \cond
 template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE void load_matrix_sync(Fragment& /*frag*/, Pointer /*data*/, layout_t /*order*/) {
   static_assert(!detail::is_fragment<Fragment>,
@@ -228,6 +229,7 @@ WAVEMMA_DEVICE void store_matrix_sync(Pointer /*data*/, const Fragment& /*frag*/
   static_assert(!detail::is_fragment<Fragment>,
                 "store_matrix_sync: ldm is missing. Pass it before the layout.");
 }
+/// \endcond
 
 /// Stores `frag` to the matrix at `data`, in the order that the fragment's type names.
 template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>

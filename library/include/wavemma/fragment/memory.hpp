@@ -8,8 +8,8 @@ namespace wavemma {
 /// How many rows and columns of the matrix exist, counted from the fragment's first element.
 /// Either may be more than the fragment has, zero or negative.
 struct bounds {
-  int rows;
-  int cols;
+  int rows;  ///< Rows that exist.
+  int cols;  ///< Columns that exist.
 
   /// An unsigned difference that has wrapped below zero counts as negative.
   template <class Rows, class Cols>

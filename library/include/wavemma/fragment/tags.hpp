@@ -5,21 +5,25 @@
 
 namespace wavemma {
 
-/// What a fragment is for. In D = A x B + C, A is M x K, B is K x N, and C and D are M x N.
+/// The use of a fragment that is A, of M x K, in D = A x B + C.
 struct matrix_a {};
+/// B, of K x N.
 struct matrix_b {};
+/// C or D, of M x N.
 struct accumulator {};
 
-/// The order of a matrix in memory, in a type or at run time.
+/// The order of a matrix in memory: the elements of a row are adjacent.
 struct row_major {};
+/// The elements of a column are adjacent.
 struct col_major {};
+/// The same at run time.
 // NOLINTNEXTLINE(cppcoreguidelines-use-enum-class,performance-enum-size): as rocWMMA has it.
 enum layout_t : uint32_t { mem_row_major, mem_col_major };
 
-/// Policies for the order in which an operand's lanes hold K. They change speed, and at most a
-/// sum's last bits: give A and B the same one, or `mma_sync` has to move one of them between lanes.
+/// The policy under which an operand's lanes hold K as suits the loads from shared memory.
 ///
-/// The order that suits the hardware's loads from shared memory.
+/// Policies change speed, and at most a sum's last bits. Give A and B the same one, or `mma_sync`
+/// has to move one of them between lanes.
 struct default_k {};
 /// Sixteen adjacent bytes a lane, for operands that come straight from global memory.
 struct wide_k {};

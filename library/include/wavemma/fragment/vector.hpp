@@ -184,7 +184,7 @@ WAVEMMA_DEVICE void load_vector_sync(
   }
 }
 
-/// Stores a vector's first `count` elements, each from one lane only.
+/// Stores a vector's first `count` elements, by default all, each from one lane only.
 template <class Pointer, class Vector, detail::if_fragment<Vector> = 0>
 WAVEMMA_DEVICE void store_vector_sync(
     Pointer data, const Vector& vector, int count = detail::largest_extent,

@@ -1,5 +1,5 @@
 // Element types. Each names a format, and several may name the same one: `_Float16` and `__half`
-// are both f16. Everything above this file asks for the format, never for the type.
+// are both f16. The library asks for the format, never for the type.
 #pragma once
 
 #include <wavemma/numeric/coding.hpp>
@@ -195,13 +195,17 @@ WAVEMMA_CONSTEXPR format sum_format(format f) {
 
 }  // namespace detail
 
+/// IEEE binary64.
 using float64_t = double;
+/// IEEE binary32.
 using float32_t = float;
 /// An f32 with 10 mantissa bits: AMD's xf32, NVIDIA's tf32.
 using xfloat32_t = detail::narrow<detail::format::xf32>;
 /// `_Float16` where the compiler has it, else a class.
 using float16_t = detail::type_of<detail::format::f16>;
+/// The vendors' spelling of f16.
 using hfloat16_t = __half;
+/// E8M7: the upper half of an f32.
 using bfloat16_t = detail::narrow<detail::format::bf16>;
 /// OCP E4M3.
 using float8_t = detail::narrow<detail::format::e4m3>;
@@ -219,8 +223,11 @@ using bfloat6_t = detail::narrow<detail::format::e3m2>;
 using float4_t = detail::narrow<detail::format::e2m1>;
 /// OCP E8M0, the power of two that scales a block of an MX format.
 using scale8_t = detail::narrow<detail::format::e8m0>;
+/// An integer from -8 to 7.
 using int4_t = detail::narrow<detail::format::i4>;
+/// An integer from 0 to 15.
 using uint4_t = detail::narrow<detail::format::u4>;
+/// One bit.
 using uint1_t = detail::narrow<detail::format::b1>;
 
 /// The type that products of T are summed in: `float`, `double` or `int32_t`.

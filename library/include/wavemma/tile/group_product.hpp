@@ -146,8 +146,9 @@ class group_product {
     return sums_;
   }
 
-  /// Where that block starts.
+  /// The row at which that block starts.
   [[nodiscard]] WAVEMMA_DEVICE int row() const { return static_cast<int>(wave_ % down) * wave_m; }
+  /// Its first column.
   [[nodiscard]] WAVEMMA_DEVICE int col() const {
     return static_cast<int>(wave_ / down % (waves / down)) * wave_n;
   }

@@ -19,14 +19,16 @@ WAVEMMA_CONSTEXPR auto checked_order() {
 /// (column, if `col_major`). It owns nothing, and may pass from host to device.
 template <class T, class Layout = row_major>
 struct matrix_view {
+  /// `Layout`.
   using layout_type = decltype(detail::checked_order<Layout>());
+  /// `Layout` as a value.
   static constexpr layout_t order =
       detail::is_same<Layout, row_major> ? mem_row_major : mem_col_major;
 
-  T* data;
-  int rows;
-  int cols;
-  uint32_t ld;
+  T* data;      ///< The first element.
+  int rows;     ///< Rows that exist; the view is empty unless both counts are positive.
+  int cols;     ///< Columns that exist.
+  uint32_t ld;  ///< The leading dimension, in elements.
 
   /// The part from (row, col) on. Past the edge it is empty.
   [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view from(int row, int col) const {

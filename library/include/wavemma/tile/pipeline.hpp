@@ -1,11 +1,11 @@
 // A queue of shared tiles, filled ahead of the work on them.
 //
-//   for (int i = 0; i < pipe.depth; ++i) push step i, if there is one
-//   for (int i = 0; i < steps; ++i) {
-//     pipe.wait();
-//     push step i + pipe.depth, if there is one
-//     work on pipe.tile<0>(), pipe.tile<1>()...
-//   }
+//     for (int i = 0; i < pipe.depth; ++i) push step i, if there is one
+//     for (int i = 0; i < steps; ++i) {
+//       pipe.wait();
+//       push step i + pipe.depth, if there is one
+//       work on pipe.tile<0>(), pipe.tile<1>()...
+//     }
 #pragma once
 
 #include <wavemma/tile/feeds.hpp>
@@ -44,6 +44,7 @@ class pipeline {
   /// How many pushes may be outstanding. It depends on the target.
   static constexpr int depth = feed::depth;
 
+  /// Starts empty. `memory` is shared memory, and needs no initialisation.
   WAVEMMA_DEVICE explicit pipeline(storage& memory) : memory_(&memory) {}
 
   /// Starts to copy into the next stage, with zeros past the matrices' edges. Takes for each tile a

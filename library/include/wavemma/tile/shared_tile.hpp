@@ -174,22 +174,24 @@ class shared_tile {
   friend detail::tile_access;
 
  public:
-  using element_type = T;
-  using layout_type = Layout;
-  static constexpr int num_rows = Rows;
-  static constexpr int num_cols = Cols;
+  using element_type = T;                ///< `T`.
+  using layout_type = Layout;            ///< `Layout`.
+  static constexpr int num_rows = Rows;  ///< `Rows`.
+  static constexpr int num_cols = Cols;  ///< `Cols`.
 
   /// For `load_matrix_sync` and `store_matrix_sync`: the block that is `row` fragments down and
   /// `col` fragments across.
   [[nodiscard]] WAVEMMA_DEVICE detail::tile_block<shared_tile> block(int row, int col) {
     return {this, {row, col}};
   }
+  /// The same, to load from.
   [[nodiscard]] WAVEMMA_DEVICE detail::tile_block<const shared_tile> block(int row, int col) const {
     return {this, {row, col}};
   }
 
   /// One element.
   WAVEMMA_DEVICE T& operator()(int row, int col) { return element(*this, row, col); }
+  /// One element, to read.
   WAVEMMA_DEVICE const T& operator()(int row, int col) const { return element(*this, row, col); }
 
  private:

@@ -53,7 +53,9 @@ class tile_source {
   static constexpr int box_cols = box.col;
 
  public:
+  /// A `matrix_view` in `Layout` of the tile's elements, const.
   using view_type = matrix_view<const element, Layout>;
+  /// What `from` gives. It points to the source, which must outlive it.
   using position = detail::source_position<tile_source>;
 
   /// Whether a source can be used. On NVIDIA the matrix must not be empty, and its address, `ld`

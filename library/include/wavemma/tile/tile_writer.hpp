@@ -14,6 +14,7 @@ template <class T>
 class tile_sink {
  public:
 #if !defined(__HIPCC_RTC__) && !defined(__CUDACC_RTC__)
+  /// For host code. The matrices of a batch are `batch_stride` elements apart.
   explicit tile_sink(const matrix_view<T>& view, int batches = 1, size_t batch_stride = 0)
       : view_(view), batch_stride_(batch_stride) {
     if constexpr (has_map) {
@@ -67,6 +68,7 @@ class tile_writer {
   /// The shared memory that it needs: 4 KiB a wave on NVIDIA, and none (an empty class) on AMD.
   using storage = detail::conditional<staged, boxes, detail::nothing>;
 
+  /// `memory` is shared memory, and needs no initialisation.
   WAVEMMA_DEVICE explicit tile_writer(storage& memory) : memory_(&memory) {}
   tile_writer(const tile_writer&) = delete;
   tile_writer(tile_writer&&) = delete;
