@@ -4,12 +4,12 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # All that needs no GPU: plain C++, compiled once for every place and for the tests.
 add_library(wavemma_bench_host STATIC
-  host/data.cpp host/element.cpp host/measure.cpp host/options.cpp host/output_file.cpp
+  host/data.cpp host/element.cpp host/measure.cpp host/options.cpp
   host/program.cpp host/reference.cpp host/report.cpp host/tunings.cpp)
 target_include_directories(wavemma_bench_host PUBLIC .)
 target_link_libraries(wavemma_bench_host
   PUBLIC wavemma::wavemma
-  PRIVATE wavemma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+  PRIVATE wavemma_tools_common wavemma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
 set(WAVEMMA_BENCH_TYPES all CACHE STRING "The types to build wavemma-bench for: all, or such as f16;i8")
 set(known f16 bf16 f32 xf32 f64 i8 u8 fp8 bf8 fp8_fnuz bf8_fnuz)

@@ -1,14 +1,15 @@
 #include "element.hpp"
 
+#include <array>
 #include <cstring>
 
 namespace wavemma::bench {
 namespace {
 
 template <element Element>
-constexpr element_info describe(std::array<std::string_view, 3> names, element accumulator) {
+constexpr element_info describe(element accumulator) {
   using type = type_of<Element>;
-  return {names, accumulator, sizeof(type),
+  return {detail::format_of<type>, accumulator, sizeof(type),
           [](double value, std::byte* to) {
             const auto rounded = convert<type>(value);
             std::memcpy(to, &rounded, sizeof(type));
@@ -22,18 +23,12 @@ constexpr element_info describe(std::array<std::string_view, 3> names, element a
 
 // In the order of `element`.
 constexpr std::array table{
-    describe<element::f16>({"f16", "fp16", "half"}, element::f32),
-    describe<element::bf16>({"bf16"}, element::f32),
-    describe<element::f32>({"f32", "fp32", "float"}, element::f32),
-    describe<element::xf32>({"xf32", "tf32"}, element::f32),
-    describe<element::f64>({"f64", "fp64", "double"}, element::f64),
-    describe<element::i8>({"i8", "int8"}, element::i32),
-    describe<element::u8>({"u8", "uint8"}, element::i32),
-    describe<element::fp8>({"fp8", "f8", "e4m3"}, element::f32),
-    describe<element::bf8>({"bf8", "e5m2"}, element::f32),
-    describe<element::fp8_fnuz>({"fp8_fnuz"}, element::f32),
-    describe<element::bf8_fnuz>({"bf8_fnuz"}, element::f32),
-    describe<element::i32>({"i32"}, element::i32),
+    describe<element::f16>(element::f32),      describe<element::bf16>(element::f32),
+    describe<element::f32>(element::f32),      describe<element::xf32>(element::f32),
+    describe<element::f64>(element::f64),      describe<element::i8>(element::i32),
+    describe<element::u8>(element::i32),       describe<element::fp8>(element::f32),
+    describe<element::bf8>(element::f32),      describe<element::fp8_fnuz>(element::f32),
+    describe<element::bf8_fnuz>(element::f32), describe<element::i32>(element::i32),
 };
 static_assert(table.size() == std::tuple_size_v<element_types>);
 

@@ -1,7 +1,6 @@
 // The element types as run-time values, so that the host code is written and compiled once.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -36,7 +35,7 @@ using type_of = std::tuple_element_t<static_cast<size_t>(Element), element_types
 inline constexpr size_t input_count = static_cast<size_t>(element::i32);
 
 struct element_info {
-  std::array<std::string_view, 3> names;  // The first is the one that reports use.
+  detail::format format;
   element accumulator;
   size_t bytes;
   void (*encode)(double value, std::byte* to);  // Rounds to nearest even.
@@ -45,7 +44,7 @@ struct element_info {
 
 const element_info& info(element type);
 
-inline std::string_view name(element type) { return info(type).names[0]; }
+inline std::string_view name(element type) { return describe(info(type).format).name; }
 inline element accumulator_of(element type) { return info(type).accumulator; }
 inline bool is_integer(element type) { return accumulator_of(type) == element::i32; }
 

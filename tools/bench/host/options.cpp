@@ -1,68 +1,29 @@
 #include "options.hpp"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
-#include <locale>
 #include <map>
-#include <stdexcept>
+#include <wavemma/version.hpp>
+
+#include "common/words.hpp"
 
 namespace wavemma::bench {
 namespace {
 
+using tools::clean;
+using tools::refuse;
+using tools::to_number;
 using words = std::vector<std::string>;
 
 constexpr int max_extent = 1 << 30;
 constexpr int max_repeats = 1'000'000;
-
-[[noreturn]] void refuse(const std::string& flag, const std::string& text, const std::string& why) {
-  throw std::invalid_argument(flag + " '" + text + "': " + why);
-}
-
-// In lower case, without surrounding white space.
-std::string clean(const std::string& text) {
-  constexpr auto space = " \t\r\n";
-  std::string word = text.substr(0, text.find_last_not_of(space) + 1);
-  word.erase(0, word.find_first_not_of(space));
-  for (char& c : word) c = std::tolower(c, std::locale::classic());
-  return word;
-}
-
-// Stricter than CLI11, which reads 010 as octal and lets -1 wrap around.
-template <class T>
-std::optional<T> to_number(const std::string& text, T low, T high) {
-  const std::string digits = clean(text);
-  const char* const end = digits.data() + digits.size();
-  T value{};
-  const int plus = digits[0] == '+' && digits[1] != '-' ? 1 : 0;
-  const auto [stop, error] = std::from_chars(digits.data() + plus, end, value);
-  if (error == std::errc{} && stop == end && low <= value && value <= high) return value;
-  return std::nullopt;
-}
 
 template <class T>
 T parse_whole(const std::string& flag, const std::string& text, T low, T high) {
   if (const auto value = to_number(text, low, high)) return *value;
   refuse(flag, text,
          "expected a whole number from " + std::to_string(low) + " to " + std::to_string(high));
-}
-
-gemm_size parse_size(const std::string& text) {
-  const std::string word = clean(text);
-  const size_t first = word.find('x');
-  const size_t last = word.rfind('x');
-  if (std::count(word.begin(), word.end(), 'x') != 2) {
-    refuse("--size", text, "expected MxNxK, such as 4096x4096x4096");
-  }
-  const auto extent = [&](const std::string& part) {
-    if (const auto value = to_number(part, 1, max_extent)) return *value;
-    refuse("--size", text,
-           "M, N and K must be whole numbers from 1 to " + std::to_string(max_extent));
-  };
-  return {extent(word.substr(0, first)), extent(word.substr(first + 1, last - first - 1)),
-          extent(word.substr(last + 1))};
 }
 
 std::string type_names() {
@@ -74,12 +35,10 @@ std::string type_names() {
 }
 
 element parse_type(const std::string& text) {
-  const std::string word = clean(text);
+  const detail::format meant = tools::to_format(text);
   for (size_t i = 0; i < input_count; ++i) {
     const auto type = static_cast<element>(i);
-    for (const auto spelling : info(type).names) {
-      if (!spelling.empty() && spelling == word) return type;
-    }
+    if (info(type).format == meant) return type;
   }
   refuse("--type", text, "unknown type; choose from " + type_names());
 }
@@ -142,6 +101,7 @@ std::optional<options> parse_options(int argc, const char* const* argv, bool mod
 
   CLI::App app{"Validates and times D = alpha * A * B + beta * C.", "wavemma-bench"};
   app.footer("The first three options may repeat, or take a list with commas.");
+  app.set_version_flag("--version", "wavemma-bench " WAVEMMA_VERSION_STRING, "Print the version");
   const auto add = [&](const char* flag, auto& value, const char* kind, const std::string& help) {
     return app.add_option(flag, value, help)->type_name(kind)->capture_default_str();
   };
@@ -158,8 +118,7 @@ std::optional<options> parse_options(int argc, const char* const* argv, bool mod
                "Try each tile shape and band, and print the best as tunings");
   const auto add_file = [&](const char* flag, std::optional<std::string>& path, const char* help) {
     const auto take = [flag, &path](const std::string& text) {
-      if (text.rfind("--", 0) == 0) refuse(flag, text, "expected a file name, not an option");
-      path = text;
+      path = tools::parse_file_name(flag, text);
     };
     app.add_option_function<std::string>(flag, take, help)->type_name("FILE");
   };
@@ -170,13 +129,18 @@ std::optional<options> parse_options(int argc, const char* const* argv, bool mod
   } catch (const CLI::CallForHelp&) {
     out << app.help();
     return std::nullopt;
+  } catch (const CLI::CallForVersion&) {
+    out << app.version() << '\n';
+    return std::nullopt;
   }
 
   for (const auto& type_text : types) {
     const element type = parse_type(type_text);
     for (const auto& size_text : sizes) {
-      const gemm_size size = parse_size(size_text);
-      result.problems.push_back({type, size, parse_scalar("--alpha", alpha, type, size.k),
+      const auto [m, n, k] = tools::parse_extents("--size", size_text, max_extent);
+      result.problems.push_back({type,
+                                 {m, n, k},
+                                 parse_scalar("--alpha", alpha, type, k),
                                  parse_scalar("--beta", beta, type, 1)});
     }
   }

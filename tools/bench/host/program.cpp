@@ -6,7 +6,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "output_file.hpp"
+#include "common/output_file.hpp"
 #include "report.hpp"
 #include "tunings.hpp"
 
@@ -47,8 +47,8 @@ void measure_all(device& gpu, report& results, std::ostream& err) {
 }
 
 int benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
-  const std::optional<output_file> csv(settings.csv);
-  const std::optional<output_file> json(settings.json);
+  const std::optional<tools::output_file> csv(settings.csv);
+  const std::optional<tools::output_file> json(settings.json);
   if (csv && json && csv->overwrites(*json)) {
     throw std::invalid_argument("--csv and --json name the same file");
   }

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <stdexcept>
 
-namespace wavemma::bench {
+namespace wavemma::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -58,11 +58,11 @@ void output_file::write(const std::string& text) const {
 }
 
 fs::path output_file::draft() const {
-  return path_.parent_path() / (".wavemma-bench-" + std::to_string(getpid()));
+  return path_.parent_path() / (".wavemma-draft-" + std::to_string(getpid()));
 }
 
 void output_file::fail(const std::error_code& cause) const {
   throw std::runtime_error("cannot write '" + name_ + "': " + cause.message());
 }
 
-}  // namespace wavemma::bench
+}  // namespace wavemma::tools

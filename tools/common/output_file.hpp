@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-namespace wavemma::bench {
+namespace wavemma::tools {
 
 class output_file {
  public:
@@ -25,4 +25,4 @@ class output_file {
   bool stream_ = false;
 };
 
-}  // namespace wavemma::bench
+}  // namespace wavemma::tools
