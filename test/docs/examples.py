@@ -2,10 +2,12 @@
 
 A block holds whole declarations, and sees the earlier blocks of its page. All are compiled together
 for the CPU model. One that opens with `// From PATH` is a quotation, and must match that file.
+A page with a `main` is a whole program: above the smoke level it is also built alone, and run.
 """
 
 from __future__ import annotations
 
+import os
 import re
 import subprocess
 import sys
@@ -18,6 +20,7 @@ BLOCK = re.compile(r"^ *```(?:cpp|c\+\+|cuda|hip)\n(.*?)^ *```$", re.MULTILINE |
 INCLUDE = re.compile(r"^ *#include.*$", re.MULTILINE)
 QUOTATION = re.compile(r" *// From (\S+)\n(.*)", re.DOTALL)
 PREAMBLE = ["#include <wavemma/gemm.hpp>", "namespace wm = wavemma;"]
+COMPILE = [str(ROOT / "tools/wavemma-cxx"), "--model", "gfx942", "-Wall", "-Werror", "-Wno-unused"]
 
 
 def blocks(page: Path) -> Iterator[tuple[int, str]]:
@@ -33,30 +36,50 @@ def quotes(quotation: str, file: Path) -> bool:
     return all(line.split() in lines for line in quotation.splitlines() if line.strip())
 
 
-def check(pages: list[Path]) -> bool:
-    includes, body, faults = [], [], []
-    for number, page in enumerate(pages):
-        body.append(f"namespace page_{number} {{")
-        for line, code in blocks(page):
-            if quotation := QUOTATION.fullmatch(code):
-                file = ROOT / quotation[1]
-                if not (file.is_file() and quotes(quotation[2], file)):
-                    faults.append(f"{page}:{line}: error: this is not in {quotation[1]}")
-            else:
-                includes += INCLUDE.findall(code)
-                body += [f'#line {line} "{page}"', INCLUDE.sub("", code)]
-        body.append("}")
-    for fault in faults:
-        print(fault, file=sys.stderr)
+def misquotes(page: Path) -> Iterator[str]:
+    for line, code in blocks(page):
+        if quotation := QUOTATION.fullmatch(code):
+            file = ROOT / quotation[1]
+            if not (file.is_file() and quotes(quotation[2], file)):
+                yield f"{page}:{line}: error: this is not in {quotation[1]}"
 
-    with TemporaryDirectory(prefix="wavemma-") as scratch:
-        source = Path(scratch, "examples.cpp")
-        source.write_text("\n".join([*includes, *PREAMBLE, *body, ""]), encoding="utf-8")
-        flags = ["--model", "gfx942", "-fsyntax-only", "-Wall", "-Werror", "-Wno-unused"]
-        compiler = subprocess.run([ROOT / "tools/wavemma-cxx", *flags, source], check=False)
-    return compiler.returncode == 0 and not faults
+
+def source_of(page: Path) -> str:
+    own = ((line, code) for line, code in blocks(page) if not QUOTATION.fullmatch(code))
+    return "".join(f'#line {line} "{page}"\n{code}' for line, code in own)
+
+
+def compiles(source: str, scratch: Path, *flags: str) -> bool:
+    file = scratch / "examples.cpp"
+    file.write_text(source, encoding="utf-8")
+    return subprocess.run([*COMPILE, *flags, file], check=False).returncode == 0
+
+
+def runs(source: str, scratch: Path) -> bool:
+    program = str(scratch / "example")
+    built = compiles(source, scratch, "-O0", "-o", program)
+    return built and subprocess.run([program], check=False).returncode == 0
+
+
+def check(pages: list[Path], scratch: Path) -> list[str]:
+    """The faults in these pages."""
+    faults = [fault for page in pages for fault in misquotes(page)]
+    sources = {page: source_of(page) for page in pages}
+    lines = [*INCLUDE.findall("".join(sources.values())), *PREAMBLE]
+    for number, source in enumerate(sources.values()):
+        lines += [f"namespace page_{number} {{", INCLUDE.sub("", source), "}"]
+    if not compiles("\n".join([*lines, ""]), scratch, "-fsyntax-only"):
+        return [*faults, "error: the examples do not compile"]
+
+    if os.environ.get("WAVEMMA_TEST_LEVEL") != "smoke":
+        for page, source in sources.items():
+            if "int main(" in source and not runs(source, scratch):
+                faults.append(f"{page}: error: this page's program failed")
+    return faults
 
 
 if __name__ == "__main__":
     manual = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    sys.exit(0 if check([Path(name) for name in sys.argv[1:]] or manual) else 1)
+    with TemporaryDirectory(prefix="wavemma-") as folder:
+        found = check([Path(name) for name in sys.argv[1:]] or manual, Path(folder))
+    sys.exit("\n".join(found) or None)
