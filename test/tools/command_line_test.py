@@ -41,6 +41,25 @@ class CommandLine(ScratchTest):
     def test_help(self):
         self.assertIn("usage: wavemma-cxx", self.cxx("a.cpp", "--help"))
 
+    def test_version(self):
+        self.assertRegex(self.cxx("--model=gfx942", "--version"), r"^wavemma-cxx \d+\.\d+\.\d+\n$")
+        self.assertIn("--version", self.arguments("--target", "gfx942", "a.cpp", "--version"))
+
+    def test_a_failed_model_build_names_the_missing_package(self):
+        # This compiler fails on a.cpp, and on any command or input that mentions $LACKS.
+        script = """case $* in --version) exit ;; *a.cpp) exit 1 ;; esac
+                    ! echo "$* $(cat)" | grep -qe "$LACKS" """
+        self.write("echo", f"#!/bin/sh\n{script}\n")
+        for lacks, message in (
+            ("boost/", "needs Boost.Context: install libboost-context-dev"),
+            ("-lboost_context", "needs Boost.Context"),
+            ("omp.h", "needs OpenMP"),
+            ("nothing", "^$"),
+            ("include", "^$"),
+        ):
+            output = self.cxx("--model=gfx942", "a.cpp", succeeds=False, CXX=self.echo, LACKS=lacks)
+            self.assertRegex(output, message)
+
     def test_mistakes_get_one_line(self):
         for arguments, message in (
             ("a.cpp", "give either --target"),

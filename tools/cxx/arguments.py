@@ -71,6 +71,10 @@ class Request:
         return [] if any(a.name.startswith(prefixes) for a in self.of_kind(Kind.FLAG)) else [flag]
 
     @property
+    def has_files(self) -> bool:
+        return any(a.kind is not Kind.FLAG or a.name[0] == "@" for a in self.arguments)
+
+    @property
     def links(self) -> bool:
         stops = ("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-dc", "-ptx", "-cubin", "-fatbin")
         return not self.has(*stops)

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import LIBRARY, UserError
+from . import LIBRARY, ROOT, UserError
 from .arguments import Request
 
 
@@ -32,12 +32,13 @@ def _cached(path: str) -> str:
 def hip_compiler() -> list[str]:
     rocm = os.environ.get("ROCM_PATH") or "/opt/rocm"
     candidates = [f"{rocm}/bin/hipcc", "hipcc", _cached("hip/clang-22/bin/hipcc")]
-    return _find("HIPCXX", candidates, "no HIP compiler: install ROCm, run scripts/hip-toolchain")
+    advice = f"no HIP compiler: install ROCm, run {ROOT}/scripts/hip-toolchain"
+    return _find("HIPCXX", candidates, advice)
 
 
 def cuda_compiler() -> list[str]:
     candidates = ["nvcc", "/usr/local/cuda/bin/nvcc", _cached("cuda/bin/nvcc")]
-    return _find("CUDACXX", candidates, "no nvcc: install CUDA, run scripts/cuda-toolchain")
+    return _find("CUDACXX", candidates, f"no nvcc: install CUDA, run {ROOT}/scripts/cuda-toolchain")
 
 
 def host_compiler() -> list[str]:

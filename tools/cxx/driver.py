@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import UserError, amd, model, nvidia
+from . import UserError, amd, model, nvidia, version
 from .arguments import Kind, Request, parse, words
 from .compilers import cuda_compiler, hip_compiler
 
@@ -25,6 +25,7 @@ Compiles HIP or CUDA sources (.cpp, .hip, .cu) with wavemma's include paths.
   --warp32         The source assumes that a warp has 32 lanes.
   --compiler PATH  Use this compiler.
   --find hip|cuda  Alone: print the path of that compiler.
+  --version        Print wavemma's version.
   --help           Print this text.
 
 Options may come in any position. All other arguments go to the compiler.
@@ -45,7 +46,7 @@ def _build(request: Request) -> None:
         # The compiler's own check would see only the rewritten copy.
         if Path(source).resolve() == Path(request.value("-o") or "").resolve():
             raise UserError(f"-o would overwrite the source {source}")
-    if all(a.kind is Kind.FLAG and a.name[0] != "@" for a in request.arguments):
+    if not request.has_files:
         raise UserError("no input files")
 
     if request.models:
@@ -64,8 +65,10 @@ def main(argv: list[str]) -> int:
             print(HELP, end="")
         elif argv in (["--find", "hip"], ["--find", "cuda"]):
             print((hip_compiler() if argv[1] == "hip" else cuda_compiler())[0])
+        elif (request := parse(argv)).has("--version") and not request.has_files:
+            print("wavemma-cxx", version())
         else:
-            _build(parse(argv))
+            _build(request)
     except (UserError, OSError) as error:
         print(f"wavemma-cxx: error: {error}", file=sys.stderr)
         return 1

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from . import UserError
 from .arguments import Kind, Request, words
 from .compilers import host_compiler, library_flags, output, run
 from .rewrite import rewrite
 
 _DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
+
+# A name, its Debian package, a header, and the flag that links it. g++ comes with OpenMP.
+_DEPENDENCIES = (
+    (
+        "Boost.Context",
+        "libboost-context-dev",
+        "boost/context/detail/fcontext.hpp",
+        "-lboost_context",
+    ),
+    ("OpenMP", "this clang's libomp-dev", "omp.h", "-fopenmp"),
+)
 
 # These warnings rely on seeing comments or macros, which preprocessing removes.
 # g++ also notes that it once passed over-aligned kernel arguments differently.
@@ -60,8 +74,34 @@ def _dependency_flags(request: Request, source: str) -> list[str]:
     ]
 
 
+def _check_dependencies(request: Request, compiler: list[str]) -> None:
+    """Names the package that the model lacks, if there is one."""
+    searches = ("-I", "-L", "-B", "-isystem", "-idirafter", "-isysroot", "--sysroot", "@")
+    paths = words(flag for flag in request.of_kind(Kind.FLAG) if flag.name.startswith(searches))
+
+    def finds(header: str, library: str) -> bool:
+        last_step = ["-shared", library] if request.links else ["-E"]
+        probe = [*compiler, *paths, "-x", "c++", "-", *last_step, "-o", os.devnull]
+        source = f"#if !__has_include(<{header}>)\n#error\n#endif\n".encode()
+        return subprocess.run(probe, input=source, capture_output=True).returncode == 0
+
+    for name, package, header, library in _DEPENDENCIES:
+        # If even the standard library fails, the fault is in the compiler or the flags.
+        if not finds(header, library) and finds("cstddef", "-lm"):
+            raise UserError(f"the CPU model needs {name}: install {package} or its equivalent")
+
+
 def build(request: Request) -> None:
     compiler = [request.compiler] if request.compiler else host_compiler()
+    try:
+        _compile(request, compiler)
+    except subprocess.CalledProcessError:
+        # Only now, so that a build which finds them in some other way is never refused.
+        _check_dependencies(request, compiler)
+        raise
+
+
+def _compile(request: Request, compiler: list[str]) -> None:
     is_clang = b"clang" in output([*compiler, "--version"])
     command = [*compiler, *model_flags(request)]
     # These come last, since a later -Wall would turn clang's warnings on again.
