@@ -64,15 +64,33 @@ need_packages() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+# need_python_environment FOLDER PIP-ARGUMENT...: makes a virtual environment, unless that was done.
+need_python_environment() {
+  local home=$1
+  shift
+  [[ ! -f $home/complete ]] || return 0
+  need python3=python3
+  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+  say "installing $* in $home"
+  python3 -m venv --clear "$home"
+  "$home/bin/pip" install -q --disable-pip-version-check "$@" >&2
+  touch "$home/complete"
+}
+
+# need_python_packages FILE: puts first on PATH a Python with the packages of that requirements file.
+need_python_packages() {
+  local home
+  home=$cache/python/$(sha256sum <"$1" | cut -c-16)
+  need_python_environment "$home" -r "$1"
+  PATH=$home/bin:$PATH
+}
+
 # need_python_tool NAME VERSION: puts that tool on PATH, from an environment of its own in the cache.
 need_python_tool() {
   local home=$cache/python/$1-$2
   if [[ ! -x $home/tool/$1 ]]; then
-    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-    say "installing $1 $2 in $home"
-    python3 -m venv --clear "$home"
-    "$home/bin/pip" install -q --disable-pip-version-check "$1==$2" >&2
-    mkdir "$home/tool"
+    need_python_environment "$home" "$1==$2"
+    mkdir -p "$home/tool"
     ln -s "$home/bin/$1" "$home/tool/"
   fi
   PATH=$home/tool:$PATH
@@ -86,7 +104,10 @@ need_build_tools() {
   cmake --version | awk 'NR == 1 { print $3 "\n3.25" }' | sort -rVC || need_python_tool cmake 3.31.6
 }
 
-need_model() { need libboost_context.so=libboost-context-dev; }
+need_model() {
+  need "${CXX:-g++}=g++" python3=python3
+  need libboost_context.so=libboost-context-dev
+}
 
 # Prints the names of this machine's GPUs, one a line.
 gpus() {
