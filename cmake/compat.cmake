@@ -3,8 +3,6 @@
 #   wavemma::rocwmma  <rocwmma/...>; with nvcc, HIP's names too
 #   wavemma::nvcuda   <mma.h>; with the HIP compiler, CUDA's names too
 #   wavemma::warp32   wavemma-cxx's --warp32
-#
-# They are not imported, since the folders of imported targets come after the vendors' own.
 if(TARGET wavemma::warp32)
   return()
 endif()
@@ -14,17 +12,20 @@ block()
   set(runtime "${root}/library/runtime")
 
   foreach(name rocwmma nvcuda warp32)
-    add_library(wavemma_${name} INTERFACE)
-    add_library(wavemma::${name} ALIAS wavemma_${name})
-    target_compile_features(wavemma_${name} INTERFACE cxx_std_17)
-    target_include_directories(wavemma_${name} INTERFACE "${root}/library/include" "${root}/library/compat")
+    # Imported, so that a library which links one can be exported. Not SYSTEM, since such folders
+    # come after the vendors' own.
+    add_library(wavemma::${name} INTERFACE IMPORTED GLOBAL)
+    set_target_properties(wavemma::${name} PROPERTIES SYSTEM OFF)
+    add_library(wavemma_${name} ALIAS wavemma::${name})
+    target_compile_features(wavemma::${name} INTERFACE cxx_std_17)
+    target_include_directories(wavemma::${name} INTERFACE "${root}/library/include" "${root}/library/compat")
   endforeach()
 
-  target_include_directories(wavemma_rocwmma INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${runtime}/hip_on_cuda>")
-  target_include_directories(wavemma_nvcuda INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:${runtime}/cuda_on_hip>")
+  target_include_directories(wavemma::rocwmma INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${runtime}/hip_on_cuda>")
+  target_include_directories(wavemma::nvcuda INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:${runtime}/cuda_on_hip>")
 
-  target_compile_definitions(wavemma_warp32 INTERFACE WAVEMMA_WARP32=1)
-  target_include_directories(wavemma_warp32 INTERFACE
+  target_compile_definitions(wavemma::warp32 INTERFACE WAVEMMA_WARP32=1)
+  target_include_directories(wavemma::warp32 INTERFACE
     "$<$<COMPILE_LANGUAGE:HIP>:${runtime}/cuda_on_hip;${runtime}/warp32>")
-  target_compile_options(wavemma_warp32 INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include wavemma_warp32.hpp>")
+  target_compile_options(wavemma::warp32 INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include wavemma_warp32.hpp>")
 endblock()

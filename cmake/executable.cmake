@@ -11,9 +11,12 @@ option(WAVEMMA_WARP32 "Give WARP32 to every wavemma_add_executable" OFF)
 # of one GPU, or on the given GPUs, all of one vendor. WARP32 is wavemma-cxx's --warp32.
 # Link more with target_link_libraries(<name> PRIVATE ...).
 #
-# TARGETS enables the HIP or CUDA language. Inside a function CMake cannot, so enable it beforehand.
+# It enables the language that it needs. Inside a function CMake cannot, so enable that beforehand.
 macro(wavemma_add_executable name)
   cmake_parse_arguments(_wavemma "WARP32" "MODEL" "TARGETS;SOURCES" ${ARGN})
+  if(_wavemma_MODEL AND NOT CMAKE_CXX_COMPILER_LOADED)
+    enable_language(CXX)
+  endif()
   _wavemma_enable_languages(${_wavemma_TARGETS})
   _wavemma_add_executable(${name} ${ARGN})
   if(WAVEMMA_WARP32)
@@ -41,7 +44,11 @@ endfunction()
 
 function(_wavemma_build_for_model name root model)
   if(NOT TARGET Boost::context OR NOT TARGET OpenMP::OpenMP_CXX)
-    find_package(Boost CONFIG REQUIRED COMPONENTS context)
+    find_package(Boost CONFIG QUIET COMPONENTS context)
+    if(NOT TARGET Boost::context)
+      message(FATAL_ERROR "${name}: the CPU model needs Boost.Context: install libboost-context-dev "
+                          "or its equivalent, or set Boost_ROOT.")
+    endif()
     find_package(OpenMP REQUIRED COMPONENTS CXX)
   endif()
   target_link_libraries(${name} PRIVATE Boost::context OpenMP::OpenMP_CXX)
