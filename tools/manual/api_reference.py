@@ -49,8 +49,6 @@ class Header(DoxygenGroupDirective):
         self.options = {"content-only": None, "members": ""}
         entries = [node for node in super().run() if isinstance(node, addnodes.desc)]
 
-        if any("detail::" in entry.astext() for entry in entries):
-            LOG.warning("a public declaration shows detail::", location=self.get_location())
         lines = names_in(group, self.env)
         entries.sort(key=lambda entry: lines[next(entry.findall(nodes.target))["ids"][0]])
         return [*description.children, *map(tidied, entries)]
