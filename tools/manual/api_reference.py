@@ -49,6 +49,9 @@ class Header(DoxygenGroupDirective):
         self.options = {"content-only": None, "members": ""}
         entries = [node for node in super().run() if isinstance(node, addnodes.desc)]
 
+        for entry in entries:
+            if not entry[-1].astext():  # Doxygen lets an empty struct pass.
+                LOG.warning("%s has no comment", entry[0].astext(), location=self.get_location())
         lines = names_in(group, self.env)
         entries.sort(key=lambda entry: lines[next(entry.findall(nodes.target))["ids"][0]])
         return [*description.children, *map(tidied, entries)]
