@@ -1,0 +1,1 @@
+"""The modules behind wavemma-plot."""

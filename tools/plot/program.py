@@ -1,0 +1,65 @@
+"""The command line of wavemma-plot."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from cxx import UserError, version
+
+from .chart import Chart, arrange
+from .results import read
+
+
+def _render(chart: Chart, kind: str) -> bytes:
+    try:
+        from .drawing import render  # Slow to import, and --help must work without it.
+    except ImportError as error:
+        raise UserError(f"needs matplotlib: python3 -m pip install matplotlib ({error})") from error
+    return render(chart, kind)
+
+
+def _save(name: str, content: bytes) -> None:
+    """Writes beside the file, then renames, so that it is whole or as it was."""
+    path = Path(os.path.realpath(name))
+    draft = path.parent / f".wavemma-draft-{os.getpid()}"
+    try:
+        try:
+            draft.write_bytes(content)
+            if path.exists():
+                path.open("ab").close()  # Renaming would replace even a read-only file.
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot write '{name}': {error.strerror}") from error
+
+
+def _plot(files: list[str], output: str) -> None:
+    kind = Path(output).suffix[1:].lower()
+    if kind not in ("png", "svg", "pdf"):
+        raise UserError(f"--output '{output}': expected a name that ends in .png, .svg or .pdf")
+    chart = arrange([result for file in dict.fromkeys(files) for result in read(file)])
+    _save(output, _render(chart, kind))
+    for run in chart.left_out:
+        print(f"wavemma-plot: left out: {run}", file=sys.stderr)
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="wavemma-plot", description="Plots GEMM speed against size, beside the vendor's BLAS."
+    )
+    parser.add_argument("files", nargs="+", metavar="JSON", help="from wavemma-bench --json")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=".png, .svg or .pdf")
+    parser.add_argument("--version", action="version", version=f"wavemma-plot {version()}")
+    options = parser.parse_intermixed_args(argv)
+    try:
+        _plot(options.files, options.output)
+    except UserError as error:
+        print(f"wavemma-plot: {error}", file=sys.stderr)
+        return 2
+    return 0

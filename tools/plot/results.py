@@ -1,0 +1,117 @@
+"""Reads the files that wavemma-bench --json writes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cxx import UserError
+
+FORMAT_VERSION = 1
+MOST_BYTES = 64 << 20
+
+
+class Size(NamedTuple):
+    m: int
+    n: int
+    k: int
+
+    @property
+    def is_cube(self) -> bool:
+        return self.m == self.n == self.k
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One library's run. It has no speed if it failed, or was too short for the clock."""
+
+    library: str
+    passed: bool
+    tflops: float | None
+
+
+@dataclass(frozen=True)
+class Result:
+    file: str
+    device: str
+    model: bool
+    type: str
+    layout: str
+    reads_c: bool
+    tuned: bool
+    size: Size
+    ours: Timing
+    blas: Timing | None
+
+
+class _Kind(NamedTuple):
+    name: str
+    accepts: Callable[[Any], bool]
+
+
+# type(), since a bool is an int. NaN fails every comparison.
+_TEXT = _Kind("text", lambda x: type(x) is str)
+_TRUTH = _Kind("true or false", lambda x: type(x) is bool)
+_NUMBER = _Kind("a number", lambda x: type(x) in (int, float))
+_EXTENT = _Kind("a whole number from 1 to 2^30", lambda x: type(x) is int and 1 <= x <= 1 << 30)
+_SPEED = _Kind("a speed or null", lambda x: x is None or (_NUMBER.accepts(x) and 0 < x < 1e12))
+_STATUS = _Kind("PASS or FAIL", lambda x: x in ("PASS", "FAIL"))
+
+
+def _result(file: str, number: int, record: object) -> Result:
+    where = f"{file}: result {number}"
+    if not isinstance(record, dict):
+        raise UserError(f"{where} is not an object")
+
+    def field(name: str, kind: _Kind) -> Any:
+        if name not in record:
+            raise UserError(f"{where} has no '{name}'")
+        if not kind.accepts(record[name]):
+            raise UserError(f"{where}: '{name}' is {json.dumps(record[name]):.40}, not {kind.name}")
+        return record[name]
+
+    def timing(library: str, prefix: str) -> Timing:
+        passed = field(f"{prefix}status", _STATUS) == "PASS"
+        return Timing(library, passed, field(f"{prefix}tflops", _SPEED) if passed else None)
+
+    return Result(
+        file=file,
+        device=field("device", _TEXT),
+        model=field("model", _TRUTH),
+        type=field("type", _TEXT),
+        layout=field("layout", _TEXT),
+        reads_c=field("beta", _NUMBER) != 0,
+        tuned=record.get("shape") is not None,
+        size=Size(field("m", _EXTENT), field("n", _EXTENT), field("k", _EXTENT)),
+        ours=timing("wavemma", ""),
+        blas=timing(field("blas", _TEXT), "blas_") if record.get("blas_status") else None,
+    )
+
+
+def read(file: str) -> list[Result]:
+    try:
+        with Path(file).open("rb") as stream:
+            data = stream.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise UserError(f"{file} is larger than {MOST_BYTES >> 20} MiB")
+        document = json.loads(data)
+    except OSError as error:
+        raise UserError(f"cannot read '{file}': {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{file} is not the JSON of wavemma-bench --json: {error}") from error
+
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise UserError(f"{file} is not from wavemma-bench --json: it has no valid format_version")
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"{file} has format_version {version}, and this program reads up to {FORMAT_VERSION}: "
+            "use a newer wavemma-plot"
+        )
+    records = document.get("results")
+    if not isinstance(records, list) or not records:
+        raise UserError(f"{file} has no list of results")
+    return [_result(file, number, record) for number, record in enumerate(records, 1)]
