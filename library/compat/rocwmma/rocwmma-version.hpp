@@ -7,7 +7,7 @@
 #define ROCWMMA_VERSION_PATCH 0
 // NOLINTEND(cppcoreguidelines-macro-to-enum)
 
-#if !defined(__HIPCC_RTC__)
+#if !defined(__HIPCC_RTC__) && !defined(__CUDACC_RTC__)
 #include <string>
 
 inline std::string rocwmma_get_version() {

@@ -1,5 +1,6 @@
 // Sets aside macros that programs often define and that break our headers or the vendors', until
 // restore_macros.hpp. Neither has an include guard.
+#if !defined(__CUDACC_RTC__)  // NVRTC cannot bring a macro back.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #pragma push_macro("M")
@@ -18,3 +19,4 @@
 #undef __shfl_up_sync
 #undef __shfl_down_sync
 #undef __shfl_xor_sync
+#endif

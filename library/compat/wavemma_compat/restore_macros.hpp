@@ -1,4 +1,5 @@
 // Undoes hide_macros.hpp.
+#if !defined(__CUDACC_RTC__)
 #pragma pop_macro("min")
 #pragma pop_macro("max")
 #pragma pop_macro("M")
@@ -8,3 +9,4 @@
 #pragma pop_macro("__shfl_up_sync")
 #pragma pop_macro("__shfl_down_sync")
 #pragma pop_macro("__shfl_xor_sync")
+#endif

@@ -5,6 +5,10 @@
 // an extent is over 2^30, or 256 rows span 4 GiB. The same call always gives the same bits.
 #pragma once
 
+#if defined(__HIPCC_RTC__) || defined(__CUDACC_RTC__)
+#error "wavemma/gemm.hpp is host code. In a kernel compiled at run time, use wavemma/wavemma.hpp."
+#endif
+
 #include <wavemma/gemm/launch.hpp>
 
 namespace wavemma {

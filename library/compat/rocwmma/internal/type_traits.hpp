@@ -1,8 +1,10 @@
 // The element types and what describes them. AMD's samples include this header by name.
 #pragma once
 
+#include <wavemma/support/attributes.hpp>
+
 // HIP for nvcc renames functions with macros, which restore_macros.hpp must not undo.
-#if !defined(__HIPCC_RTC__)
+#if !defined(WAVEMMA_RTC)
 #include <hip/hip_runtime.h>
 #endif
 
@@ -10,7 +12,7 @@
 #include <wavemma_compat/hide_macros.hpp>
 #include <rocwmma/internal/types.hpp>
 #include <rocwmma/internal/utility.hpp>
-#if !defined(__HIPCC_RTC__)
+#if !defined(WAVEMMA_RTC)
 #include <rocwmma/internal/standard_library.hpp>
 #endif
 #include <wavemma_compat/restore_macros.hpp>

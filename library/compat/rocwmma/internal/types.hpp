@@ -1,7 +1,11 @@
 // rocWMMA's tags and element types.
 #pragma once
 
-#if !defined(__HIPCC_RTC__)
+#include <wavemma/support/attributes.hpp>
+
+#if defined(WAVEMMA_RTC)
+#include <wavemma_compat/rtc_types.hpp>
+#else
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_fp16.h>
 #include <hip/hip_fp8.h>
@@ -51,7 +55,7 @@ template <>
 inline constexpr format format_of<rocwmma_xfloat32> = format::xf32;
 }  // namespace wavemma::detail
 
-#if defined(__HIPCC_RTC__)  // Not every hipRTC has HIP's own.
+#if defined(WAVEMMA_RTC)  // NVRTC and older hipRTCs lack HIP's own.
 using hip_fp8_e4m3 = wavemma::float8_t;
 using hip_fp8_e5m2 = wavemma::bfloat8_t;
 using hip_fp8_e4m3_fnuz = wavemma::float8_fnuz_t;
@@ -80,8 +84,13 @@ using wavemma::int8_t;
 using wavemma::size_t;
 using wavemma::uint16_t;
 using wavemma::uint8_t;
+#if defined(__CUDACC_RTC__)
+using int64_t = decltype(static_cast<char*>(nullptr) - static_cast<char*>(nullptr));
+using uint64_t = size_t;
+#else
 using int64_t = __INT64_TYPE__;
 using uint64_t = __UINT64_TYPE__;
+#endif
 using index_t = int32_t;
 
 using wavemma::float16_t;

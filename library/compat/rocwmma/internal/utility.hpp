@@ -3,14 +3,14 @@
 
 #include <rocwmma/internal/types.hpp>
 
-#if !defined(__HIPCC_RTC__) && !defined(WAVEMMA_CUDA)
+#if !defined(WAVEMMA_RTC) && !defined(WAVEMMA_CUDA)
 #include <algorithm>
 #endif
 
 namespace rocwmma {
 
 // The standard's own where device code may call them, so that `using namespace std` is no clash.
-#if !defined(__HIPCC_RTC__) && !defined(WAVEMMA_CUDA)
+#if !defined(WAVEMMA_RTC) && !defined(WAVEMMA_CUDA)
 using std::max;
 using std::min;
 #else
@@ -24,7 +24,7 @@ WAVEMMA_CONSTEXPR const T& max(const T& a, const T& b) {
 }
 #endif
 
-#if defined(__HIPCC_RTC__)
+#if defined(WAVEMMA_RTC)
 template <class T, class U>
 inline constexpr bool is_same_v = wavemma::detail::is_same<T, U>;
 template <bool Condition, class T, class U>
@@ -32,7 +32,11 @@ using conditional_t = wavemma::detail::conditional<Condition, T, U>;
 template <bool Condition, class T = void>
 using enable_if_t = conditional_t<sizeof(wavemma::detail::enable_if<Condition>) != 0, T, T>;
 template <class T>
+#if defined(__CUDACC_RTC__)
+using decay_t = wavemma::detail::plain<T>;
+#else
 using decay_t = __decay(T);
+#endif
 #endif
 
 template <class T, class U>

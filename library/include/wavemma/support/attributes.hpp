@@ -13,6 +13,11 @@
 #endif
 #endif
 
+// Run-time compilers have the runtime built in, and no standard library.
+#if defined(__HIPCC_RTC__) || defined(__CUDACC_RTC__)
+#define WAVEMMA_RTC 1
+#endif
+
 #if defined(__HIP__)
 #define WAVEMMA_DEVICE __attribute__((device, always_inline)) inline
 #define WAVEMMA_HOST_DEVICE __attribute__((host, device, always_inline)) inline

@@ -10,22 +10,40 @@
 #endif
 
 namespace wavemma::detail {
+#if defined(__CUDACC_RTC__)
+// NVRTC has no __COUNTER__. Each row declares an overload that fits better than the last one's.
+// That counts to 190, and NVRTC nests templates 200 deep.
+template <int Count>
+struct at_least : at_least<Count - 1> {};
+template <>
+struct at_least<0> {};
+constant<0> rows_so_far(at_least<0>*);
+#define WAVEMMA_NEXT_ROW decltype(rows_so_far(static_cast<at_least<190>*>(nullptr)))::value
+#define WAVEMMA_COUNT_ROW \
+  constant<WAVEMMA_NEXT_ROW + 1> rows_so_far(at_least<WAVEMMA_NEXT_ROW + 1>*);
+#else
 static constexpr int first_row = __COUNTER__ + 1;
-}
+#define WAVEMMA_NEXT_ROW (__COUNTER__ - first_row)
+#define WAVEMMA_COUNT_ROW
+#endif
+}  // namespace wavemma::detail
 
 #define WAVEMMA_ROW(issue, ...)                     \
   template <>                                       \
-  struct instruction_row<__COUNTER__ - first_row> { \
+  struct instruction_row<WAVEMMA_NEXT_ROW> {        \
     static constexpr instruction info{__VA_ARGS__}; \
     issue                                           \
-  };
+  };                                                \
+  WAVEMMA_COUNT_ROW
 #include <wavemma/target/amd_instructions.hpp>
 #include <wavemma/target/nvidia_instructions.hpp>
 #undef WAVEMMA_ROW
 
 namespace wavemma::detail {
 
-inline constexpr int instruction_count = __COUNTER__ - first_row;
+inline constexpr int instruction_count = WAVEMMA_NEXT_ROW;
+#undef WAVEMMA_NEXT_ROW
+#undef WAVEMMA_COUNT_ROW
 
 #if defined(__clang__)
 #pragma clang diagnostic pop
