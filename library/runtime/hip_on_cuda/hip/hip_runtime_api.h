@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 #include <hip/hip_version.h>
+#include <hip/detail/modules.hpp>
 #include <hip/detail/names.hpp>
 
 #include <cstdio>
