@@ -48,3 +48,28 @@ foreach(gpu gfx942 gfx950 gfx1100 gfx1201)
     --offload-device-only -Rpass-analysis=kernel-resource-usage)
 endforeach()
 add_spill_check(sm_90 CUDA " BYTES bytes stack frame" -Xptxas -v)
+
+# The PyTorch extension's kernel, without PyTorch. It runs on one model, and compiles for each vendor
+# with the flags of torch.utils.cpp_extension and of wavemma_ops.py.
+block()
+  set(kernel "${CMAKE_CURRENT_SOURCE_DIR}/pytorch/linear_gelu.cu")
+  set(library "${PROJECT_SOURCE_DIR}/library")
+  set(flags -std=c++17 -O3 "-I${library}/include" -c "${kernel}")
+  wavemma_add_check(linear_gelu.torch-flags-amd NEEDS HIP
+    COMMAND "${WAVEMMA_HIP_COMPILER}" -x hip ${flags} -o linear_gelu-amd.o --offload-arch=gfx1201
+            -fPIC -fno-gpu-rdc -DWITH_HIP -DUSE_ROCM=1 -DCUDA_HAS_FP16=1 -D__HIP_PLATFORM_AMD__=1
+            -D__HIP_NO_HALF_OPERATORS__=1 -D__HIP_NO_HALF_CONVERSIONS__=1
+            -DHIP_ENABLE_WARP_SYNC_BUILTINS=1)
+  wavemma_add_check(linear_gelu.torch-flags-nvidia NEEDS CUDA
+    COMMAND "${WAVEMMA_CUDA_COMPILER}" ${flags} -o linear_gelu-nvidia.o
+            "-I${library}/runtime/hip_on_cuda" -gencode=arch=compute_90a,code=sm_90a
+            -Xcompiler=-fPIC --expt-relaxed-constexpr -D__CUDA_NO_HALF_OPERATORS__
+            -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_BFLOAT16_CONVERSIONS__
+            -D__CUDA_NO_HALF2_OPERATORS__)
+
+  foreach(place hip hip-w64 cuda)
+    set(wavemma_gpus_${place} "")
+  endforeach()
+  wavemma_add_program(linear_gelu SOURCES "${kernel}" pytorch/without_torch.cpp
+    MODELS first LIBRARIES sample_flags TEST)
+endblock()
