@@ -50,3 +50,9 @@ endif()
 if(TARGET run_time_gemm.cuda)
   target_link_libraries(run_time_gemm.cuda PRIVATE "${WAVEMMA_NVRTC}")
 endif()
+
+# hipRTC 6.3 crashes on a target that it does not know. Only an emulator brings the two together.
+file(REAL_PATH "${WAVEMMA_HIPRTC}" hiprtc)
+if(TEST run_time_gemm.emulated-gfx950 AND hiprtc MATCHES "\\.so\\.6\\.3")
+  set_tests_properties(run_time_gemm.emulated-gfx950 PROPERTIES DISABLED ON)
+endif()
