@@ -14,8 +14,8 @@ __global__ void print_elements() {
   const Fragment frag{};
   for (int i = 0; i < Fragment::num_elements; ++i) {
     const wm::element_coord at = wm::coord_of(frag, i);
-    printf("%d,%d,%d,%d,%d,%d\n", static_cast<int>(wm::lane_id()), i, at.row, at.col,
-           at.is_padding ? 1 : 0, at.is_copy ? 1 : 0);
+    printf("%d,%d,%d,%d,%d,%d\n", wm::lane_id(), i, at.row, at.col, at.is_padding ? 1 : 0,
+           at.is_copy ? 1 : 0);
   }
 }
 

@@ -66,12 +66,14 @@ class Reading(InFolder):
             (FIXTURE.read_text()[:200], "not the JSON.*line"),
             (FIXTURE.with_suffix(".csv").read_text(), "not the JSON"),
             ("[" * 100000, "not the JSON"),
-            ("[]", "no valid format_version"),
+            ("[]", "no format_version"),
+            ('{"format_version": "1"}', 'format_version is "1"'),
             ('{"format_version": 2, "rows": []}', "format_version 2.*newer"),
             (document(), "no list of results"),
             (document(7), "result 1 is not an object"),
             (document(record(), {}), "result 2 has no 'device'"),
             (document(record(m=0)), "'m' is 0"),
+            (document(record(n=1.5)), "'n' is 1.5"),
             (document(record(k=True)), "'k' is true"),
             (document(record(tflops="fast")), "'tflops' is \"fast\""),
             (document(record(tflops=math.nan)), "'tflops' is NaN"),
@@ -112,7 +114,7 @@ class Reading(InFolder):
         )
 
     def test_files_are_joined_unless_they_repeat_a_size(self):
-        (line,) = self.chart(a=[record()], b=[record((9, 9, 9))]).lines
+        (line,) = self.chart(a=[record()], b=[record((9.0, 9.0, 9.0))]).lines
         self.assertEqual(len(line.ours), 2)
         chart = self.chart(before=[record()], after=[record()])
         self.assertEqual([line.label for line in chart.lines], ["before", "after"])

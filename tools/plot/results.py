@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,12 @@ _SPEED = _Kind("a speed or null", lambda x: x is None or (_NUMBER.accepts(x) and
 _STATUS = _Kind("PASS or FAIL", lambda x: x in ("PASS", "FAIL"))
 
 
+def _number(text: str) -> float:
+    """Other programs save 64 as 64.0."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
+
+
 def _result(file: str, number: int, record: object) -> Result:
     where = f"{file}: result {number}"
     if not isinstance(record, dict):
@@ -79,7 +86,7 @@ def _result(file: str, number: int, record: object) -> Result:
 
     return Result(
         file=file,
-        device=field("device", _TEXT),
+        device=unicodedata.normalize("NFC", field("device", _TEXT)),
         model=field("model", _TRUTH),
         type=field("type", _TEXT),
         layout=field("layout", _TEXT),
@@ -97,15 +104,17 @@ def read(file: str) -> list[Result]:
             data = stream.read(MOST_BYTES + 1)
         if len(data) > MOST_BYTES:
             raise UserError(f"{file} is larger than {MOST_BYTES >> 20} MiB")
-        document = json.loads(data)
+        document = json.loads(data, parse_float=_number)
     except OSError as error:
         raise UserError(f"cannot read '{file}': {error.strerror}") from error
     except (ValueError, RecursionError) as error:
         raise UserError(f"{file} is not the JSON of wavemma-bench --json: {error}") from error
 
     version = document.get("format_version") if isinstance(document, dict) else None
+    if version is None:
+        raise UserError(f"{file} is not from wavemma-bench --json: it has no format_version")
     if type(version) is not int or version < 1:
-        raise UserError(f"{file} is not from wavemma-bench --json: it has no valid format_version")
+        raise UserError(f"{file}: format_version is {json.dumps(version):.40}, not a number from 1")
     if version > FORMAT_VERSION:
         raise UserError(
             f"{file} has format_version {version}, and this program reads up to {FORMAT_VERSION}: "
