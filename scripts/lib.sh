@@ -64,6 +64,15 @@ need_packages() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+# conda_install FOLDER PACKAGE...: makes an environment of conda-forge's packages.
+conda_install() {
+  local log
+  if has dpkg-query; then need_packages ca-certificates; fi
+  # With -q it would not say why it failed.
+  log=$(micromamba create -y -c conda-forge -p "$@" 2>&1) || fail "micromamba could not install ${*:2}:
+$log"
+}
+
 # need_python_environment FOLDER PIP-ARGUMENT...: makes a virtual environment, unless that was done.
 need_python_environment() {
   local home=$1
@@ -73,7 +82,7 @@ need_python_environment() {
   python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
   say "installing $* in $home"
   python3 -m venv --clear "$home"
-  "$home/bin/pip" install -q --disable-pip-version-check "$@" >&2
+  "$home/bin/pip" install -q --no-compile --disable-pip-version-check "$@" >&2
   touch "$home/complete"
 }
 

@@ -41,6 +41,8 @@ wavemma_add_program(wavemma-bench SOURCES hip/main.cpp ${kernels} LIBRARIES wave
 foreach(target IN LISTS wavemma-bench_TARGETS)
   set(blas none)
   if(target MATCHES "\\.cuda$")
+    # Otherwise Debian 12's CMake 3.25.1 stops for want of nvToolsExt, which CUDA no longer has.
+    set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
     find_package(CUDAToolkit QUIET)
     if(TARGET CUDA::cublas)
       set(blas cublas)
