@@ -33,8 +33,8 @@ block()
   # These have the vendors' file names, such as mma.h, so they must stay off every default path.
   install(DIRECTORY library/compat library/runtime DESTINATION "${home}/library" PATTERN .clang-tidy EXCLUDE)
 
-  install(DIRECTORY tools/cxx DESTINATION "${home}/tools" REGEX "/(__pycache__|tidy.py)$" EXCLUDE)
-  foreach(tool wavemma-cxx)
+  install(DIRECTORY tools/cxx tools/plot DESTINATION "${home}/tools" REGEX "/(__pycache__|tidy.py)$" EXCLUDE)
+  foreach(tool wavemma-cxx wavemma-plot)
     install(PROGRAMS tools/${tool} DESTINATION "${home}/tools")
     _wavemma_install_link("${CMAKE_INSTALL_BINDIR}" "${home}/tools/${tool}")
   endforeach()

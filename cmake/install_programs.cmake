@@ -1,5 +1,8 @@
-# Installs the compiled tools. wavemma-bench is built for several places, and one of them is installed.
+# Installs the compiled tools.
 
+install(TARGETS wavemma-layout)
+
+# wavemma-bench is built for several places, and one of them is installed.
 set(WAVEMMA_INSTALL_PLACE "" CACHE STRING
     "Which wavemma-bench to install: model, hip, hip-w64 or cuda. By default, one for a GPU if it is built")
 

@@ -23,7 +23,7 @@ class ScratchTest(unittest.TestCase):
         return path
 
     def call(self, *command, succeeds=True, **environment):
-        """Returns stdout and stderr together."""
+        """Returns stdout and stderr together. With `succeeds=None`, any exit status will do."""
         result = subprocess.run(
             command,
             cwd=self.folder,
@@ -32,7 +32,7 @@ class ScratchTest(unittest.TestCase):
             stderr=subprocess.STDOUT,
             errors="replace",
         )
-        self.assertEqual(result.returncode == 0, succeeds, result.stdout)
+        self.assertIn(succeeds, (result.returncode == 0, None), result.stdout)
         return result.stdout
 
     def cxx(self, *arguments, **options):
