@@ -9,50 +9,77 @@
 namespace wavemma::detail {
 
 /// An M x N product as the hardware does it: `first` rows of one operand by `second` of the other.
-template <int M, int N, bool F64>
-struct geometry {
-  static constexpr bool swapped = swaps_operands(this_target(), M, N);
-  static constexpr int side = tile_side(this_target(), M, N, F64);
-  static constexpr tiling tile = tiling_of(this_target(), side, F64);
-  static constexpr int shares = k_shares(tile);
-  static constexpr int first = round_up(swapped ? N : M, side);
-  static constexpr int second = round_up(swapped ? M : N, side);
+struct tiled_product {
+  bool swapped = false;
+  tiling tile;
+  int first = 0;
+  int second = 0;
 };
 
+WAVEMMA_CONSTEXPR tiled_product tile_product(target t, int m, int n, bool f64) {
+  const bool swapped = swaps_operands(t, m, n);
+  const int side = tile_side(t, m, n, f64);
+  return {swapped, tiling_of(t, side, f64), round_up(swapped ? n : m, side),
+          round_up(swapped ? m : n, side)};
+}
+
 /// The hardware's first or second operand, as rows x K.
+WAVEMMA_CONSTEXPR layout order_of_operand(const tiled_product& p, bool first, int depth, int run,
+                                          int unit) {
+  const int height = first ? p.first : p.second;
+  const int pair_after = first && p.tile.side == 8 ? greater(run, unit) : 0;
+  return reorder_rows(operand_layout(p.tile, height, depth, run, pair_after), p.tile, height);
+}
+
+/// The sums, as first x second.
+WAVEMMA_CONSTEXPR layout order_of_sums(const tiled_product& p) {
+  const layout by_rows =
+      reorder_rows(accumulator_layout(p.tile, p.first, p.second), p.tile, p.first);
+  return transposed(reorder_rows(transposed(by_rows), p.tile, p.second));
+}
+
+/// A lane's share of K fills whole registers; the rest is padding.
+WAVEMMA_CONSTEXPR int k_depth(const tiled_product& p, int k, format f) {
+  return round_up(ceil_div(k, k_shares(p.tile)), granule(f));
+}
+
+/// How many of a lane's `depth` elements of K are adjacent.
+template <class Policy>
+WAVEMMA_CONSTEXPR int k_run(target t, int depth, format f) {
+  const int longest = is_same<Policy, wide_k>                       ? wide_k_run(bits_of(f))
+                      : is_same<Policy, chained_k> && !is_packed(f) ? (t.is_nvidia() ? 2 : 8)
+                                                                    : native_k_run(t, bits_of(f));
+  return lesser(lowest_bit(depth), longest);
+}
+
+// The same as types, for the target being compiled for.
+
+template <int M, int N, bool F64>
+struct geometry {
+  static constexpr tiled_product value = tile_product(this_target(), M, N, F64);
+  static constexpr bool swapped = value.swapped;
+  static constexpr int side = value.tile.side;
+  static constexpr int shares = k_shares(value.tile);
+  static constexpr int first = value.first;
+  static constexpr int second = value.second;
+};
+
 template <class Geometry, bool First, int Depth, int Run, int Granule>
 struct operand_order {
   static constexpr int depth = Depth;
   static constexpr int run = Run;
-  static constexpr int height = First ? Geometry::first : Geometry::second;
-  static constexpr int pair_after = First && Geometry::side == 8 ? greater(Run, Granule) : 0;
-  static constexpr layout value = reorder_rows(
-      operand_layout(Geometry::tile, height, Depth, Run, pair_after), Geometry::tile, height);
+  static constexpr layout value = order_of_operand(Geometry::value, First, Depth, Run, Granule);
 };
 
-/// The sums, as first x second.
 template <class Geometry>
 struct sum_order {
-  static constexpr layout by_rows =
-      reorder_rows(accumulator_layout(Geometry::tile, Geometry::first, Geometry::second),
-                   Geometry::tile, Geometry::first);
-  static constexpr layout value =
-      transposed(reorder_rows(transposed(by_rows), Geometry::tile, Geometry::second));
+  static constexpr layout value = order_of_sums(Geometry::value);
 };
 
-template <class Policy>
-WAVEMMA_CONSTEXPR int longest_k_run(format f) {
-  if (is_same<Policy, wide_k>) return wide_k_run(bits_of(f));
-  if (is_same<Policy, chained_k> && !is_packed(f)) return this_target().is_nvidia() ? 2 : 8;
-  return native_k_run(this_target(), bits_of(f));
-}
-
-/// A lane's share of K fills whole registers; the rest is padding.
 template <class Geometry, bool First, int K, format F, class Policy,
-          int Depth = round_up(ceil_div(K, Geometry::shares), granule(F))>
+          int Depth = k_depth(Geometry::value, K, F)>
 using operand_order_for =
-    operand_order<Geometry, First, Depth, lesser(lowest_bit(Depth), longest_k_run<Policy>(F)),
-                  granule(F)>;
+    operand_order<Geometry, First, Depth, k_run<Policy>(this_target(), Depth, F), granule(F)>;
 
 /// Has the `height` and `width` of the matrix, and its `order`, which may add padding to both.
 template <class Use, int M, int N, int K, format F, class Policy>
