@@ -95,7 +95,7 @@ class group_product {
       detail::k_step<wave_m, wave_n, k, operand_a::element_format, operand_b::element_format>;
 
  public:
-  /// One wave's block. Its shape depends on the target.
+  /// One wave's block: an accumulator `fragment`. Its shape depends on the target.
   using part = fragment<accumulator, wave_m, wave_n, step::value, accumulator_t<type_a>>;
 
   /// Starts from zero.
