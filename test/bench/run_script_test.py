@@ -36,13 +36,18 @@ class RunScript(unittest.TestCase):
         self.assertEqual(types_for("--type", "f17"), set())
 
     def test_it_knows_every_name_that_the_benchmark_does(self):
+        formats = (ROOT / "library/include/wavemma/numeric/format.hpp").read_text()
+        own_names = dict(re.findall(r'case format::(\w+): return {"(\w+)"', formats))
+        rows = re.findall(
+            r"{format::(\w+), {(.*?)}}", (ROOT / "tools/common/words.cpp").read_text()
+        )
+        others = {own_names[key]: re.findall(r'"(\w+)"', names) for key, names in rows}
         table = (ROOT / "tools/bench/host/element.cpp").read_text()
-        rows = [re.findall(r'"(\w+)"', line) for line in table.splitlines()]
-        rows = [names for names in rows if names and names[0] != "i32"]
-        self.assertGreaterEqual(len(rows), 11)
-        for names in rows:
-            for name in names:
-                self.assertEqual(types_for("--type", name), {names[0]}, name)
+        types = set(re.findall(r"describe<element::(\w+)>", table)) - {"i32"}
+        self.assertGreaterEqual(len(types), 11)
+        for own in types:
+            for name in (own, *others[own], others[own][0] + "_t"):
+                self.assertEqual(types_for("--type", name), {own}, name)
 
 
 if __name__ == "__main__":
