@@ -19,16 +19,15 @@ __device__ __forceinline__ float gelu(float x) {
 template <class T>
 struct add_bias_then_gelu {
   const T* bias;
-  wm::matrix_view<T> y;
+  int n;
 
   template <class Sums>
-  __device__ void operator()(Sums& sums, int row, int col, int /*batch*/) const {
+  __device__ void operator()(Sums& sums, int /*row*/, int col, int /*batch*/) const {
     wm::per_col<Sums> biases;
-    wm::load_vector_sync(biases, bias + col, y.cols - col);
+    wm::load_vector_sync(biases, bias + col, n - col);
     // In place: the sums fill most of the registers.
     sums += biases;
     sums = wm::map_elements([](float x) { return gelu(x); }, sums);
-    wm::store_matrix_sync(y.from(row, col), sums);
   }
 };
 
@@ -46,7 +45,7 @@ hipError_t launch_as(const linear_gelu_call& call) {
   wm::gemm_options options(static_cast<hipStream_t>(call.stream));
   options.workspace = call.workspace;
   options.workspace_bytes = call.workspace_bytes;
-  return wm::gemm(x, w.transposed(), add_bias_then_gelu<T>{bias, y}, options);
+  return wm::gemm(x, w.transposed(), add_bias_then_gelu<T>{bias, call.n}, y, options);
 }
 
 }  // namespace

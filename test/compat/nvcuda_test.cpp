@@ -83,6 +83,35 @@ TEST(Nvcuda, Integers) {
   expect_product<8, 8, 128, packed::b1, int, unsigned char, mode::bit_and>(0, 1, 1);
 }
 
+/// On NVIDIA these loads have a path of their own.
+__global__ void multiply_shared_bytes(const signed char* a, const signed char* b, int* c) {
+  constexpr int pitch = 48;
+  alignas(32) __shared__ signed char staged[2][16 * pitch];
+  for (unsigned i = threadIdx.x; i < 256; i += blockDim.x) {
+    staged[0][(i / 16 * pitch) + (i % 16)] = a[i];
+    staged[1][(i / 16 * pitch) + (i % 16)] = b[i];
+  }
+  __syncthreads();
+  wmma::fragment<wmma::matrix_a, 16, 16, 16, signed char, wmma::row_major> left;
+  wmma::fragment<wmma::matrix_b, 16, 16, 16, signed char, wmma::col_major> right;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, int> sum;
+  wmma::load_matrix_sync(left, &staged[0][0], pitch);
+  wmma::load_matrix_sync(right, &staged[1][0], pitch);
+  wmma::fill_fragment(sum, 0);
+  wmma::mma_sync(sum, left, right, sum);
+  wmma::store_matrix_sync(c, sum, 16, wmma::mem_row_major);
+}
+
+TEST(Nvcuda, BytesFromSharedMemory) {
+  const numbers a = random_numbers(256, -128, 127);
+  const numbers b = random_numbers(256, -127, 127);
+  const on_device<signed char> left(a);
+  const on_device<signed char> right(b);
+  const on_device<int> sums(numbers(256, 1));
+  multiply_shared_bytes<<<1, lanes()>>>(left.get(), right.get(), sums.get());
+  EXPECT_EQ(sums.read(), product(a, b, numbers(256, 0), 16, [](int x, int y) { return x * y; }));
+}
+
 TEST(Nvcuda, SatfClamps) {
   const on_device<signed char> ones(numbers(256, 1));
   const on_device<int> sums(numbers(256, INT_MAX - 5));

@@ -31,6 +31,7 @@ wavemma_add_check(compile.baseline NEEDS HIP COMMAND "${PROJECT_SOURCE_DIR}/tool
 set_tests_properties(compile.baseline PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
 
 add_compile_test(gemm-amd codegen_test.Gemm NEEDS HIP)
+add_compile_test(gemm-nvidia codegen_test.NvidiaGemm NEEDS CUDA)
 add_compile_test(routes-amd targets_test.Amd.test_routes NEEDS HIP)
 add_compile_test(names-amd targets_test.Amd.test_names NEEDS HIP)
 add_compile_test(targets-nvidia targets_test.Nvidia NEEDS CUDA)

@@ -74,19 +74,44 @@ class Amd(unittest.TestCase):
                     self.assertEqual(bool(kernel.matching(CROSS_LANE)), moves)
 
 
+def amd_gemm(target, shape, *defines):
+    flags = ["-O3", "--offload-device-only", "-w", "-S", "-o", "-", HERE / "gemm.cpp"]
+    text = output(WAVEMMA_CXX, "--target", target, f"-DSHAPE={shape}", *defines, *flags)
+    (kernel,) = read_kernels(text).values()
+    return kernel
+
+
 class Gemm(unittest.TestCase):
     def test_large_tiles(self):
         shapes = {"gfx90a": 1, "gfx942": 1, "gfx950": 2, "gfx1100": 3, "gfx1201": 3}
-        flags = ["-O3", "--offload-device-only", "-w", "-S", "-o", "-", HERE / "gemm.cpp"]
         for target in sorted(set(shapes) & set(amd_names())):
             with self.subTest(target=target):
-                text = output(WAVEMMA_CXX, "--target", target, f"-DSHAPE={shapes[target]}", *flags)
-                (kernel,) = read_kernels(text).values()
+                kernel = amd_gemm(target, shapes[target])
                 self.assertEqual(kernel.scratch, 0)
                 loads = {op for op in opcodes(kernel.hot_loop) if re.match(LOAD, op)}
                 self.assertTrue(loads)
                 for load in loads:
                     self.assertRegex(load, "(dwordx4|b128)$")
+                # At a raised priority, with the reads spread among the first multiplies.
+                letters = {"s_setprio": "P", "ds_(read|load)": "r", "v_(mfma|wmma)": "M"}
+                order = "".join(
+                    letter
+                    for line in kernel.hot_loop
+                    for pattern, letter in letters.items()
+                    if re.match(pattern, line)
+                )
+                self.assertRegex(order, "Pr+(Mr{1,2}){4}[Mr]*M{8}P")
+
+    def test_a_users_epilogue_is_inlined(self):
+        self.assertEqual(amd_gemm("gfx942", 1, "-DUSERS_EPILOGUE").scratch, 0)
+
+
+class NvidiaGemm(unittest.TestCase):
+    def test_wgmma_is_not_serialised(self):
+        flags = ["-O3", "-DSHAPE=6", "-Xptxas=-v", "-cubin", "-o", os.devnull, HERE / "gemm.cpp"]
+        report = output(WAVEMMA_CXX, "--target", "sm_90a", *flags)
+        self.assertNotIn("(C75", report)
+        self.assertEqual(set(re.findall(r"(\d+) bytes stack frame", report)), {"0"})
 
 
 class Nvidia(unittest.TestCase):

@@ -4,8 +4,21 @@
 namespace wavemma::detail {
 
 using config = gemm_config<SHAPE, float16_t, row_major, col_major>;
-using epilogue = scale_and_add<float, float>;
-template __global__ void gemm_kernel<config, epilogue>(config::source_a, config::source_b,
-                                                       gemm_schedule, split_workspace, epilogue);
+#if defined(USERS_EPILOGUE)
+struct epilogue {
+  matrix_view<float16_t> d;
+
+  template <class Sums>
+  __device__ void operator()(Sums& sums, int row, int col, int /*batch*/) const {
+    store_matrix_sync(d.from(row, col), sums);
+  }
+};
+#else
+using epilogue = then_stored<scale_and_add<float, float>, float>;
+#endif
+template __global__ void gemm_kernel<config, epilogue>(const WAVEMMA_IN_PLACE config::source_a,
+                                                       const WAVEMMA_IN_PLACE config::source_b,
+                                                       gemm_schedule, split_workspace,
+                                                       const WAVEMMA_IN_PLACE epilogue);
 
 }  // namespace wavemma::detail

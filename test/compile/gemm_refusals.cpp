@@ -20,3 +20,8 @@ hipError_t two_results(matrix_view<float16_t> a, matrix_view<float> d) {
 
 // error: gemm: A and B must be of a type that mma_sync takes
 hipError_t wide_integers(matrix_view<int32_t> a) { return gemm(1, a, a, 0, a, a); }
+
+// error: gemm: after a transform, D must be row_major
+hipError_t transform_by_columns(matrix_view<float> a, matrix_view<float, col_major> d) {
+  return gemm(a, a, [](auto& /*sums*/, int /*row*/, int /*col*/, int /*batch*/) {}, d);
+}

@@ -6,12 +6,13 @@
 
 #include <type_traits>
 
+#include "support/level.hpp"
 #include "validation/product_checks.hpp"
 
 namespace test {
 
 template <class Fragment>
-__device__ Fragment loaded(const matrix_argument& from) {
+__device__ Fragment load_inline(const matrix_argument& from) {
   Fragment frag;
   load_matrix_sync(frag, static_cast<const typename Fragment::element_type*>(from.data), from.ldm,
                    from.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
@@ -25,6 +26,36 @@ __device__ Fragment loaded(const matrix_argument& from) {
     }
   }
   return frag;
+}
+
+template <class Fragment>
+__device__ void store_inline(const matrix_argument& to, const Fragment& frag) {
+  store_matrix_sync(static_cast<typename Fragment::element_type*>(to.data), frag, to.ldm,
+                    to.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
+}
+
+/// Loads and stores are most of a kernel's code, so the extended level's many kernels share them.
+template <auto Function, class... Arguments>
+__device__ __attribute__((noinline)) auto call_apart(Arguments... arguments) {
+  return Function(arguments...);
+}
+
+template <class Fragment>
+__device__ Fragment loaded(const matrix_argument& from) {
+  if constexpr (test_level == level::extended) {
+    return call_apart<load_inline<Fragment>>(from);
+  } else {
+    return load_inline<Fragment>(from);
+  }
+}
+
+template <class Fragment>
+__device__ void store(const matrix_argument& to, const Fragment& frag) {
+  if constexpr (test_level == level::extended) {
+    call_apart<store_inline<Fragment>>(to, frag);
+  } else {
+    store_inline(to, frag);
+  }
 }
 
 template <int M, int N, int K, class A, class B, class C, class D,
@@ -72,8 +103,7 @@ struct product {
           *d, a, b, c,
           Kind == product_kind::bit_xor ? wavemma::bit_op::bit_xor : wavemma::bit_op::bit_and);
     }
-    store_matrix_sync(static_cast<D*>(in.d.data), *d, in.d.ldm,
-                      in.d.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
+    store(in.d, *d);
   }
 };
 

@@ -50,7 +50,11 @@ class Kernel:
             if header := re.search(r"in Loop: Header=(\w+)", block) or (
                 "Loop Header:" in block and re.match(r"\.L(\w+)", block)
             ):
-                loops.setdefault(header[1], []).extend(_instructions(block))
+                lines = _instructions(block)
+                # A jump that follows the branch back to the top is on the way out.
+                if re.search(rf"s_cbranch\w+ \.L{header[1]}\ns_branch \S+$", "\n".join(lines)):
+                    lines.pop()
+                loops.setdefault(header[1], []).extend(lines)
         work = {name: sum(bool(MATRIX.match(i)) for i in loop) for name, loop in loops.items()}
         return loops[max(work, key=work.__getitem__)] if any(work.values()) else []
 

@@ -89,6 +89,22 @@ WAVEMMA_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& frag, Value
 template <class Use, int M, int N, int K, class T, class Layout, class Data>
 WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
                                      unsigned ldm, WAVEMMA_SITE) {
+#if defined(WAVEMMA_NVIDIA_DEVICE) && __CUDA_ARCH__ >= 800
+  // Kernels that were tuned with NVIDIA's header count on the registers that its loads get them.
+  namespace detail = wavemma::detail;
+  constexpr bool along_k =
+      detail::is_same<Layout,
+                      detail::conditional<detail::is_same<Use, matrix_a>, row_major, col_major>>;
+  if constexpr (detail::is_operand<Use> && along_k && M == 16 && N == 16 && K == 16 &&
+                detail::bits_of(detail::format_of<T>) == 8 &&
+                detail::is_same<detail::plain<Data>, T>) {
+    if (detail::in_shared(data)) {
+      const auto words = detail::read_as_wmma(data, ldm);
+      detail::copy_bytes<sizeof(frag.x)>(frag.x, &words);
+      return;
+    }
+  }
+#endif
   wavemma::load_matrix_sync(frag, wavemma::aligned_16(data), ldm, site);
 }
 

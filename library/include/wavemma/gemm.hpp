@@ -37,6 +37,29 @@ hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Epil
   }
 }
 
+/// Computes A x B, has each wave call `transform(sums, row, col, batch)` to change the sums in
+/// place, and stores them to D. The arguments are an epilogue's. On an H100 this is faster than an
+/// epilogue's own store, as it goes on during the next tile.
+template <class A, class LayoutA, class B, class LayoutB, class Transform, class D, class Layout>
+hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Transform& transform,
+                matrix_view<D, Layout> d, const gemm_options& options = {}) {
+  constexpr bool writable = !detail::is_const<D> && detail::is_same<Layout, row_major>;
+  static_assert(writable,
+                "gemm: after a transform, D must be row_major and not const. For another layout, "
+                "store the sums in an epilogue.");
+  if constexpr (writable) {
+    const gemm_batch batch = options.batch;
+    if (detail::is_usable(d) && d.rows == a.rows && d.cols == b.cols &&
+        (batch.count <= 1 || batch.d_stride != 0)) {
+      return gemm(a, b,
+                  detail::then_stored<Transform, D>{transform,
+                                                    tile_sink<D>(d, batch.count, batch.d_stride)},
+                  options);
+    }
+  }
+  return hipErrorInvalidValue;
+}
+
 /// D = alpha * A x B + beta * C. C and D have one layout and one type, of 8 bits or more, and may
 /// be the same matrix. With beta = 0, C is not read and may be an empty view.
 template <class A, class LayoutA, class B, class LayoutB, class C, class D, class Layout>
@@ -55,14 +78,9 @@ hipError_t gemm(accumulator_t<A> alpha, matrix_view<A, LayoutA> a, matrix_view<B
     return gemm(alpha, b.transposed(), a.transposed(), beta, c.transposed(), d.transposed(),
                 options);
   } else {
-    const auto fits = [&](auto view) {
-      return detail::is_usable(view) && view.rows == a.rows && view.cols == b.cols;
-    };
-    if (!fits(d) || (beta != 0 && !fits(c)) || (batch.count > 1 && batch.d_stride == 0))
+    if (beta != 0 && !(detail::is_usable(c) && c.rows == a.rows && c.cols == b.cols))
       return hipErrorInvalidValue;
-    return gemm(a, b,
-                detail::scale_and_add<accumulator_t<A>, D>{
-                    alpha, beta, c, batch.c_stride, tile_sink<D>(d, batch.count, batch.d_stride)},
+    return gemm(a, b, detail::scale_and_add<accumulator_t<A>, D>{alpha, beta, c, batch.c_stride}, d,
                 options);
   }
 }

@@ -35,11 +35,22 @@ struct oriented {
   }
 };
 
+/// `thread_in`. An accumulator's rows are far apart in an epilogue, and seldom in a main loop.
+template <class Traits, class Memory>
+WAVEMMA_DEVICE int thread_for([[maybe_unused]] const Memory& memory,
+                              [[maybe_unused]] bool to_store) {
+  if constexpr (Memory::can_be_based && is_same<typename Traits::use, accumulator> &&
+                !Traits::shared) {
+    if (!memory.is_near({1, 0}) && memory.is_global()) return lane_index_anew(to_store);
+  }
+  return thread_in<Traits>();
+}
+
 template <bool ByCols, class Fragment, class Memory, class Limit>
 WAVEMMA_DEVICE void load_from(Fragment& frag, const Memory& memory, Limit given) {
   using traits = traits_of<Fragment>;
   using view = oriented<traits, ByCols>;
-  const int thread = thread_in<traits>();
+  const int thread = thread_for<traits>(memory, false);
   if (traits::shared && thread < 0) return;
   typename traits::values values;
   check::begin(memory.describe(view::size(given)), check::access::read);
@@ -53,7 +64,7 @@ template <bool ByCols, check::access Kind, class Fragment, class Memory, class L
 WAVEMMA_DEVICE void store_to(const Memory& memory, const Fragment& frag, Limit given) {
   using traits = traits_of<Fragment>;
   using view = oriented<traits, ByCols>;
-  const int thread = thread_in<traits>();
+  const int thread = thread_for<traits>(memory, true);
   if (traits::shared && thread < 0) return;
   check::used(frag.x, traits::bytes, 0, "a fragment");
   check::begin(memory.describe(view::size(given)), Kind);

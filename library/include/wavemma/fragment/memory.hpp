@@ -104,8 +104,9 @@ struct strided_memory {
   }
 };
 
-/// Global memory, read from one base for the whole wave: a row then costs a scalar register and no
-/// arithmetic, where a pointer for each costs two vector registers and an addition in every loop.
+/// Global memory, reached from one base for the whole wave: a row then costs a scalar register and
+/// no arithmetic, where a pointer for each costs two vector registers and an addition in every
+/// loop.
 template <class T, int Alignment>
 struct based_memory : strided_memory<T, Alignment> {
   const void* base;
@@ -116,10 +117,21 @@ struct based_memory : strided_memory<T, Alignment> {
                                this->bytes_to({offset.row, 0}));
   }
 
+  template <class Run>
+  WAVEMMA_DEVICE void write(coord lane, coord offset, const Run& run) const {
+    write_from_base(base, this->bytes_to(lane) + this->bytes_to({0, offset.col}),
+                    this->bytes_to({offset.row, 0}), run);
+  }
+
   /// Zeros unless `wanted`, with no branch.
   template <class Run>
   [[nodiscard]] WAVEMMA_DEVICE Run read_if(bool wanted, coord at) const {
     return read_from_base<Run>(base, wanted ? this->bytes_to(at) : no_offset, 0);
+  }
+
+  template <class Run>
+  WAVEMMA_DEVICE void write_if(bool wanted, coord at, const Run& run) const {
+    write_from_base(base, wanted ? this->bytes_to(at) : no_offset, 0, run);
   }
 };
 

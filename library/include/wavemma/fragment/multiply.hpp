@@ -79,11 +79,10 @@ template <class Whole, class Block, int Step, class Visit>
 WAVEMMA_DEVICE void for_each_in_block(coord position, Visit visit) {
   using block = coordinates<Block>;
   const coord origin{position.row * block::height, position.col * block::width};
-  WAVEMMA_UNROLL
-  for (int i = 0; i < block::element::size / Step; ++i) {
+  written_out<block::element::size / Step>([&](int i) WAVEMMA_LAMBDA {
     const coord at = origin + block::element::at(i * Step);
     if (owners<Whole>::covers(at)) visit(i, owners<Whole>::element(at) / Step);
-  }
+  });
 }
 
 template <class Whole, class Block, int Step, class T, int Count>
@@ -118,7 +117,7 @@ WAVEMMA_DEVICE void issue_all(array<T, Count>& sums, const First& first, const S
   constexpr int across = coordinates<whole_b>::height;
 
   // K is outermost, so that an instruction does not wait for the one before it.
-  unrolled<steps * down * across>([&](int n) WAVEMMA_LAMBDA {
+  written_out<steps * down * across>([&](int n) WAVEMMA_LAMBDA {
     const int step = n / (down * across);
     const coord tile{n / across % down, n % across};
     const auto block = issue<Row, fa, fb>(

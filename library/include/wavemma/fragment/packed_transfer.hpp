@@ -2,7 +2,8 @@
 // matrix of bytes; otherwise one at a time, and stores are then atomic, as lanes share bytes.
 #pragma once
 
-#include <wavemma/fragment/transfer.hpp>
+#include <wavemma/fragment/reading.hpp>
+#include <wavemma/fragment/writing.hpp>
 
 namespace wavemma::detail {
 

@@ -22,6 +22,8 @@ struct access {
   WAVEMMA_INDEX_MAP(offsets, plan.offsets);
   WAVEMMA_INDEX_MAP(slots, plan.slots);
 
+  WAVEMMA_CONSTEXPR static coord last_offset() { return offsets::at(offsets::size - 1); }
+
   /// The lane's element that is number `i` of run `j`.
   WAVEMMA_CONSTEXPR static int slot(int j, int i) { return slots::row((j * width) + i); }
 };
@@ -52,6 +54,14 @@ struct dealing_choice {
       dealing_load_of(this_target(), Bits, greater(rank, 0)).from_shared;
   static constexpr int alignment = dealing_load_of(this_target(), Bits, greater(rank, 0)).alignment;
 };
+
+/// Element `i` of a run is instruction number this, apart from all whole runs.
+WAVEMMA_CONSTEXPR int single_access(int run, int i) { return -1 - (16 * run) - i; }
+
+// A run that stays as it is moves in one piece: compilers do not always see that taking registers
+// apart and putting them together again changes nothing.
+template <class Access, class Stored, class T>
+inline constexpr bool moves_whole = Access::in_order && format_of<Stored> == format_of<T>;
 
 /// How runs may lie outside the matrix.
 enum class edge : uint8_t { none, whole_runs, any };
@@ -102,6 +112,7 @@ WAVEMMA_DEVICE coord within(unbounded /*limit*/) {
 }
 
 inline constexpr bool needs_alignment = this_target().needs_alignment();
+inline constexpr bool adds_addresses_at_once = this_target().adds_addresses_at_once();
 
 /// Calls `go(edge_is<...>, reach)` for a Height x Width matrix in `Layout`, cut down by `limit`.
 /// An aligned tile that nothing cuts takes a path with no tests in it.

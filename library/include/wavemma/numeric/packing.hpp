@@ -68,10 +68,14 @@ WAVEMMA_DEVICE array<To, Count> convert_all(const array<From, Count>& from) {
     return bit_cast<array<To, Count>>(pairs);
   }
 #endif
-  array<To, Count> to;
-  WAVEMMA_UNROLL
-  for (int i = 0; i < Count; ++i) to[i] = convert<To>(from[i]);
-  return to;
+  if constexpr (is_same<To, From>) {
+    return from;
+  } else {
+    array<To, Count> to;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Count; ++i) to[i] = convert<To>(from[i]);
+    return to;
+  }
 }
 
 /// All bits 0, whatever constructors T has.

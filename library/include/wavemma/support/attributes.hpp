@@ -32,6 +32,13 @@
 #define WAVEMMA_LAMBDA
 #endif
 
+// For a call of a user's function that takes fragments, which would otherwise go through scratch.
+#if defined(__HIP__)
+#define WAVEMMA_INLINED [[clang::always_inline]]
+#else
+#define WAVEMMA_INLINED
+#endif
+
 #define WAVEMMA_CONSTEXPR WAVEMMA_HOST_DEVICE constexpr
 
 // An array stays in a GPU's registers only if every index into it is a constant.

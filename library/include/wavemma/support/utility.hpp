@@ -84,15 +84,27 @@ struct array {
 };
 
 template <class Body, int... I>
-WAVEMMA_DEVICE void call_with_each(Body body, sequence<I...> /*indices*/) {
+WAVEMMA_DEVICE void call_with_each([[maybe_unused]] Body body, sequence<I...> /*indices*/) {
   (body(I), ...);
 }
 
-/// A loop that is unrolled however large its body: clang gives up on the pragma past a limit.
+/// A loop that a GPU's compiler never sees as one. nvcc sizes a caller's loop before it has
+/// simplified the copies that a pragma made, and may then leave that loop rolled.
+template <int Count, class Body>
+WAVEMMA_DEVICE void written_out(Body body) {
+#if defined(WAVEMMA_AMD_DEVICE) || defined(WAVEMMA_NVIDIA_DEVICE)
+  call_with_each(body, make_sequence<Count>{});
+#else
+  for (int i = 0; i < Count; ++i) body(i);
+#endif
+}
+
+/// A loop that is unrolled however large its body. clang gives up on the pragma past a limit; nvcc
+/// does not, and makes less code with it of a body that branches.
 template <int Count, class Body>
 WAVEMMA_DEVICE void unrolled(Body body) {
 #if defined(WAVEMMA_AMD_DEVICE)
-  call_with_each(body, make_sequence<Count>{});
+  written_out<Count>(body);
 #else
   WAVEMMA_UNROLL
   for (int i = 0; i < Count; ++i) body(i);

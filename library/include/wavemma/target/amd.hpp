@@ -12,10 +12,20 @@
 
 namespace wavemma::detail {
 
-WAVEMMA_DEVICE int lane_index() {
-  uint32_t lane = __builtin_amdgcn_mbcnt_lo(~0U, 0);
+// A multiple of the wave size changes nothing, but keeps clang from seeing that.
+template <int Offset>
+WAVEMMA_DEVICE int count_lanes_below() {
+  uint32_t lane = __builtin_amdgcn_mbcnt_lo(~0U, Offset);
   if constexpr (lane_count == 64) lane = __builtin_amdgcn_mbcnt_hi(~0U, lane);
   return static_cast<int>(lane % lane_count);
+}
+
+WAVEMMA_DEVICE int lane_index() { return count_lanes_below<0>(); }
+
+WAVEMMA_DEVICE int lane_index_anew(bool to_store) {
+  // On gfx12 that would put a small loop's counter in a register that needs a wait on every pass.
+  if (to_store && this_target().is(family::gfx12_w32)) return lane_index();
+  return count_lanes_below<64>();
 }
 
 WAVEMMA_DEVICE int thread_index() {
@@ -145,41 +155,49 @@ WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
 }
 
 #if defined(WAVEMMA_AMD_DEVICE)
-// LLVM's loads from a descriptor in four words. The builtins need make_buffer_rsrc, which clears
+using buffer = clang_vector<uint32_t, 4>;
+
+/// A raw buffer of 32-bit data, as long as offsets can reach.
+WAVEMMA_DEVICE buffer buffer_at(const void* base) {
+  constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
+  const auto address = bit_cast<clang_vector<uint32_t, 2>>(base);
+  return buffer{address.x, address.y, no_offset, flags};
+}
+
+// LLVM's accesses by a descriptor in four words. The builtins need make_buffer_rsrc, which clears
 // the address's top 16 bits, 0 in any user address, with two instructions on every pass of a loop.
-#define WAVEMMA_BUFFER_LOAD(name, ...)                    \
-  __attribute__((device)) __VA_ARGS__ buffer_load_##name( \
-      clang_vector<uint32_t, 4>, uint32_t, uint32_t,      \
-      uint32_t) __asm("llvm.amdgcn.raw.buffer.load." #name)
-WAVEMMA_BUFFER_LOAD(i8, uint8_t);
-WAVEMMA_BUFFER_LOAD(i16, uint16_t);
-WAVEMMA_BUFFER_LOAD(i32, uint32_t);
-WAVEMMA_BUFFER_LOAD(v2i32, clang_vector<uint32_t, 2>);
-WAVEMMA_BUFFER_LOAD(v4i32, clang_vector<uint32_t, 4>);
-#undef WAVEMMA_BUFFER_LOAD
+#define WAVEMMA_BUFFER_ACCESS(name, ...)                                                           \
+  __attribute__((device)) __VA_ARGS__ load_##name(                                                 \
+      buffer, uint32_t, uint32_t, uint32_t) __asm("llvm.amdgcn.raw.buffer.load." #name);           \
+  __attribute__((device)) void buffer_store(                                                       \
+      __VA_ARGS__, buffer, uint32_t, uint32_t,                                                     \
+      uint32_t) __asm("llvm.amdgcn.raw.buffer.store." #name);                                      \
+  WAVEMMA_DEVICE __VA_ARGS__ buffer_load(constant<sizeof(__VA_ARGS__)>, buffer from, uint32_t own, \
+                                         uint32_t common) {                                        \
+    return load_##name(from, own, common, 0);                                                      \
+  }
+WAVEMMA_BUFFER_ACCESS(i8, uint8_t)
+WAVEMMA_BUFFER_ACCESS(i16, uint16_t)
+WAVEMMA_BUFFER_ACCESS(i32, uint32_t)
+WAVEMMA_BUFFER_ACCESS(v2i32, clang_vector<uint32_t, 2>)
+WAVEMMA_BUFFER_ACCESS(v4i32, clang_vector<uint32_t, 4>)
+#undef WAVEMMA_BUFFER_ACCESS
 #endif
 
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unused]] uint32_t own,
                                   [[maybe_unused]] uint32_t common) {
+  WAVEMMA_ON_DEVICE(
+      return bit_cast<Run>(buffer_load(constant<sizeof(Run)>{}, buffer_at(base), own, common));)
+}
+
+template <class Run>
+WAVEMMA_DEVICE void write_from_base([[maybe_unused]] const void* base,
+                                    [[maybe_unused]] uint32_t own, [[maybe_unused]] uint32_t common,
+                                    [[maybe_unused]] const Run& run) {
 #if defined(WAVEMMA_AMD_DEVICE)
-  // A raw buffer of 32-bit data, as long as offsets can reach.
-  constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
-  const auto address = bit_cast<clang_vector<uint32_t, 2>>(base);
-  const clang_vector<uint32_t, 4> buffer{address.x, address.y, no_offset, flags};
-  if constexpr (sizeof(Run) == 1) {
-    return bit_cast<Run>(buffer_load_i8(buffer, own, common, 0));
-  } else if constexpr (sizeof(Run) == 2) {
-    return bit_cast<Run>(buffer_load_i16(buffer, own, common, 0));
-  } else if constexpr (sizeof(Run) == 4) {
-    return bit_cast<Run>(buffer_load_i32(buffer, own, common, 0));
-  } else if constexpr (sizeof(Run) == 8) {
-    return bit_cast<Run>(buffer_load_v2i32(buffer, own, common, 0));
-  } else {
-    return bit_cast<Run>(buffer_load_v4i32(buffer, own, common, 0));
-  }
-#else
-  __builtin_trap();
+  using bits = decltype(buffer_load(constant<sizeof(Run)>{}, buffer{}, 0, 0));
+  buffer_store(bit_cast<bits>(run), buffer_at(base), own, common, 0);
 #endif
 }
 
@@ -189,18 +207,18 @@ WAVEMMA_DEVICE auto in_address_space(const void* address) {
   return (pointer)address;  // Only this kind of cast may change the address space.
 }
 
-template <class Bits, int Rank, int Count>
-WAVEMMA_DEVICE array<Bits, Count> read_dealt([[maybe_unused]] const void* address) {
-  using result = array<Bits, Count>;
-  using vector = conditional<sizeof(Bits) == 2, clang_vector<short, Count>, clang_vector<int, 2>>;
+template <class Bits, int Rank, class Run>
+WAVEMMA_DEVICE Run read_dealt([[maybe_unused]] const void* address) {
+  using vector =
+      conditional<sizeof(Bits) == 2, clang_vector<short, sizeof(Run) / 2>, clang_vector<int, 2>>;
   if constexpr (!dealing_load_of(this_target(), 8 * sizeof(Bits), Rank).from_shared) {
-    return bit_cast<result>(
+    return bit_cast<Run>(
         __builtin_amdgcn_global_load_tr_b128_v8i16(in_address_space<vector, 1>(address)));
   } else if constexpr (sizeof(Bits) == 2) {
-    return bit_cast<result>(
+    return bit_cast<Run>(
         __builtin_amdgcn_ds_read_tr16_b64_v4i16(in_address_space<vector, 3>(address)));
   } else {
-    return bit_cast<result>(
+    return bit_cast<Run>(
         __builtin_amdgcn_ds_read_tr8_b64_v2i32(in_address_space<vector, 3>(address)));
   }
 }
@@ -239,6 +257,29 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
 }
 
 WAVEMMA_DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
+
+// A wave that has its operands goes ahead of those that are copying, so the matrix unit stays busy.
+WAVEMMA_DEVICE void begin_multiplying() { __builtin_amdgcn_s_setprio(1); }
+
+// Each step's reads go among the multiplies of the step before. Left to itself, clang puts them
+// just ahead of their use, and the wave then waits for them.
+template <int Steps, int Reads, int Multiplies>
+WAVEMMA_DEVICE void end_multiplying() {
+  constexpr int read = 0x100;
+  constexpr int multiply = 0x8;
+  constexpr int mixed = lesser(Reads, Multiplies);
+  __builtin_amdgcn_sched_group_barrier(read, Reads, 0);
+  unrolled<Steps - 1>([](int /*step*/) WAVEMMA_LAMBDA {
+    unrolled<mixed>([](int /*i*/) WAVEMMA_LAMBDA {
+      __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
+      __builtin_amdgcn_sched_group_barrier(read, ceil_div(Reads, mixed), 0);
+    });
+    if constexpr (Multiplies > mixed)
+      __builtin_amdgcn_sched_group_barrier(multiply, Multiplies - mixed, 0);
+  });
+  __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
+  __builtin_amdgcn_s_setprio(0);
+}
 
 template <int Row, format A, format B, class RA, class RB, class RC>
 WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b,

@@ -8,6 +8,7 @@
 namespace wavemma::detail {
 
 inline int lane_index() { return model::this_lane().id; }
+inline int lane_index_anew(bool /*to_store*/) { return lane_index(); }
 inline int wave_index() { return model::this_wave().id; }
 inline int thread_index() { return (wave_index() * lane_count) + lane_index(); }
 
@@ -52,25 +53,32 @@ inline Run read_from_base(const void* base, uint32_t own, uint32_t common) {
   return own == no_offset ? Run{} : read_run<Run>(static_cast<const char*>(base) + own + common);
 }
 
+template <class Run>
+inline void write_from_base(const void* base, uint32_t own, uint32_t common, const Run& run) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a base is only an address.
+  if (own != no_offset) write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
+}
+
 template <class Bits, int Rank>
 struct deal_of {
   static constexpr dealing_load load = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank);
   static constexpr layout value = load.deal;
 };
 
-template <class Bits, int Rank, int Count>
-inline array<Bits, Count> read_dealt(const void* address) {
+template <class Bits, int Rank, class Run>
+inline Run read_dealt(const void* address) {
+  constexpr int count = sizeof(Run) / sizeof(Bits);
   using deal = coordinates<deal_of<Bits, Rank>>;
   model::require_aligned(address, deal_of<Bits, Rank>::load.alignment);
   const auto& addresses = model::gather_in_call(reinterpret_cast<size_t>(address)).values;
   const coord lane = deal::lane::at(lane_index());
-  array<Bits, Count> result;
-  for (int i = 0; i < Count; ++i) {
+  array<Bits, count> result;
+  for (int i = 0; i < count; ++i) {
     const coord source = lane + deal::element::at(i);
     const auto* from = reinterpret_cast<const Bits*>(addresses[source.row]) + source.col;
     __builtin_memcpy(&result[i], from, sizeof(Bits));
   }
-  return result;
+  return bit_cast<Run>(result);
 }
 
 inline void start_copy(void* to, void* /*wave_start*/, const void* from) {
@@ -101,6 +109,10 @@ inline void atomic_add(T* address, T value) {
 }
 
 inline float quick_exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
+
+inline void begin_multiplying() {}
+template <int Steps, int Reads, int Multiplies>
+inline void end_multiplying() {}
 
 template <int Row, format A, format B, class RA, class RB, class RC>
 inline RC issue(const RA& a, const RB& b, const RC& c, lane_scales scales) {

@@ -11,6 +11,8 @@ WAVEMMA_DEVICE int lane_index() {
   return static_cast<int>(lane % lane_count);
 }
 
+WAVEMMA_DEVICE int lane_index_anew(bool /*to_store*/) { return lane_index(); }
+
 WAVEMMA_DEVICE int thread_index() {
   return static_cast<int>((((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + threadIdx.x);
 }
@@ -65,9 +67,9 @@ WAVEMMA_DEVICE uint32_t shared_address(const void* address) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(address));
 }
 
-template <class Bits, int Rank, int Count>
-WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address) {
-  constexpr int words = Count * sizeof(Bits) / 4;
+template <class Bits, int Rank, class Run>
+WAVEMMA_DEVICE Run read_dealt(const void* address) {
+  constexpr int words = sizeof(Run) / 4;
   constexpr bool transposes = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank).op ==
                               dealing_load::opcode::ldmatrix_trans;
   const uint32_t at = shared_address(address);
@@ -95,7 +97,18 @@ WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address) {
     WAVEMMA_LDMATRIX("")
   }
 #undef WAVEMMA_LDMATRIX
-  return bit_cast<array<Bits, Count>>(r);
+  return bit_cast<Run>(r);
+}
+
+/// What one ldmatrix reads of 16 rows of 16 bytes, by way of wmma.load. ptxas 13 gives a kernel
+/// that has these all the registers that it can use, and otherwise often stops at 128.
+WAVEMMA_DEVICE array<uint32_t, 2> read_as_wmma(const void* first, uint32_t pitch) {
+  array<uint32_t, 2> r;
+  asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.shared.u8 {%0,%1}, [%2], %3;"
+               : "=r"(r[0]), "=r"(r[1])
+               : "r"(shared_address(first)), "r"(pitch)
+               : "memory");
+  return r;
 }
 
 WAVEMMA_DEVICE void start_copy(void* to, void* /*wave_start*/, const void* from) {
@@ -128,6 +141,10 @@ WAVEMMA_DEVICE float quick_exp2(float x) {
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
   return result;
 }
+
+WAVEMMA_DEVICE void begin_multiplying() {}
+template <int Steps, int Reads, int Multiplies>
+WAVEMMA_DEVICE void end_multiplying() {}
 
 template <int Row, format A, format B, class RA, class RB, class RC>
 WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b, const RC& c,

@@ -32,9 +32,11 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   // The driver's codes for unsigned integers of each size, and for swizzles of 32 to 128 bytes.
   const int type = shape.element_bytes / 2;
   const int swizzle = log2_of(shape.box.col * shape.element_bytes / 16);
-  constexpr int fetch_256_bytes = 3;
-  return encode != nullptr && encode(&map, type, 3, shape.data, size, strides, box, steps, 0,
-                                     swizzle, fetch_256_bytes, 0) == 0;
+  // Its codes for L2 fetches of 256 and 128 bytes. The longer pays for a matrix that streams from
+  // DRAM, and costs an H100 1% on one that its cache can hold.
+  const int fetch = shape.size.row * shape.row_bytes * shape.batches > (48U << 20) ? 3 : 2;
+  return encode != nullptr &&
+         encode(&map, type, 3, shape.data, size, strides, box, steps, 0, swizzle, fetch, 0) == 0;
 }
 #endif
 

@@ -10,11 +10,8 @@ namespace wavemma::detail {
 /// The first `Count` registers of type R; those that `value` does not fill are never read.
 template <class R, int Count, class T>
 WAVEMMA_DEVICE array<R, Count> as_registers(const T& value) {
-  constexpr int used = sizeof(T) / sizeof(R);
-  const auto own = bit_cast<array<R, used>>(value);
   array<R, Count> result{};
-  WAVEMMA_UNROLL
-  for (int i = 0; i < used; ++i) result[i] = own[i];
+  copy_bytes<sizeof(T)>(&result, &value);
   return result;
 }
 

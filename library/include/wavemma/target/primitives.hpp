@@ -35,17 +35,23 @@ WAVEMMA_DEVICE Run read_run(const void* address);
 template <class Run>
 WAVEMMA_DEVICE void write_run(void* address, const Run& run);
 
-/// On a target that `has_buffer_loads`: a global pointer that is the same in every lane, and a read
-/// at two offsets from it, of which the second is the same in every lane too. At `no_offset`
-/// and 0 it touches nothing, and gives zeros.
-inline constexpr uint32_t no_offset = 0xFFFFFFF0;
+/// On a target that `has_buffer_loads`: a global pointer that is the same in every lane, and an
+/// access at two offsets from it, of which the second is the same in every lane too. At `no_offset`
+/// and 0 it touches nothing, and a read gives zeros.
+inline constexpr uint32_t no_offset = 0xFFFFFFE0;  // Adding an access to it cannot wrap.
 WAVEMMA_DEVICE const void* wave_uniform(const void* address);
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base(const void* base, uint32_t own, uint32_t common);
+template <class Run>
+WAVEMMA_DEVICE void write_from_base(const void* base, uint32_t own, uint32_t common,
+                                    const Run& run);
+/// There too, `lane_index` for an epilogue. If that shares values with the loop before it, clang
+/// holds them through the loop, and computes them once more in a branch for when it does not run.
+WAVEMMA_DEVICE int lane_index_anew(bool to_store);
 
 /// The dealing load of this rank for elements of type `Bits`; see tilings.hpp.
-template <class Bits, int Rank, int Count>
-WAVEMMA_DEVICE array<Bits, Count> read_dealt(const void* address);
+template <class Bits, int Rank, class Run>
+WAVEMMA_DEVICE Run read_dealt(const void* address);
 
 /// Starts a copy of 16 aligned bytes from global to shared memory, on a target that `copies_async`.
 /// The lanes of a wave write side by side, from `wave_start` on.
@@ -65,6 +71,12 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update);
 
 /// Two to the power `x`, in one instruction.
 WAVEMMA_DEVICE float quick_exp2(float x);
+
+/// Hints, to put around a stretch of `Steps` products that each take `Reads` reads of shared memory
+/// and `Multiplies` matrix instructions. They change no result.
+WAVEMMA_DEVICE void begin_multiplying();
+template <int Steps, int Reads, int Multiplies>
+WAVEMMA_DEVICE void end_multiplying();
 
 /// Runs a row of the instruction table on operands of formats A and B.
 template <int Row, format A, format B, class RA, class RB, class RC>

@@ -58,9 +58,13 @@ struct target {
   }
   /// Whether a wide access must be aligned to its width.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool needs_alignment() const { return is_nvidia(); }
-  /// Whether global memory can be read at a scalar base plus a scalar and a vector offset.
+  /// Whether global memory can be reached at a scalar base plus a scalar and a vector offset.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_buffer_loads() const {
     return is(family::cdna | family::gfx11 | family::gfx12_w32 | family::gfx12_w64);
+  }
+  /// On AMD, whether adding to a lane's 64-bit address is one instruction.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool adds_addresses_at_once() const {
+    return is(family::cdna3_4 | family::gfx1250);
   }
   /// Whether global memory can be copied to shared memory without passing through registers.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const {

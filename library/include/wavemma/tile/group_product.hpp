@@ -30,6 +30,9 @@ struct k_step {
   static constexpr int wanted =
       greater(instruction, shape::shares* native_k_run(this_target(), bits_of(A)));
   static constexpr int value = K % wanted == 0 ? wanted : K;
+  static constexpr int multiplies = shape::first /
+                                    instruction_table<>::rows[greater(way::row, 0)].m *
+                                    (shape::second / shape::side) * ceil_div(value, instruction);
   /// Emulation makes too much code to unroll.
   static constexpr bool is_long = !way::native;
 };
@@ -169,9 +172,11 @@ class group_product {
   }
 
   WAVEMMA_DEVICE void add_by_fragments(const TileA& a, const TileB& b) {
+    using part_a = fragment<matrix_a, wave_m, wave_n, step::value, type_a>;
+    using part_b = fragment<matrix_b, wave_m, wave_n, step::value, type_b>;
     const auto add_step = [&](int i) WAVEMMA_LAMBDA {
-      fragment<matrix_a, wave_m, wave_n, step::value, type_a> from_a;
-      fragment<matrix_b, wave_m, wave_n, step::value, type_b> from_b;
+      part_a from_a;
+      part_b from_b;
       load_matrix_sync(from_a, a.block(row() / wave_m, i));
       load_matrix_sync(from_b, b.block(i, col() / wave_n));
       mma_sync(sums_, from_a, from_b, sums_);
@@ -180,7 +185,12 @@ class group_product {
       WAVEMMA_NO_UNROLL
       for (int i = 0; i < k / step::value; ++i) add_step(i);
     } else {
+      // A transposing read takes half as much.
+      constexpr int reads = detail::ceil_div(sizeof(part_a), operand_a::strided ? 8 : 16) +
+                            detail::ceil_div(sizeof(part_b), operand_b::strided ? 8 : 16);
+      detail::begin_multiplying();
       detail::unrolled<k / step::value>(add_step);
+      detail::end_multiplying<k / step::value, reads, step::multiplies>();
     }
   }
 

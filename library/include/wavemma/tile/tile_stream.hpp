@@ -32,7 +32,8 @@ class self_filling_stages {
 
  private:
   WAVEMMA_DEVICE void top_up() {
-    (*feed_)([this](const auto&... from) WAVEMMA_LAMBDA { pipe_.push(from..., site_); });
+    WAVEMMA_INLINED (*feed_)([this](const auto&... from)
+                                 WAVEMMA_LAMBDA { pipe_.push(from..., site_); });
   }
 
   Pipeline pipe_;
@@ -148,7 +149,7 @@ class tile_stream {
       run_apart(memory, feed, work, site);
     } else {
       detail::self_filling_stages<plain_pipeline, Feed> stages(memory, feed, site);
-      work(stages);
+      WAVEMMA_INLINED work(stages);
     }
   }
 
