@@ -2,8 +2,8 @@
 # CMake files and tools work in both. Relative links join it to bin/ and include/, and so the
 # installed tree can move.
 
-if(NOT DEFINED CMAKE_INSTALL_LIBDIR)
-  set(CMAKE_INSTALL_LIBDIR lib) # Nothing goes there, and GNUInstallDirs would want a compiler to guess it.
+if(PROJECT_IS_TOP_LEVEL) # Nothing goes there, and GNUInstallDirs would want a compiler to guess it.
+  set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Not used")
 endif()
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

@@ -52,7 +52,9 @@ if(TARGET run_time_gemm.cuda)
 endif()
 
 # hipRTC 6.3 crashes on a target that it does not know. Only an emulator brings the two together.
-file(REAL_PATH "${WAVEMMA_HIPRTC}" hiprtc)
-if(TEST run_time_gemm.emulated-gfx950 AND hiprtc MATCHES "\\.so\\.6\\.3")
-  set_tests_properties(run_time_gemm.emulated-gfx950 PROPERTIES DISABLED ON)
+if(TEST run_time_gemm.emulated-gfx950)
+  file(REAL_PATH "${WAVEMMA_HIPRTC}" hiprtc)
+  if(hiprtc MATCHES "\\.so\\.6\\.3")
+    set_tests_properties(run_time_gemm.emulated-gfx950 PROPERTIES DISABLED ON)
+  endif()
 endif()
