@@ -129,7 +129,8 @@ class Reading(InFolder):
         old.write_text("precious")
         self.expect_refusal(self.plot(FIXTURE, "missing.json", "-o", old), "'missing.json'")
         self.expect_refusal(self.plot(FIXTURE, "-o", "new.jpg"), r"\.png, \.svg or \.pdf")
-        self.expect_refusal(self.plot(FIXTURE, "-o", old, python=["-SE"]), "needs matplotlib")
+        self.expect_refusal(self.plot(FIXTURE, "-o", old, python=["-SE"]), "python3-matplotlib")
+        self.expect_refusal(self.plot(FIXTURE, old), "--output")
         self.assertEqual(list(Path().iterdir()), [old])
         self.assertEqual(old.read_text(), "precious")
 

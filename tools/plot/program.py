@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from cxx import UserError, version
 
@@ -14,11 +15,19 @@ from .chart import Chart, arrange
 from .results import read
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; see --help")
+
+
 def _render(chart: Chart, kind: str) -> bytes:
     try:
         from .drawing import render  # Slow to import, and --help must work without it.
     except ImportError as error:
-        raise UserError(f"needs matplotlib: python3 -m pip install matplotlib ({error})") from error
+        raise UserError(
+            "needs matplotlib: install Debian's python3-matplotlib, or run "
+            f"python3 -m pip install matplotlib ({error})"
+        ) from error
     return render(chart, kind)
 
 
@@ -50,14 +59,14 @@ def _plot(files: list[str], output: str) -> None:
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="wavemma-plot", description="Plots GEMM speed against size, beside the vendor's BLAS."
     )
     parser.add_argument("files", nargs="+", metavar="JSON", help="from wavemma-bench --json")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=".png, .svg or .pdf")
     parser.add_argument("--version", action="version", version=f"wavemma-plot {version()}")
-    options = parser.parse_intermixed_args(argv)
     try:
+        options = parser.parse_intermixed_args(argv)
         _plot(options.files, options.output)
     except UserError as error:
         print(f"wavemma-plot: {error}", file=sys.stderr)
