@@ -25,3 +25,18 @@ hipError_t wide_integers(matrix_view<int32_t> a) { return gemm(1, a, a, 0, a, a)
 hipError_t transform_by_columns(matrix_view<float> a, matrix_view<float, col_major> d) {
   return gemm(a, a, [](auto& /*sums*/, int /*row*/, int /*col*/, int /*batch*/) {}, d);
 }
+
+// error: gemm: alpha, beta and C are missing
+hipError_t only_matrices(matrix_view<float> a) { return gemm(a, a, a); }
+
+struct returns_sums {
+  template <class Sums>
+  __device__ Sums operator()(Sums sums, int /*row*/, int /*col*/, int /*batch*/) const {
+    return sums * 2;
+  }
+};
+
+// error: gemm: what a transform returns is not used
+hipError_t transform_by_value(matrix_view<const float16_t> a, matrix_view<float> d) {
+  return gemm(a, a, returns_sums{}, d);
+}

@@ -36,6 +36,14 @@ struct then_stored {
   tile_sink<Out> d;
 };
 
+// Apart from the runner, so that it is reported once and not for each tile shape.
+template <class Transform, bool ReturnsSums>
+WAVEMMA_DEVICE void check_transform() {
+  static_assert(!ReturnsSums,
+                "gemm: what a transform returns is not used. Take the sums by reference, and "
+                "assign to them.");
+}
+
 /// Runs an epilogue for one wave, with whatever shared memory that takes.
 template <class Epilogue, int Threads, bool Overlapped>
 struct epilogue_runner {
@@ -63,6 +71,7 @@ struct epilogue_runner<then_stored<Transform, Out>, Threads, Overlapped> {
   template <class Part>
   WAVEMMA_DEVICE void run(const then_stored<Transform, Out>& with, Part& sums, int row, int col,
                           int batch) {
+    check_transform<Transform, is_same<decltype(with.transform(sums, row, col, batch)), Part>>();
     WAVEMMA_INLINED with.transform(sums, row, col, batch);
     writer.store(with.d, sums, row, col, batch);
   }
