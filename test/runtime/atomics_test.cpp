@@ -71,6 +71,8 @@ TEST(atomics, a_polling_loop_ends) {
   X(max(2.5F * real, 1.0F), 2.5)                                   \
   X(rsqrtf(16 * real), 0.25)                                       \
   X(__expf(real - 1), 1)                                           \
+  X(std::expf(real - 1), 1)                                        \
+  X(std::sqrtf(16 * real), 4)                                      \
   X(__fdividef(3 * real, 4), 0.75)                                 \
   X(__saturatef(3 * real), 1)                                      \
   X(__float2int_rn(2.5F * real), 2)                                \

@@ -3,6 +3,7 @@
 
 #include <hip/hip_runtime_api.h>
 #include <hip/detail/launch_macros.hpp>
+#include <hip/detail/std_math.hpp>
 #include <wavemma/support/utility.hpp>
 
 #include <cassert>

@@ -8,6 +8,7 @@
 #include <hip/detail/math.hpp>
 
 #include "../../hip_on_cuda/hip/detail/launch_macros.hpp"
+#include "../../hip_on_cuda/hip/detail/std_math.hpp"
 
 #include <cassert>
 #include <cstdio>
