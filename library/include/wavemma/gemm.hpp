@@ -37,7 +37,8 @@ hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Epil
   }
 }
 
-/// Does not compile: D would pass for an epilogue.
+// D would pass for an epilogue. This only refuses, so the manual omits it.
+/// \cond
 template <class A, class LayoutA, class B, class LayoutB, class D, class Layout>
 hipError_t gemm(matrix_view<A, LayoutA> /*a*/, matrix_view<B, LayoutB> /*b*/,
                 matrix_view<D, Layout> /*d*/, const gemm_options& /*options*/ = {}) {
@@ -45,6 +46,7 @@ hipError_t gemm(matrix_view<A, LayoutA> /*a*/, matrix_view<B, LayoutB> /*b*/,
                 "gemm: alpha, beta and C are missing. For D = A x B, call gemm(1, a, b, 0, d, d).");
   return hipErrorInvalidValue;
 }
+/// \endcond
 
 /// Computes A x B, has each wave call `transform(sums, row, col, batch)` to change the sums in
 /// place, and stores them to D. The arguments are an epilogue's. On an H100 this is faster than an

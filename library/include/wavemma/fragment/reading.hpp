@@ -66,20 +66,53 @@ template <class Access, class Stored, class Values,
                                    unsigned_of<sizeof(Stored)>>>
 using run_for = array<Unit, Access::width * sizeof(Stored) / sizeof(Unit)>;
 
+/// Whether 16-bit neighbours in memory go to different registers, and clang would do that badly.
+/// That matters for operands, whose lanes repeat there; an accumulator's halves are used one by
+/// one.
+template <class Access, class Stored, class Values>
+inline constexpr bool pairs_anew = false;
+template <class Access, class Stored, class T, int Count>
+inline constexpr bool pairs_anew<Access, Stored, array<T, Count>> =
+    this_target().moves_halves() && sizeof(T) == 2 && format_of<Stored> == format_of<T> &&
+    Access::width > 1 && Access::slot(0, 1) > 1 && copy_bits(Access::plan.lanes) != 0;
+
+template <class Access, class T, int Count, class Memory>
+WAVEMMA_DEVICE void read_and_pair(array<T, Count>& values, const Memory& memory, int thread) {
+  using run = array<uint32_t, Access::width / 2>;
+  array<half_of_word, Count> halves;
+  const coord lane = Access::lanes::at(thread);
+  unrolled<Access::offsets::size>([&](int j) WAVEMMA_LAMBDA {
+    const coord offset = Access::offsets::at(j);
+    check::touch(memory.at(lane, offset), sizeof(run), j, check::access::read);
+    const run words = memory.template read<run>(lane, offset);
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Access::width; ++i) halves[Access::slot(j, i)] = {words[i / 2], i % 2 != 0};
+  });
+  WAVEMMA_UNROLL
+  for (int i = 0; i < Count; i += 2) {
+    const uint32_t word = pair_up(halves[i], halves[i + 1]);
+    copy_bytes<4>(&values[i], &word);
+  }
+}
+
 template <class Access, edge Edge, class Values, class Memory>
 WAVEMMA_DEVICE void read_runs(Values& values, const Memory& memory, int thread, reach limit) {
   using stored = typename Memory::element;
-  using run = run_for<Access, stored, Values>;
-  for_each_run<Access, Edge>(
-      thread, limit,
-      [&](int j, coord lane, coord offset) WAVEMMA_LAMBDA {
-        check::touch(memory.at(lane, offset), sizeof(run), j, check::access::read);
-        place_run<Access, stored>(values, j, memory.template read<run>(lane, offset));
-      },
-      [&](int j, coord lane, coord offset, int count) WAVEMMA_LAMBDA {
-        place_run<Access, stored>(values, j,
-                                  read_part<Access::width>(memory.at(lane, offset), count, j));
-      });
+  if constexpr (Edge == edge::none && pairs_anew<Access, stored, Values>) {
+    read_and_pair<Access>(values, memory, thread);
+  } else {
+    using run = run_for<Access, stored, Values>;
+    for_each_run<Access, Edge>(
+        thread, limit,
+        [&](int j, coord lane, coord offset) WAVEMMA_LAMBDA {
+          check::touch(memory.at(lane, offset), sizeof(run), j, check::access::read);
+          place_run<Access, stored>(values, j, memory.template read<run>(lane, offset));
+        },
+        [&](int j, coord lane, coord offset, int count) WAVEMMA_LAMBDA {
+          place_run<Access, stored>(values, j,
+                                    read_part<Access::width>(memory.at(lane, offset), count, j));
+        });
+  }
 }
 
 template <class Layout, int Rank, class Values, class Memory>

@@ -201,6 +201,11 @@ WAVEMMA_DEVICE void write_from_base([[maybe_unused]] const void* base,
 #endif
 }
 
+WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high) {
+  const uint32_t bytes = (low.upper ? 0x0302 : 0x0100) | (high.upper ? 0x07060000 : 0x05040000);
+  return __builtin_amdgcn_perm(high.word, low.word, bytes);
+}
+
 template <class Vector, int Space>
 WAVEMMA_DEVICE auto in_address_space(const void* address) {
   using pointer = Vector __attribute__((address_space(Space)))*;

@@ -59,6 +59,11 @@ inline void write_from_base(const void* base, uint32_t own, uint32_t common, con
   if (own != no_offset) write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
 }
 
+inline uint32_t pair_up(half_of_word low, half_of_word high) {
+  return (low.upper ? low.word >> 16 : low.word & 0xFFFFU) |
+         (high.upper ? high.word & 0xFFFF0000U : high.word << 16);
+}
+
 template <class Bits, int Rank>
 struct deal_of {
   static constexpr dealing_load load = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank);

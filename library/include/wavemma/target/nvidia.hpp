@@ -63,6 +63,11 @@ WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
   *static_cast<access_type<Run>*>(address) = bit_cast<access_type<Run>>(run);
 }
 
+WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high) {
+  return __byte_perm(low.word, high.word,
+                     (low.upper ? 0x32 : 0x10) | (high.upper ? 0x7600 : 0x5400));
+}
+
 WAVEMMA_DEVICE uint32_t shared_address(const void* address) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(address));
 }

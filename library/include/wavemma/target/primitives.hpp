@@ -49,6 +49,13 @@ WAVEMMA_DEVICE void write_from_base(const void* base, uint32_t own, uint32_t com
 /// holds them through the loop, and computes them once more in a branch for when it does not run.
 WAVEMMA_DEVICE int lane_index_anew(bool to_store);
 
+struct half_of_word {
+  uint32_t word;
+  bool upper;
+};
+/// Two halves as one word, in one instruction.
+WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high);
+
 /// The dealing load of this rank for elements of type `Bits`; see tilings.hpp.
 template <class Bits, int Rank, class Run>
 WAVEMMA_DEVICE Run read_dealt(const void* address);

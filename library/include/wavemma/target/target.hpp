@@ -62,6 +62,8 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_buffer_loads() const {
     return is(family::cdna | family::gfx11 | family::gfx12_w32 | family::gfx12_w64);
   }
+  /// Whether clang keeps 16-bit values in registers' halves, and so moves them one at a time.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const { return is(family::gfx11); }
   /// On AMD, whether adding to a lane's 64-bit address is one instruction.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool adds_addresses_at_once() const {
     return is(family::cdna3_4 | family::gfx1250);
