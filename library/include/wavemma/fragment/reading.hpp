@@ -69,12 +69,14 @@ using run_for = array<Unit, Access::width * sizeof(Stored) / sizeof(Unit)>;
 /// Whether 16-bit neighbours in memory go to different registers, and clang would do that badly.
 /// That matters for operands, whose lanes repeat there; an accumulator's halves are used one by
 /// one.
+/// Pairing needs spare registers, which a larger operand does not leave.
 template <class Access, class Stored, class Values>
 inline constexpr bool pairs_anew = false;
 template <class Access, class Stored, class T, int Count>
 inline constexpr bool pairs_anew<Access, Stored, array<T, Count>> =
     this_target().moves_halves() && sizeof(T) == 2 && format_of<Stored> == format_of<T> &&
-    Access::width > 1 && Access::slot(0, 1) > 1 && copy_bits(Access::plan.lanes) != 0;
+    Access::width > 1 && Access::slot(0, 1) > 1 &&
+    copy_bits(Access::plan.lanes) != 0 && Count <= 64;
 
 template <class Access, class T, int Count, class Memory>
 WAVEMMA_DEVICE void read_and_pair(array<T, Count>& values, const Memory& memory, int thread) {
