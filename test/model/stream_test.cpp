@@ -64,4 +64,52 @@ TEST(stream, no_waves_for_the_copy_engine) {
   EXPECT_REPORT(run(mistake::block_size), "stream_test.cpp:.*256 threads, but the block has 128");
 }
 
+enum class slip : uint8_t { none, operand_changed, read_after_release };
+
+// Four workers multiply from registers, in two parts, while a fifth wave stands by.
+__global__ void from_registers(float* d, slip made) {
+  using namespace wavemma::detail;
+  constexpr format f16 = format::f16;
+  auto& b = dynamic_shared<tile_b>();
+  if (wave_id() == 4) return;
+  const check::call call("the test", call_site::here());
+  fragment<matrix_b, 16, 16, 16, float16_t, col_major> part;
+  for_each_element(part = {}, [](auto& x, int k, int n) { x = convert<float16_t>(k == n % 16); });
+  store_matrix_sync(b.block(0, wave_id()), part);
+  publish_to_bulk_units();
+  workers_barrier(128, call_site::here());
+
+  fragment<matrix_a, 16, 16, 16, float16_t> a{};
+  for_each_element(a, [](auto& x, int m, int k) { x = convert<float16_t>((16 * m) + k); });
+  auto words = bit_cast<array<uint32_t, 4>>(a);
+  fragment<accumulator, 16, 32, 16, float, row_major> sums{};
+  check::hold(&b, sizeof b, made != slip::read_after_release);
+  start_group_mma<8, f16, f16, false>(&sums.x[0], &words[0], {&b, 0, 0}, false);
+  start_group_mma<24, f16, f16, false>(&sums.x[4], &words[0], {&b, 8 * 128, 0}, false);
+  commit_group_mma();
+  check::hold(&b, sizeof b, false);
+  if (made == slip::operand_changed) words[3] = 0;
+  wait_for_group_mma<0>();
+  store_matrix_sync(d + (512 * wave_id()), sums, 32);
+}
+
+int wrong_sums(slip made) {
+  float* d = nullptr;
+  EXPECT_EQ(hipMallocManaged(&d, 2048 * sizeof(float)), hipSuccess);
+  from_registers<<<1, 160, sizeof(tile_b)>>>(d, made);
+  int wrong = 0;
+  for (int i = 0; i < 2048; ++i) wrong += static_cast<int>(d[i]) != (i / 32 % 16 * 16) + (i % 16);
+  return wrong;
+}
+
+TEST(group_multiply, takes_a_from_registers) { EXPECT_EQ(wrong_sums(slip::none), 0); }
+
+TEST(group_multiply, operand_changed_in_flight) {
+  EXPECT_REPORT(wrong_sums(slip::operand_changed), "operand A changed while");
+}
+
+TEST(group_multiply, tile_read_after_its_release) {
+  EXPECT_REPORT(wrong_sums(slip::read_after_release), "after its release at .*stream_test.cpp");
+}
+
 }  // namespace

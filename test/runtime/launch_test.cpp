@@ -134,6 +134,26 @@ TEST(model, a_refused_launch_is_only_the_last_error) {
                 "launch_test.cpp.*1025.*hipSuccess hipErrorInvalidConfiguration");
 }
 
+TEST(model, a_launch_by_call_gives_its_own_status) {
+  const buffer<int> out(1);
+  int* data = out.get();
+  int value = 3;
+  void* arguments[] = {static_cast<void*>(&data), &value};
+  EXPECT_EQ(hipSetDevice(1), hipErrorInvalidDevice);
+  EXPECT_OK(hipLaunchKernel(add, 1, 1, &arguments[0]));
+  EXPECT_EQ(hipGetLastError(), hipErrorInvalidDevice);
+  EXPECT_EQ(out.read(), ints{3});
+}
+
+TEST(model, memory_can_be_made_to_run_out) {
+  int* data = nullptr;
+  setenv("WAVEMMA_MODEL_MEMORY_MIB", "0", 1);
+  EXPECT_REFUSED(hipMalloc(&data, 4), hipErrorOutOfMemory);
+  unsetenv("WAVEMMA_MODEL_MEMORY_MIB");
+  EXPECT_OK(hipMalloc(&data, 4));
+  EXPECT_OK(hipFree(data));
+}
+
 TEST(model, nvidia_limits_the_shared_memory_of_each_kernel) {
   EXPECT_OK(
       hipFuncSetAttribute(use_last_byte<0>, hipFuncAttributeMaxDynamicSharedMemorySize, large));

@@ -242,7 +242,7 @@ WAVEMMA_DEVICE void start_copy(void* /*to*/, [[maybe_unused]] void* wave_start,
 
 WAVEMMA_DEVICE void commit_copies() {}
 
-template <int Pending>
+template <int Pending, int PerGroup>
 WAVEMMA_DEVICE void wait_for_copies() {
   WAVEMMA_ON_DEVICE(asm volatile("s_waitcnt vmcnt(0)" :: : "memory");)
 }

@@ -48,6 +48,9 @@ WAVEMMA_DEVICE int cluster_rank();
 /// A barrier for all their threads. It publishes new phase barriers, and no other memory.
 WAVEMMA_DEVICE void cluster_barrier();
 
+/// A barrier for the first `threads` threads of the workgroup, while its other waves run on.
+WAVEMMA_DEVICE void workers_barrier(int threads, call_site site);
+
 WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals);
 /// The address, never 0, of the same barrier in workgroup `rank` of the cluster.
 using barrier_address = conditional<is_model, size_t, uint32_t>;
@@ -95,6 +98,10 @@ WAVEMMA_DEVICE void begin_group_mma();
 /// Starts sums (+)= a x b, of 64 x N x 32 bytes. Each wave has 16 rows of the sums, as a fragment.
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
 WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate);
+/// The same with A in four registers, as `mma.sync` has it. They must not change until the wait.
+template <int N, format A, format B, bool StridedB, class Sum>
+WAVEMMA_DEVICE void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b,
+                                    bool accumulate);
 WAVEMMA_DEVICE void commit_group_mma();
 template <int Pending>
 WAVEMMA_DEVICE void wait_for_group_mma();

@@ -62,6 +62,9 @@ WAVEMMA_DEVICE void end() WAVEMMA_CHECK_BODY
 /// The wave has started a copy to this tile through registers, or is about to finish it.
 WAVEMMA_DEVICE void expect_copy(const void* /*tile*/, bool /*started*/) WAVEMMA_CHECK_BODY
 
+/// The wave has got this stage of shared memory, or has released it and must not read it again.
+WAVEMMA_DEVICE void hold(const void* /*first*/, size_t /*bytes*/, bool /*held*/) WAVEMMA_CHECK_BODY
+
 /// A fragment's registers have been given values, or are about to be used as operand `index`.
 WAVEMMA_DEVICE void filled(const void* /*registers*/, size_t /*bytes*/) WAVEMMA_CHECK_BODY
 WAVEMMA_DEVICE void used(const void* /*registers*/, size_t /*bytes*/, int /*index*/, const char* /*name*/) WAVEMMA_CHECK_BODY

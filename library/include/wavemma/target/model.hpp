@@ -91,7 +91,7 @@ inline void start_copy(void* to, void* /*wave_start*/, const void* from) {
 }
 inline void commit_copies() { ++model::this_lane().copy_groups; }
 
-template <int Pending>
+template <int Pending, int PerGroup>
 inline void wait_for_copies() {
   model::finish_copies(Pending);
 }

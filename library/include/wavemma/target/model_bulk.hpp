@@ -20,6 +20,11 @@ inline int cluster_size() { return 1; }
 inline int cluster_rank() { return 0; }
 inline void cluster_barrier() { model::barrier("a tile_stream's start or end", {}); }
 
+inline void workers_barrier(int threads, call_site site) {
+  model::this_workgroup().suspend(
+      {"the workers' barrier", site, model::quorum::workers, nullptr, &threads});
+}
+
 inline void set_up(phase_barrier& barrier, int arrivals) {
   model::copy_engine::of_this_thread().reset();
   model::phase::of(barrier) = model::phase(arrivals);
@@ -72,7 +77,16 @@ inline void begin_group_mma() {}
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
 inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, StridedA, StridedB, Sum>;
-  model::group_queue::of_this_lane().start({unit::run, sums, a, b, accumulate});
+  model::require_held(static_cast<const char*>(a.tile) + a.offset);
+  model::group_queue::of_this_lane().start(
+      {unit::run, sums, N / 2 * sizeof(Sum), a, b, accumulate});
+}
+
+template <int N, format A, format B, bool StridedB, class Sum>
+inline void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate) {
+  using unit = model::group_unit<N, type_of<A>, type_of<B>, false, StridedB, Sum>;
+  model::group_queue::of_this_lane().start(
+      {unit::run, sums, N / 2 * sizeof(Sum), {}, b, accumulate, a});
 }
 
 inline void commit_group_mma() { model::group_queue::of_this_lane().commit(); }

@@ -124,7 +124,7 @@ WAVEMMA_DEVICE void start_copy(void* to, void* /*wave_start*/, const void* from)
 
 WAVEMMA_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
-template <int Pending>
+template <int Pending, int PerGroup>
 WAVEMMA_DEVICE void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 }

@@ -65,8 +65,9 @@ WAVEMMA_DEVICE Run read_dealt(const void* address);
 WAVEMMA_DEVICE void start_copy(void* to, void* wave_start, const void* from);
 /// Closes the group of copies that this thread has started.
 WAVEMMA_DEVICE void commit_copies();
-/// Waits until at most `Pending` of this thread's groups are unfinished.
-template <int Pending>
+/// Waits until at most `Pending` of this thread's groups are unfinished. `PerGroup` is how many
+/// copies each group has, if that is known.
+template <int Pending, int PerGroup = 0>
 WAVEMMA_DEVICE void wait_for_copies();
 
 /// For `float`, `double`, `int32_t` and `uint32_t`.

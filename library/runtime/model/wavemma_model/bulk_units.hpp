@@ -3,7 +3,7 @@
 #pragma once
 
 #include <wavemma/target/bulk_primitives.hpp>
-#include <wavemma_model/lanes.hpp>
+#include <wavemma_model/race_detector.hpp>
 
 namespace wavemma::detail::model {
 
@@ -46,6 +46,7 @@ class phase {
     if (missing_ != 0 || bytes_ != 0) return;
     missing_ = arrivals_;
     parity_ ^= 1U;
+    ++workgroup::epoch;
   }
 
   [[nodiscard]] bool is_over(std::uint32_t parity) const { return parity != parity_; }
@@ -117,9 +118,14 @@ class group_queue {
   struct multiply {
     void (*run)(wave&, lane_mask);
     void* sums;
+    std::size_t sum_bytes;
     shared_operand a;
     shared_operand b;
     bool accumulate;
+    /// A, if it is in registers, and what they held at the start.
+    const std::uint32_t* registers = nullptr;
+    std::array<std::uint32_t, 4> a_words{};
+    call_site site{};
     int group = 0;
   };
 
@@ -133,6 +139,9 @@ class group_queue {
   }
 
   void start(multiply work) {
+    require_held(static_cast<const char*>(work.b.tile) + work.b.offset);
+    if (work.registers != nullptr) std::memcpy(&work.a_words, work.registers, sizeof work.a_words);
+    work.site = this_lane().call_place;
     work.group = groups_;
     pending_.push_back(work);
   }
@@ -141,14 +150,24 @@ class group_queue {
 
   void finish(int pending) {
     auto work = pending_.begin();
-    for (; work != pending_.end() && work->group < groups_ - pending; ++work)
+    for (; work != pending_.end() && work->group < groups_ - pending; ++work) {
+      if (work->registers != nullptr && settings().checks &&
+          std::memcmp(&work->a_words, work->registers, sizeof work->a_words) != 0) {
+        fail({this_lane().call_place,
+              text("operand A changed while the group multiply started at %s:%d was reading it",
+                   work->site.file, work->site.line),
+              "Leave the fragment untouched, and alive, until the product's wait()."});
+      }
       suspend_in_call(work->run, &*work);
+    }
     pending_.erase(pending_.begin(), work);
   }
 
-  [[nodiscard]] bool writes(const void* sums) const {
-    return std::any_of(pending_.begin(), pending_.end(),
-                       [=](const multiply& m) { return m.sums == sums; });
+  [[nodiscard]] bool writes(const void* first, std::size_t bytes) const {
+    return std::any_of(pending_.begin(), pending_.end(), [=](const multiply& m) {
+      return m.sums < static_cast<const char*>(first) + bytes &&
+             first < static_cast<const char*>(m.sums) + m.sum_bytes;
+    });
   }
 
  private:
@@ -178,9 +197,27 @@ struct group_unit {
     return values;
   }
 
+  /// A lane's words are 4 bytes of K in rows r and r + 8, and then the same 16 bytes further on.
+  static std::vector<double> read_registers(const wave& w) {
+    constexpr int per_word = 4 / sizeof(A);
+    std::vector<double> values(16 * depth);
+    for (int lane = 0; lane < lane_count; ++lane) {
+      const auto own =
+          detail::bit_cast<array<A, 4 * per_word>>(w.payload<group_queue::multiply>(lane).a_words);
+      for (int i = 0; i < 4 * per_word; ++i) {
+        const int word = i / per_word;
+        const int k = (((word / 2 * 4) + (lane % 4)) * per_word) + (i % per_word);
+        values[(((lane / 4) + (word % 2 * 8)) * depth) + k] = value_of(own[i]);
+      }
+    }
+    return values;
+  }
+
   static void run(wave& w, lane_mask /*lanes*/) {
     const auto& work = w.payload<group_queue::multiply>(0);
-    const std::vector<double> a = read<A, StridedA, 16>(work.a, w.id % 4 * 16);
+    const std::vector<double> a = work.registers != nullptr
+                                      ? read_registers(w)
+                                      : read<A, StridedA, 16>(work.a, w.id % 4 * 16);
     const std::vector<double> b = read<B, StridedB, N>(work.b, 0);
     for (int lane = 0; lane < lane_count; ++lane) {
       Sum* const sums = static_cast<Sum*>(w.payload<group_queue::multiply>(lane).sums);

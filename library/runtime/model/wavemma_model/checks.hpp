@@ -66,6 +66,7 @@ inline void touch(const void* address, int bytes, int instruction, access kind) 
   }
   const long offset = model::settings().checks ? model::shared_offset(address) : -1;
   if (offset >= 0) {
+    if (kind == access::read) model::require_held(address);
     model::race_detector::of_this_thread().access(static_cast<size_t>(offset), bytes, kind);
   }
 }
@@ -89,6 +90,20 @@ inline void expect_copy(const void* tile, bool started) {
     tiles.pop_back();
     return;
   }
+}
+
+inline void hold(const void* first, size_t bytes, bool held) {
+  if (!model::settings().checks) return;
+  model::lane& self = model::this_lane();
+  const model::released_stage stage{static_cast<const char*>(first),
+                                    static_cast<const char*>(first) + bytes, self.call_place};
+  for (size_t i = self.released.size(); i-- > 0;) {
+    if (self.released[i].first >= stage.end || self.released[i].end <= stage.first) continue;
+    if (!held) return;  // The first release is the one to name.
+    self.released[i] = self.released.back();
+    self.released.pop_back();
+  }
+  if (!held) self.released.push_back(stage);
 }
 
 /// Whether these are the bytes that -ftrivial-auto-var-init=pattern gives a new variable.
@@ -116,7 +131,7 @@ inline void filled(const void* registers, size_t bytes) {
 
 inline void used(const void* registers, size_t bytes, int index, const char* name) {
   if constexpr (has_bulk_units) {
-    require(!model::group_queue::of_this_lane().writes(registers),
+    require(!model::group_queue::of_this_lane().writes(registers, bytes),
             "uses sums that a group multiply has not finished writing",
             "Call the group_product's wait() after its last add().");
   }

@@ -27,14 +27,16 @@ class device_memory {
     return *memory;
   }
 
+  /// Read anew each time, so that a test can make allocations fail for a while.
   static std::size_t capacity() {
-    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
-           static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    static const long installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20;
+    return static_cast<std::size_t>(read_number("WAVEMMA_MODEL_MEMORY_MIB", installed, 0, 1L << 30))
+           << 20U;
   }
 
   [[nodiscard]] std::size_t available() {
     const std::lock_guard lock(mutex_);
-    return capacity() - used_;
+    return std::max(capacity(), used_) - used_;
   }
 
   /// Null if there is no room.

@@ -14,6 +14,18 @@ namespace wavemma::detail::model {
         "Call wait() before using a tile, and use only the stage that it gives."});
 }
 
+/// The running lane is about to read here.
+inline void require_held(const void* address) {
+  const lane& self = this_lane();
+  for (const released_stage& stage : self.released) {
+    if (address < stage.first || address >= stage.end) continue;
+    fail({self.call_place,
+          text("%s reads a tile after its release at %s:%d", self.call_name, stage.site.file,
+               stage.site.line),
+          "Release a stage after its last use. The next wait() releases it too."});
+  }
+}
+
 class race_detector {
  public:
   static race_detector& of_this_thread() {

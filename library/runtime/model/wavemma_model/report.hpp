@@ -50,21 +50,22 @@ inline bool same_place(const call_site& a, const call_site& b) {
   refuse_setting(name, value, "1 or 0");
 }
 
-[[gnu::cold]] inline std::size_t read_stack_bytes() {
-  constexpr const char* name = "WAVEMMA_MODEL_STACK_KIB";
+[[gnu::cold]] inline long read_number(const char* name, long fallback, long least, long most) {
   const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return fallback;
   char* end = nullptr;
-  const long kib = value == nullptr || *value == '\0' ? 512 : std::strtol(value, &end, 10);
-  if (kib < 64 || kib > 65536 || (end != nullptr && *end != '\0')) {
-    refuse_setting(name, value, "a number from 64 to 65536");
+  const long number = std::strtol(value, &end, 10);
+  if (number < least || number > most || *end != '\0') {
+    refuse_setting(name, value, text("a number from %ld to %ld", least, most).c_str());
   }
-  return static_cast<std::size_t>(kib) * 1024;
+  return number;
 }
 
 struct model_settings {
   bool checks = read_switch("WAVEMMA_MODEL_CHECKS", true);
   bool advice = read_switch("WAVEMMA_MODEL_ADVICE", false);
-  std::size_t stack_bytes = read_stack_bytes();
+  std::size_t stack_bytes =
+      static_cast<std::size_t>(read_number("WAVEMMA_MODEL_STACK_KIB", 512, 64, 65536)) * 1024;
 };
 
 inline const model_settings& settings() {

@@ -39,7 +39,8 @@ enum class quorum : std::uint8_t {
   whole_wave,
   active_lanes,  // Whoever is there, as in a shuffle under a divergent branch.
   workgroup,
-  nobody,  // The lane only lets other waves run.
+  workers,  // The first threads of the workgroup. The payload says how many.
+  nobody,   // The lane only lets other waves run.
 };
 
 struct wave;
@@ -70,6 +71,13 @@ struct awaited_tile {
   call_site started;
 };
 
+/// A stage of shared memory that the lane has given back to its ring.
+struct released_stage {
+  const char* first;
+  const char* end;
+  call_site site;
+};
+
 struct lane {
   fiber context;
   fiber_stack stack;
@@ -82,6 +90,7 @@ struct lane {
   std::vector<pending_copy> copies;
   int copy_groups = 0;
   std::vector<awaited_tile> awaited_tiles;
+  std::vector<released_stage> released;
 };
 
 /// One lane's part in one memory instruction.

@@ -64,6 +64,7 @@ class workgroup {
     for (bool busy = true; busy && !failed_;) {
       busy = false;
       for (wave& each : waves_) busy = advance(each) || busy;
+      busy = release_workers() || busy;
       // What it polls for may now never come.
       failed_ = failed_ || (busy && another_failed);
       if (!busy && !failed_) busy = release_barrier();
@@ -123,6 +124,7 @@ class workgroup {
       each.copies.clear();
       each.copy_groups = 0;
       each.awaited_tiles.clear();
+      each.released.clear();
       each.context.start(each.stack, static_cast<std::size_t>(id), enter);
     }
   }
@@ -197,12 +199,13 @@ class workgroup {
     const operation& op = w.operation_of(first_of(group));
     if (op.needs == quorum::workgroup && !settings().checks && all_at_barriers(w)) group = w.alive;
     // Without its whole wave a matrix instruction has no result, so that is reported regardless.
-    const bool absent = op.needs == quorum::workgroup
-                            ? group != (settings().checks ? w.launched : w.alive)
-                            : op.needs == quorum::whole_wave && group != all_lanes;
+    const bool absent =
+        op.needs == quorum::workgroup
+            ? group != (settings().checks ? w.launched : w.alive)
+            : (op.needs == quorum::whole_wave || op.needs == quorum::workers) && group != all_lanes;
     if (absent) {
       report_absent_lanes(w, group);
-    } else if (op.needs == quorum::workgroup) {
+    } else if (op.needs == quorum::workgroup || op.needs == quorum::workers) {
       w.at_barrier = true;
     } else {
       if (op.run != nullptr) op.run(w, group);
@@ -248,6 +251,23 @@ class workgroup {
                 "use warpSize, or build with --warp32."
               : "Move the call out of the branch, or make the condition the same in all lanes."},
          first_of(present));
+  }
+
+  bool release_workers() {
+    const auto is_there = [](const wave& w) {
+      return w.at_barrier && w.operation_of(0).needs == quorum::workers;
+    };
+    if (failed_ || !is_there(waves_[0])) return false;
+    const int count = waves_[0].payload<int>(0) / lane_count;
+    for (int i = 0; i < count; ++i) {
+      if (i >= static_cast<int>(waves_.size()) || !is_there(waves_[i])) return false;
+    }
+    for (int i = 0; i < count; ++i) {
+      waves_[i].at_barrier = false;
+      waves_[i].ready = waves_[i].alive;
+    }
+    ++epoch;
+    return true;
   }
 
   /// No wave can run. Returns whether any was waiting at a barrier.

@@ -25,20 +25,27 @@ struct launch_config {
   hipStream_t stream;
 };
 
-inline void run_kernel(launch_config config, kernel_id kernel, kernel_call body) {
+/// Gives the result of this launch alone.
+inline hipError_t run_kernel(launch_config config, kernel_id kernel, kernel_call body) {
   if (workgroup::current != nullptr) {
     fail({config.request.site, "a kernel launched another", "Launch it from the host."});
   }
-  if (check_stream(config.stream) != hipSuccess) return;
+  if (const hipError_t error = check_stream(config.stream)) return error;
   config.request.shared_limit = shared_limits::of(kernel);
   const outcome result = run_grid(config.request, body);
+  if (result == outcome::done) return hipSuccess;
   if (result == outcome::failed) {
     kernel_failed = true;
-    noted(hipErrorLaunchFailure);
-  } else if (result == outcome::refused) {
-    const bool too_much_memory = config.request.shared_bytes > config.request.shared_limit;
-    noted(too_much_memory ? hipErrorInvalidValue : hipErrorInvalidConfiguration);
+    return noted(hipErrorLaunchFailure);
   }
+  const bool too_much_memory = config.request.shared_bytes > config.request.shared_limit;
+  return noted(too_much_memory ? hipErrorInvalidValue : hipErrorInvalidConfiguration);
+}
+
+template <class... Parameters, std::size_t... Index>
+void call_with(void (*kernel)(Parameters...), [[maybe_unused]] void** arguments,
+               std::index_sequence<Index...> /*all*/) {
+  kernel(*static_cast<const Parameters*>(arguments[Index])...);
 }
 
 template <class Call>
@@ -112,3 +119,14 @@ auto launch([[maybe_unused]] Pick pick, Call call, const launch_config& config) 
 }
 
 }  // namespace wavemma::detail::model
+
+/// The kernel must keep its type: the model cannot call through a `const void*`.
+template <class... Parameters>
+hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
+                           std::size_t shared_bytes = 0, hipStream_t stream = nullptr,
+                           wavemma::detail::call_site site = wavemma::detail::call_site::here()) {
+  namespace model = wavemma::detail::model;
+  return model::run_kernel({grid, block, shared_bytes, stream, site}, kernel, [&] {
+    model::call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
+  });
+}

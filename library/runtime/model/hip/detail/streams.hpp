@@ -17,6 +17,12 @@ using hipStream_t = ihipStream_t*;
 using hipEvent_t = ihipEvent_t*;
 using hipHostFn_t = void (*)(void*);
 
+enum hipStreamCaptureStatus : int {
+  hipStreamCaptureStatusNone,
+  hipStreamCaptureStatusActive,
+  hipStreamCaptureStatusInvalidated
+};
+
 inline constexpr unsigned hipStreamDefault = 0;
 inline constexpr unsigned hipStreamNonBlocking = 1;
 inline constexpr unsigned hipEventDefault = 0;
@@ -90,6 +96,10 @@ inline hipError_t hipStreamSynchronize(hipStream_t stream) {
   return wavemma::detail::model::synchronize();
 }
 inline hipError_t hipStreamQuery(hipStream_t stream) { return hipStreamSynchronize(stream); }
+inline hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) {
+  if (const hipError_t error = wavemma::detail::model::check_stream(stream)) return error;
+  return wavemma::detail::model::answer(status, hipStreamCaptureStatusNone);
+}
 inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/ = 0) {
   if (const hipError_t error = wavemma::detail::model::check_stream(stream)) return error;
   return wavemma::detail::model::events::check(event);
