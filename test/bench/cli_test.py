@@ -2,6 +2,7 @@
 
 import csv
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,23 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertRegex(run.stdout, r"shape +band\nmodel .* PASS ")
         self.assertNotIn("{", run.stdout)
+
+    def test_a_signal_keeps_the_finished_rows(self):
+        for number in signal.SIGINT, signal.SIGTERM:
+            path = self.folder / f"{number.name}.json"
+            with subprocess.Popen(
+                [PROGRAM, "--size=8x8x8,2048x2048x2048", "--json", path],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                # A shell's background job inherits an ignored SIGINT.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            ) as run:
+                next(line for line in run.stderr if line.startswith("[2/2]"))
+                run.send_signal(number)
+                self.assertRegex(run.communicate()[0], "8x8x8 +PASS")
+            self.assertEqual(run.returncode, -number)
+            self.assertEqual([r["m"] for r in json.loads(path.read_text())["results"]], [8])
 
     def test_csv_on_standard_output_keeps_the_log(self):
         log = self.folder / "log"

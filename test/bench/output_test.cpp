@@ -85,8 +85,19 @@ TEST_F(output, survives_a_run_that_stops_half_way) {
   EXPECT_EQ(bench({"--size=2x2x2,3x3x3", "--csv=old.csv", "--json=new.json"}), not_run);
   EXPECT_TRUE(has(err, "fell off the bus"));
   EXPECT_TRUE(has(out, "2x2x2  PASS"));
-  EXPECT_EQ(files(), (words{"old.csv"}));
   EXPECT_EQ(contents("old.csv"), "precious");
+  EXPECT_EQ(cells("old.csv.partial").at("m"), "2");
+  EXPECT_EQ(json::parse(contents("new.json")).at("results").size(), 1U);
+  EXPECT_TRUE(has(err, "the finished rows are in 'old.csv.partial'"));
+}
+
+TEST_F(output, replaces_no_file_unless_all_can_be_written) {
+  std::ofstream("old") << "precious";
+  EXPECT_EQ(bench({"--size=2x2x2", "--csv=old", "--json=/dev/full"}), not_run);
+  EXPECT_TRUE(has(err, "cannot write '/dev/full'"));
+  EXPECT_EQ(bench({"--size=2x2x2", "--csv=/dev/full", "--json=old"}), not_run);
+  EXPECT_EQ(files(), words{"old"});
+  EXPECT_EQ(contents("old"), "precious");
 }
 
 TEST_F(output, replaces_a_linked_file_and_keeps_its_permissions) {

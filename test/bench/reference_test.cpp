@@ -98,12 +98,16 @@ TEST(error_bound, refuses_f64_that_was_rounded_to_f32) {
   EXPECT_FALSE(passes(static_cast<float>(sum)));
 }
 
-TEST(integer_reference, wraps_around) {
+TEST(integer_reference, saturates_after_c_is_added) {
   const operands in{
       {element::u8, 1, 1, {255}}, {element::u8, 1, 1, {2}}, {element::i32, 1, 1, {3}}};
-  const reference expected({element::u8, {1, 1, 1}, 1 << 30, 1}, in);
-  const host_matrix d{element::i32, 1, 1, {3 - 0x1p31}};
-  EXPECT_EQ(expected.check(pack(d, order::rows), order::rows).failure, "");
+  for (const auto& [alpha, beta, d] : {std::tuple{0x1p30, 1.0, 0x1p31 - 1},
+                                       {-0x1p30, 0.0, -0x1p31},
+                                       {0x1p23, -0x1p30, 126 * 0x1p23}}) {
+    const reference expected({element::u8, {1, 1, 1}, alpha, beta}, in);
+    EXPECT_EQ(expected.check(pack({element::i32, 1, 1, {d}}, order::rows), order::rows).failure,
+              "");
+  }
 }
 
 // Too large to be compared in full. With K = 1 the right answer is cheap.

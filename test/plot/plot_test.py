@@ -4,6 +4,7 @@ import importlib.util
 import json
 import math
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -123,6 +124,19 @@ class Reading(InFolder):
         chart = self.chart(a=[record(shape=i, tflops=t) for i, t in enumerate((2, 5, 3))])
         self.assertIn("best tiling", chart.title)
         self.assertEqual(chart.lines[0].ours, {(8, 8, 8): 5})
+
+    def test_ctrl_c_is_silent(self):
+        os.mkfifo("pipe")
+        with subprocess.Popen(
+            [sys.executable, ROOT / "tools/wavemma-plot", "pipe", "-o", "new.svg"],
+            stderr=subprocess.PIPE,
+            # A shell's background job inherits an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as run:
+            with Path("pipe").open("w"):  # Returns once the program is reading.
+                run.send_signal(signal.SIGINT)
+            self.assertEqual(run.communicate()[1], b"")
+        self.assertEqual(run.returncode, -signal.SIGINT)
 
     def test_refusals_take_one_line_and_touch_no_file(self):
         old = Path("old.svg")

@@ -4,7 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # All that needs no GPU: plain C++, compiled once for every place and for the tests.
 add_library(wavemma_bench_host STATIC
-  host/data.cpp host/element.cpp host/measure.cpp host/options.cpp
+  host/data.cpp host/element.cpp host/interruption.cpp host/logbook.cpp host/measure.cpp host/options.cpp
   host/program.cpp host/reference.cpp host/report.cpp host/tunings.cpp)
 target_include_directories(wavemma_bench_host PUBLIC .)
 target_link_libraries(wavemma_bench_host

@@ -34,31 +34,53 @@ output_file::output_file(const std::string& name) : name_(name), path_(name) {
     }
     if (stream_) return;
     path_ = fs::weakly_canonical(fs::absolute(path_));  // Writes through a symbolic link.
-    save(draft(), "", std::ios::trunc);
-    fs::remove(draft());
+    save(draft(0), "", std::ios::trunc);
+    fs::remove(draft(0));
   } catch (const std::system_error& error) {
     fail(error.code());
   }
 }
 
-void output_file::write(const std::string& text) const {
-  try {
-    if (stream_) {
-      save(path_, text, std::ios::app);
-      return;
+void output_file::write_all(const std::vector<content>& files) {
+  const auto for_each = [&](bool streams, const auto& step) {
+    for (size_t i = 0; i < files.size(); ++i) {
+      const auto& [file, text] = files[i];
+      try {
+        if (file.stream_ == streams) step(file.path_, file.draft(i), text);
+      } catch (const std::system_error& error) {
+        std::error_code ignored;
+        for (size_t j = 0; j < files.size(); ++j) {
+          if (!files[j].first.stream_) fs::remove(files[j].first.draft(j), ignored);
+        }
+        file.fail(error.code());
+      }
     }
-    save(draft(), text, std::ios::trunc);
-    if (fs::exists(path_)) fs::permissions(draft(), fs::status(path_).permissions());
-    fs::rename(draft(), path_);
-  } catch (const std::system_error& error) {
-    std::error_code ignored;
-    if (!stream_) fs::remove(draft(), ignored);
-    fail(error.code());
-  }
+  };
+  for_each(false, [](const fs::path& path, const fs::path& draft, const std::string& text) {
+    save(draft, text, std::ios::trunc);
+    if (fs::is_directory(path)) throw_error(EISDIR);
+    if (fs::exists(path)) fs::permissions(draft, fs::status(path).permissions());
+  });
+  for_each(true, [](const fs::path& path, const fs::path& /*draft*/, const std::string& text) {
+    save(path, text, std::ios::app);
+  });
+  for_each(false, [](const fs::path& path, const fs::path& draft, const std::string& /*text*/) {
+    fs::rename(draft, path);
+  });
 }
 
-fs::path output_file::draft() const {
-  return path_.parent_path() / (".wavemma-draft-" + std::to_string(getpid()));
+output_file output_file::or_unused(const std::string& suffix) const {
+  if (stream_ || !fs::exists(path_)) return *this;
+  std::string unused = name_ + suffix;
+  for (int number = 2; fs::exists(unused); ++number) {
+    unused = name_ + suffix + std::to_string(number);
+  }
+  return output_file(unused);
+}
+
+fs::path output_file::draft(size_t number) const {
+  return path_.parent_path() /
+         (".wavemma-draft-" + std::to_string(getpid()) + '-' + std::to_string(number));
 }
 
 void output_file::fail(const std::error_code& cause) const {

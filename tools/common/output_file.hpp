@@ -3,6 +3,8 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace wavemma::tools {
 
@@ -12,12 +14,20 @@ class output_file {
   explicit output_file(const std::string& name);
 
   /// Writes beside the file, then renames. Devices and pipes are written directly.
-  void write(const std::string& text) const;
+  void write(const std::string& text) const { write_all({{*this, text}}); }
 
+  using content = std::pair<output_file, std::string>;
+  /// Replaces no file until every text has been written.
+  static void write_all(const std::vector<content>& files);
+
+  /// This file if writing it would replace nothing, or else a new one with `suffix` after its name.
+  output_file or_unused(const std::string& suffix) const;
+
+  const std::string& name() const { return name_; }
   bool overwrites(const output_file& other) const { return !stream_ && path_ == other.path_; }
 
  private:
-  std::filesystem::path draft() const;
+  std::filesystem::path draft(size_t number) const;
   [[noreturn]] void fail(const std::error_code& cause) const;
 
   std::string name_;

@@ -2,13 +2,11 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <new>
 #include <stdexcept>
 
-#include "common/output_file.hpp"
-#include "report.hpp"
-#include "tunings.hpp"
+#include "interruption.hpp"
+#include "logbook.hpp"
 
 namespace wavemma::bench {
 namespace {
@@ -27,54 +25,51 @@ void announce_failures(const row& r, const device_info& device, progress& status
   }
 }
 
-void measure_all(device& gpu, report& results, std::ostream& err) {
-  const options& settings = results.settings;
+int measure_all(const options& settings, device& gpu, const device_info& device, logbook& log,
+                std::ostream& err) {
   const std::string total = std::to_string(settings.problems.size() * settings.layouts.size());
   progress status(err);
   size_t started = 0;
+  int outcome = all_passed;
   for (const problem& p : settings.problems) {
     std::optional<workload> work;
     for (const gemm_layout layout : settings.layouts) {
       status.announce('[' + std::to_string(++started) + '/' + total + "] " + to_string(p) + ' ' +
                       to_string(layout));
       if (!work) work.emplace(gpu, p, settings, status);
-      for (const row& r : settings.tune ? work->tune(layout) : std::vector{work->measure(layout)}) {
-        results.rows.push_back(r);
-        announce_failures(r, results.device, status);
+      const auto rows = settings.tune ? work->tune(layout) : std::vector{work->measure(layout)};
+      log.add(rows);
+      for (const row& r : rows) {
+        announce_failures(r, device, status);
+        if (!r.ours.validation.passed()) outcome = wrong_result;
       }
     }
   }
+  return outcome;
 }
 
 int benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
-  const std::optional<tools::output_file> csv(settings.csv);
-  const std::optional<tools::output_file> json(settings.json);
-  if (csv && json && csv->overwrites(*json)) {
-    throw std::invalid_argument("--csv and --json name the same file");
-  }
+  logbook log(settings, out, err);
   for (const problem& p : settings.problems) {
     if (!gpu.has_kernels(p.type)) {
       throw std::invalid_argument("this build leaves out " + std::string(name(p.type)) +
                                   ": add it to CMake's WAVEMMA_BENCH_TYPES");
     }
   }
-  report results{gpu.open(), settings, {}};
-  if (settings.tune) results.device.blas.clear();
-  for (const problem& p : settings.problems) require_memory(p, results.device, host_memory());
+  device_info device = gpu.open();
+  if (settings.tune) device.blas.clear();
+  for (const problem& p : settings.problems) require_memory(p, device, host_memory());
 
+  log.begin(device);
+  const on_interruption guard([&] { log.abandon(); });
   try {
-    measure_all(gpu, results, err);
+    const int outcome = measure_all(settings, gpu, device, log, err);
+    log.finish();
+    return outcome;
   } catch (...) {
-    if (!results.rows.empty()) out << to_table(results) << std::flush;
+    log.abandon();
     throw;
   }
-  out << to_table(results) << (settings.tune ? '\n' + to_tunings(results) : "") << std::flush;
-  if (csv) csv->write(to_csv(results));
-  if (json) json->write(to_json(results));
-  if (!out) throw std::runtime_error("cannot write to standard output");
-
-  const auto passed = [](const row& r) { return r.ours.validation.passed(); };
-  return std::all_of(results.rows.begin(), results.rows.end(), passed) ? all_passed : wrong_result;
 }
 
 }  // namespace

@@ -104,9 +104,12 @@ reference::expectation reference::expect(size_t index) const {
   const dot_product sum =
       p.type == element::f64 ? dot<long double>(a, b, p.size.k) : dot<double>(a, b, p.size.k);
   if (is_integer(p.type)) {
-    const auto wrap = [](auto x) { return static_cast<uint32_t>(static_cast<int64_t>(x)); };
-    const auto value = static_cast<int32_t>(wrap(p.alpha) * wrap(sum.value) + wrap(p.beta * c));
-    return {static_cast<long double>(value), 0};
+    // As in the library: the sum wraps at 32 bits, and the scaled result saturates.
+    using limits = std::numeric_limits<int32_t>;
+    const auto wrapped = static_cast<int32_t>(static_cast<int64_t>(sum.value));
+    const long double value =
+        static_cast<long double>(p.alpha) * wrapped + static_cast<long double>(p.beta) * c;
+    return {std::clamp<long double>(value, limits::min(), limits::max()), 0};
   }
   return {p.alpha * sum.value + static_cast<long double>(p.beta) * c,
           error_bound(p, sum.magnitude, c)};
