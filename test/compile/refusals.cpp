@@ -76,11 +76,62 @@ CASE load_into_const(const a_of<>& a, float16_t* data) { load_matrix_sync(a, dat
 // error: load_matrix_sync: the fragment has no layout
 CASE load_without_layout(sums_of<>& c, float* data) { load_matrix_sync(c, data, 16); }
 
-// error: load_matrix_sync: only element types of 8 bits or more convert
+// error: load or store: only element types of 8 bits or more convert
 CASE load_from_void(a_of<>& a, const void* data) { load_matrix_sync(a, data, 16); }
 
-// error: load_matrix_sync: only element types of 8 bits or more convert
+// error: load or store: only element types of 8 bits or more convert
 CASE load_packed_from_floats(a_of<float4_t>& a, float* data) { load_matrix_sync(a, data, 16); }
+
+// error: load or store: an array of this type has a byte for each element
+CASE load_lone_nibbles(a_of<int4_t>& a, const int4_t* data) { load_matrix_sync(a, data, 16); }
+
+// error: load or store: these integers could be the elements' bits
+CASE fp8_from_bytes(a_of<float8_t>& a, const uint8_t* data) { load_matrix_sync(a, data, 16); }
+
+// error: load or store: these integers could be the elements' bits
+CASE bf16_to_words(a_of<bfloat16_t>& a, uint16_t* data) { store_matrix_sync(data, a, 16); }
+
+// error: load or store: these integers could be the elements' bits
+CASE signed_from_words(a_of<int8_t>& a, matrix_view<uint32_t> data) { load_matrix_sync(a, data); }
+
+// error: load or store: these integers could be the elements' bits
+CASE halves_from_chars(a_of<>& a, char* data) { load_matrix_sync(a, data, 16); }
+
+// error: load or store: these integers could be the elements' bits
+CASE bf16_from_tile(a_of<bfloat16_t>& a, shared_tile<short, 16, 16>& from) {
+  load_matrix_sync(a, from.block(0, 0));
+}
+
+// error: matrix_view: a view cannot step through packed elements
+CASE packed_view(a_of<int4_t>& a, matrix_view<uint8_t> data) { load_matrix_sync(a, data); }
+
+// error: element-wise operation: a fraction would be rounded
+CASE scale_integers(sums_of<int>& c) { c *= 0.125F; }
+
+// error: element-wise operation: a fraction would be rounded
+CASE average_integers(sums_of<int>& c) {
+  reduce_rows(c, [](int x, int y) { return 0.5 * (x + y); });
+}
+
+// error: element-wise operation: the function returns nothing
+CASE map_in_place(sums_of<>& c) {
+  map_elements([](float x) { static_cast<void>(x); }, c);
+}
+
+// error: for_each_element: what the function returns would be lost
+CASE visit_returns(sums_of<>& c) {
+  for_each_element(c, [](float& x, int, int) { return 2 * x; });
+}
+
+// error: for_each_element: the function would change a copy
+CASE visit_copy(sums_of<>& c) {
+  for_each_element(c, [](float x, unsigned, unsigned) { static_cast<void>(x *= 2); });
+}
+
+// error: for_each_element: the function would change a copy
+CASE visit_generic_copy(sums_of<>& c) {
+  for_each_element(c, [](auto x, int, int) { static_cast<void>(x *= 2); });
+}
 
 // error: load_matrix_sync: adding_to is for stores
 CASE load_adding(a_of<>& a, float* data) { load_matrix_sync(a, adding_to(data), 16); }
@@ -97,7 +148,7 @@ CASE store_to_const(a_of<>& a, const float16_t* data) { store_matrix_sync(data, 
 // error: store_matrix_sync: the fragment has no layout
 CASE store_without_layout(sums_of<>& c, float* data) { store_matrix_sync(data, c, 16); }
 
-// error: store_matrix_sync: only element types of 8 bits or more convert
+// error: load or store: only element types of 8 bits or more convert
 CASE store_to_packed(a_of<>& a, float4_t* data) { store_matrix_sync(data, a, 16); }
 
 // error: store_matrix_sync: adding_to needs

@@ -18,6 +18,13 @@ struct device_info {
 
 const device_info& device();
 
+/// How far a float sum of `terms` small whole numbers may be from the exact one: gfx11's matrix
+/// units add up to a last place for each term, and all others nothing.
+inline double slack_of_sum(int terms, double largest_sum) {
+  const bool inexact = !device().is_model && device().target.is(wavemma::detail::family::gfx11);
+  return inexact ? (terms + 1) * 0x1p-23 * largest_sum : 0;
+}
+
 /// Each of these fails the test on an error.
 std::shared_ptr<unsigned char> allocate(std::size_t bytes);
 void copy(void* to, const void* from, std::size_t bytes);

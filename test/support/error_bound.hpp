@@ -19,9 +19,10 @@ inline error_bound bound_for(format c, format d, int k) {
   const format sum = wavemma::detail::sum_format(d);
   error_bound bound{(k + 1) * std::exp2(-describe(sum).mantissa_bits), 0};
   if (d != sum) {
-    const int roundings = c == d ? wavemma::detail::ceil_div(k, 8) : 1;
+    // Some GPUs sum in f16, and round to nearest after as few as four products.
+    const int roundings = c == d && d == format::f16 ? wavemma::detail::ceil_div(k, 8) : 1;
     bound.relative += roundings * std::exp2(-describe(d).mantissa_bits);
-    bound.absolute = roundings * smallest_subnormal(d) / 2;
+    bound.absolute = roundings * smallest_subnormal(d);
   }
   return bound;
 }

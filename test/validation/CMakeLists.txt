@@ -14,7 +14,7 @@ foreach(part RANGE 1 ${parts})
 endforeach()
 
 wavemma_add_program(validation GTEST LIBRARIES test_support
-  SOURCES ../support/device.cpp instruction_test.cpp memory_test.cpp register_test.cpp tile_test.cpp
+  SOURCES ../support/device.cpp defaults_test.cpp instruction_test.cpp memory_test.cpp register_test.cpp tile_test.cpp
           ${products}
   HOST_SOURCES probe_checks.cpp product_checks.cpp)
 

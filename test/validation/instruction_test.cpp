@@ -1,5 +1,6 @@
 // Every row of the instruction table, at its own shape: a new row is tested by being there.
 #include "support/level.hpp"
+#include "validation/few_lanes.hpp"
 #include "validation/product_kernel.hpp"
 
 namespace test {
@@ -51,7 +52,7 @@ struct rows {
 };
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): tests are registered before main.
-[[maybe_unused]] const bool registered = add_all<rows>();
+[[maybe_unused]] const bool registered = add_all<rows>() && add_few_lanes<rows>();
 
 }  // namespace
 }  // namespace test

@@ -13,6 +13,13 @@ namespace test {
 template <class Fragment>
 using traits = wavemma::detail::traits_of<Fragment>;
 
+/// What a pointer to a matrix of T points at.
+template <class T>
+using bytes_if_packed =
+    std::conditional_t<wavemma::detail::is_packed(wavemma::detail::format_of<T>), uint8_t, T>;
+template <class Fragment>
+using stored_in = bytes_if_packed<typename Fragment::element_type>;
+
 template <class Fragment>
 inline constexpr format format_in = traits<Fragment>::element_format;
 

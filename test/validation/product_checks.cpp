@@ -19,12 +19,19 @@ struct operands {
 
 class product_test : public testing::Test {
  public:
-  product_test(const product_spec& spec, product_launcher launch) : spec_(spec), launch_(launch) {}
+  enum class users : std::uint8_t { all_lanes, some_lanes, one_lane };
+
+  product_test(const product_spec& spec, product_launcher launch, users of_result)
+      : spec_(spec), launch_(launch), users_(of_result) {}
 
   void TestBody() override {
     const auto& rows = wavemma::detail::instruction_table<>::rows;
     if (spec_.row >= 0 && !device().target.is(rows[spec_.row].targets))
       GTEST_SKIP() << "another GPU's row";
+    if (users_ != users::all_lanes) {
+      used_by_few_lanes();
+      return;
+    }
     exact_in_every_layout();
     broadcast_rows();
     if (is_float(spec_.a)) {
@@ -77,11 +84,27 @@ class product_test : public testing::Test {
             }};
   }
 
+  /// The factor that makes a subnormal the least normal number.
+  static double as_normal(format f, double x) {
+    const double least = smallest_subnormal(f) * std::exp2(describe(f).mantissa_bits);
+    return x != 0 && std::fabs(x) < least ? least / std::fabs(x) : 1;
+  }
+
+  void expect_exact(const matrix& found, const operands& in) const {
+    const double slack = is_float(spec_.a) ? slack_of_sum(spec_.k, 9.0 * (spec_.k + 1)) : 0;
+    const double scales = spec_.kind == product_kind::scaled ? 16 : 1;
+    expect_near(found, reference(in), [=](int, int) { return slack * scales; });
+  }
+
   void expect_within_bound(const matrix& found, const operands& in) const {
-    const error_bound bound = bound_for(spec_.c, spec_.d, spec_.k);
+    error_bound bound = bound_for(spec_.c, spec_.d, spec_.k);
+    if (device().target.cuts_fp8_sums() && bits_of(spec_.a) <= 8) bound.relative += 0x1p-8;
     expect_near(found, reference(in), [&](int row, int col) {
       long double size = std::fabs(in.c(row, col));
-      for (int k = 0; k < spec_.k; ++k) size += std::fabs(term(in, row, col, k));
+      for (int k = 0; k < spec_.k; ++k) {
+        size += std::fabs(term(in, row, col, k)) * as_normal(spec_.a, in.a(row, k)) *
+                as_normal(spec_.b, in.b(k, col));
+      }
       return static_cast<double>(bound.relative * size) + bound.absolute;
     });
   }
@@ -116,8 +139,28 @@ class product_test : public testing::Test {
       SCOPED_TRACE(testing::Message()
                    << "layouts " << layouts << (variant >= 8 ? ", awkward" : ""));
       const operands in = exact_operands();
-      expect_near(run(in, layouts, variant >= 8), reference(in));
+      expect_exact(run(in, layouts, variant >= 8), in);
     }
+  }
+
+  void used_by_few_lanes() {
+    operands in = exact_operands();
+    for (double& x : in.c.values) x = 0;
+    for (matrix* scales : {&in.scales_a, &in.scales_b}) {
+      for (double& x : scales->values) x = 1;
+    }
+    const image a(in.a, spec_.a, {false});
+    const image b(in.b, spec_.b, {true});
+    const double unwritten = reference(in)(0, 0) + 1;
+    const image corner({1, 1, [=](int, int) { return unwritten; }}, spec_.d, {false});
+    const image whole({spec_.m, spec_.n, [](int, int) { return 77; }}, spec_.d, {false});
+    const bool one_lane = users_ == users::one_lane;
+    launch_({a.argument(), b.argument(), {}, (one_lane ? corner : whole).argument(), {}, {}},
+            device().target.wave_size());
+    finish_kernel();
+    matrix found = one_lane ? reference(in) : whole.read();
+    if (one_lane) found(0, 0) = corner.read()(0, 0);
+    expect_exact(found, in);
   }
 
   void broadcast_rows() {
@@ -126,7 +169,7 @@ class product_test : public testing::Test {
     in.a = {spec_.m, spec_.k, [&](int, int col) { return in.a(0, col); }};
     in.b = {spec_.k, spec_.n, [&](int row, int) { return in.b(row, 0); }};
     in.c = {spec_.m, spec_.n, [&](int, int col) { return in.c(0, col); }};
-    expect_near(run(in, 2, false, true), reference(in));
+    expect_exact(run(in, 2, false, true), in);
   }
 
   void within_the_bound() {
@@ -147,7 +190,7 @@ class product_test : public testing::Test {
     if (has_infinity(spec_.b)) in.b(1, 1) = -infinity;
     if (spec_.kind == product_kind::scaled) in.scales_b(0, 2) = std::nan("");
     in.c(2, 3) = infinity;
-    expect_near(run(in), reference(in));
+    expect_exact(run(in), in);
   }
 
   void subnormals() {
@@ -159,8 +202,8 @@ class product_test : public testing::Test {
     for (double& x : in.b.values) x = pick(0, 1) * lift;
     for (double& x : in.c.values) x = 0;
     const matrix found = run(in);
-    // An emulator of gfx90a need not flush; its model must.
-    const bool flushes = device().target.flushes_subnormals() && bits_of(spec_.a) == 16;
+    // An emulator need not flush; the model must.
+    const bool flushes = device().target.flushes_subnormals(spec_.a);
     if (flushes && (device().is_model || found.values == in.c.values)) {
       expect_near(found, in.c);
     } else {
@@ -173,7 +216,7 @@ class product_test : public testing::Test {
     operands in = exact_operands();
     for (double& x : in.scales_a.values) x = 0x1p127;
     for (double& x : in.scales_b.values) x = 0x1p-127;
-    expect_near(run(in), reference(in));
+    expect_exact(run(in), in);
   }
 
   void overflow() {
@@ -181,17 +224,17 @@ class product_test : public testing::Test {
     operands in = exact_operands();
     for (double& x : in.c.values)
       x = pick(0, 1) != 0 ? 0x1p31 - 1 - pick(0, 9) : -0x1p31 + pick(0, 9);
-    expect_near(run(in), reference(in));
+    expect_exact(run(in), in);
   }
 
   product_spec spec_;
   product_launcher launch_;
+  users users_;
   std::mt19937 random_{1};
 };
 
-}  // namespace
-
-void register_product(const product_spec& spec, const char* note, product_launcher launch) {
+void add_test(const product_spec& spec, const char* note, product_launcher launch,
+              product_test::users of_result) {
   const std::vector<std::string> kinds{"", "_saturating", "_xor", "_and", "_scaled"};
   testing::Message name;
   name << describe(spec.a).name << '_' << describe(spec.b).name << '_' << describe(spec.c).name
@@ -201,7 +244,18 @@ void register_product(const product_spec& spec, const char* note, product_launch
   testing::RegisterTest(spec.row >= 0 ? "instruction" : "product", name.GetString().c_str(),
                         nullptr, nullptr, __FILE__, __LINE__,
                         // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): GoogleTest owns it.
-                        [=]() -> testing::Test* { return new product_test(spec, launch); });
+                        [=]() -> testing::Test* { return new product_test(spec, launch, of_result); });
+}
+
+}  // namespace
+
+void register_product(const product_spec& spec, const char* note, product_launcher launch) {
+  add_test(spec, note, launch, product_test::users::all_lanes);
+}
+
+void register_few_lanes(const product_spec& spec, bool one_lane, product_launcher launch) {
+  add_test(spec, one_lane ? "_one_lane" : "_padded", launch,
+           one_lane ? product_test::users::one_lane : product_test::users::some_lanes);
 }
 
 }  // namespace test

@@ -32,5 +32,7 @@ using product_launcher = void (*)(const product_arguments&, int lanes);
 
 /// Adds a test to the suite.
 void register_product(const product_spec& spec, const char* note, product_launcher launch);
+/// Adds one for a kernel that takes dense matrices and no C, and writes all of D or its corner.
+void register_few_lanes(const product_spec& spec, bool one_lane, product_launcher launch);
 
 }  // namespace test

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "support/level.hpp"
+#include "validation/probe.hpp"
 #include "validation/product_checks.hpp"
 
 namespace test {
@@ -14,7 +15,7 @@ namespace test {
 template <class Fragment>
 __device__ Fragment load_inline(const matrix_argument& from) {
   Fragment frag;
-  load_matrix_sync(frag, static_cast<const typename Fragment::element_type*>(from.data), from.ldm,
+  load_matrix_sync(frag, static_cast<const stored_in<Fragment>*>(from.data), from.ldm,
                    from.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
   // Padding must never reach the result, whatever is in it.
   if constexpr (Fragment::num_elements == Fragment::num_storage_elements) {
@@ -30,7 +31,7 @@ __device__ Fragment load_inline(const matrix_argument& from) {
 
 template <class Fragment>
 __device__ void store_inline(const matrix_argument& to, const Fragment& frag) {
-  store_matrix_sync(static_cast<typename Fragment::element_type*>(to.data), frag, to.ldm,
+  store_matrix_sync(static_cast<stored_in<Fragment>*>(to.data), frag, to.ldm,
                     to.col_major ? wavemma::mem_col_major : wavemma::mem_row_major);
 }
 

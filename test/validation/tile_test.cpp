@@ -113,7 +113,7 @@ void pipelined_product() {
         <<<1, threads>>>(view_of<const T, LayoutA>(in_a, a), view_of<const T, LayoutB>(in_b, b),
                          view_of<float, row_major>(out, wanted));
     finish_kernel();
-    expect_near(out.read(), wanted);
+    expect_near(out.read(), wanted, [=](int, int) { return slack_of_sum(k, 9.0 * k); });
   }
 }
 

@@ -119,8 +119,10 @@ void print_errors() {
 
 Integer products are exact, and wrap or saturate. For floats, on every target, each element of D is
 within `r * (|c| + sum |a| |b|) + t` of the exact result for the operands that the fragments hold.
-The bound depends only on K and the types of C and D. It does not cover overflow, or subnormals on
-gfx90a, whose f16 and bf16 instructions flush them to zero. A cell is `r`, then `t` unless that is 0.
+A subnormal operand counts in that sum as the least normal number. The bound depends only on K and the
+types of C and D, except that 8-bit floats on sm_89 and later add 2^-8 to `r`. It does not cover
+overflow, or the [subnormals that are flushed](numerics.md#subnormals). A cell is `r`, then `t` unless
+that is 0.
 )";
   const auto depths = {16, 128, detail::largest_extent};
   row header{"C", "D"};

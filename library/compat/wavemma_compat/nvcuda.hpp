@@ -88,7 +88,7 @@ WAVEMMA_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& frag, Value
 // NVIDIA requires of `data` and `ldm` at least what aligned_16 promises.
 template <class Use, int M, int N, int K, class T, class Layout, class Data>
 WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
-                                     unsigned ldm, WAVEMMA_SITE) {
+                                     wavemma::size_t ldm, WAVEMMA_SITE) {
 #if defined(WAVEMMA_NVIDIA_DEVICE) && __CUDA_ARCH__ >= 800
   // Kernels that were tuned with NVIDIA's header count on the registers that its loads get them.
   namespace detail = wavemma::detail;
@@ -99,7 +99,7 @@ WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Da
                 detail::bits_of(detail::format_of<T>) == 8 &&
                 detail::is_same<detail::plain<Data>, T>) {
     if (detail::in_shared(data)) {
-      const auto words = detail::read_as_wmma(data, ldm);
+      const auto words = detail::read_as_wmma(data, static_cast<unsigned>(ldm));
       detail::copy_bytes<sizeof(frag.x)>(frag.x, &words);
       return;
     }
@@ -110,13 +110,13 @@ WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Da
 
 template <class Use, int M, int N, int K, class T, class Layout, class Data>
 WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
-                                     unsigned ldm, layout_t layout, WAVEMMA_SITE) {
+                                     wavemma::size_t ldm, layout_t layout, WAVEMMA_SITE) {
   wavemma::load_matrix_sync(frag, wavemma::aligned_16(data), ldm, layout, site);
 }
 
 template <class Data, class Use, int M, int N, int K, class T, class Layout>
 WAVEMMA_DEVICE void store_matrix_sync(Data* data, const fragment<Use, M, N, K, T, Layout>& frag,
-                                      unsigned ldm, layout_t layout, WAVEMMA_SITE) {
+                                      wavemma::size_t ldm, layout_t layout, WAVEMMA_SITE) {
   wavemma::store_matrix_sync(wavemma::aligned_16(data), frag, ldm, layout, site);
 }
 

@@ -5,7 +5,7 @@
 /// The 1 of version 1.2.3.
 #define WAVEMMA_VERSION_MAJOR 0
 /// The 2 of version 1.2.3.
-#define WAVEMMA_VERSION_MINOR 1
+#define WAVEMMA_VERSION_MINOR 2
 /// The 3 of version 1.2.3.
 #define WAVEMMA_VERSION_PATCH 0
 // NOLINTEND(cppcoreguidelines-macro-to-enum)

@@ -12,7 +12,9 @@
 #include <cuda_fp16.h>
 #endif
 
+#include <wavemma/fragment/arithmetic.hpp>
 #include <wavemma/fragment/cast.hpp>
+#include <wavemma/fragment/combine.hpp>
 #include <wavemma/fragment/elements.hpp>
 #include <wavemma/fragment/fragment.hpp>
 #include <wavemma/fragment/load_store.hpp>

@@ -5,8 +5,7 @@
 //
 // `data` points to the matrix's first element, in global or shared memory. It needs only its
 // element's alignment. If that type is not the fragment's, elements are converted as by `convert`.
-// Types of fewer than 8 bits are packed from bit 0 up, and take a pointer to void, to an
-// integer or to their own type.
+// Types of fewer than 8 bits are packed from bit 0 up, and take a pointer to void or to an integer.
 // `ldm` counts the elements from one row to the next (column, if column-major).
 // With `bounds`, elements outside them read as zero, and their memory is never touched.
 #pragma once
@@ -79,7 +78,7 @@ using packed_transfer_for =
     packed_transfer<typename View::order, View::height, View::width, Traits::bits, Byte, Alignment>;
 
 template <bool ByCols, class Fragment, class Pointer, class Limit>
-WAVEMMA_DEVICE void load(Fragment& frag, Pointer from, uint32_t ldm, Limit given) {
+WAVEMMA_DEVICE void load(Fragment& frag, Pointer from, size_t ldm, Limit given) {
   using traits = traits_of<Fragment>;
   if constexpr (traits::packed) {
     using view = oriented<traits, ByCols>;
@@ -97,7 +96,7 @@ WAVEMMA_DEVICE void load(Fragment& frag, Pointer from, uint32_t ldm, Limit given
 }
 
 template <bool ByCols, class Pointer, class Fragment, class Limit>
-WAVEMMA_DEVICE void store(Pointer to, const Fragment& frag, uint32_t ldm, Limit given) {
+WAVEMMA_DEVICE void store(Pointer to, const Fragment& frag, size_t ldm, Limit given) {
   using traits = traits_of<Fragment>;
   if constexpr (traits::packed) {
     using view = oriented<traits, ByCols>;
@@ -112,6 +111,23 @@ WAVEMMA_DEVICE void store(Pointer to, const Fragment& frag, uint32_t ldm, Limit 
     store_to<ByCols, Pointer::writes>(memory{to.data, ldm}, frag, given);
   }
 }
+
+template <class Fragment, class Value>
+WAVEMMA_DEVICE void fill_outside(Fragment& frag, bounds limit, Value fill) {
+  using traits = traits_of<Fragment>;
+  using place = coordinates<typename traits::order>;
+  const coord lane = place::lane::at(thread_in<traits>());
+  const auto element = convert<typename traits::value_type>(fill);
+  auto values = values_of(frag);
+  unrolled<traits::count>([&](int i) WAVEMMA_LAMBDA {
+    const coord at = lane + place::element::at(i);
+    values[i] = at.row < limit.rows && at.col < limit.cols ? values[i] : element;
+  });
+  set_values(frag, values);
+}
+
+template <class T>
+using if_number = enable_if<format_of<T> != format::none>;
 
 /// The layout in a fragment's type, as a value; a `type_is<void>` if there is none.
 template <class Fragment, class Order = typename traits_of<Fragment>::memory_order>
@@ -131,33 +147,43 @@ WAVEMMA_DEVICE void with_order(layout_t order, Go go) {
   }
 }
 
+/// Reports a pointer to T that does not suit a fragment. Returns whether it does.
 template <class Traits, class T>
-inline constexpr bool can_point_at =
-    Traits::packed ? !is_float(format_of<T>) || format_of<T> == Traits::element_format
-                   : format_of<T> != format::none && !is_packed(format_of<T>);
+WAVEMMA_CONSTEXPR bool check_pointee() {
+  constexpr format own = Traits::element_format;
+  constexpr format stored = format_of<T>;
+  constexpr int fault = Traits::packed ? (is_packed(stored) ? 1 : (is_float(stored) ? 2 : 0))
+                        : stored == format::none || is_packed(stored) ? 2
+                        : may_hold_bits_of<T>(own)                    ? 3
+                                                                      : 0;
+  static_assert(fault != 1,
+                "load or store: an array of this type has a byte for each element, but a fragment "
+                "moves packed bits. If the memory is packed, pass a pointer to uint8_t or void.");
+  static_assert(fault != 2,
+                "load or store: only element types of 8 bits or more convert. Use a fragment of "
+                "the pointer's type, and fragment_cast.");
+  static_assert(fault != 3,
+                "load or store: these integers could be the elements' bits or their values. For "
+                "bits, cast the pointer to the fragment's element type. For values, use a fragment "
+                "of the pointer's type, and fragment_cast.");
+  return fault == 0;
+}
 
 template <class Order>
 inline constexpr bool has_order = is_order<Order> || is_same<Order, layout_t>;
 
 template <class Fragment, class Pointer, class Order, class Limit>
-WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, uint32_t ldm, Order order,
+WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, size_t ldm, Order order,
                                  Limit limit, call_site site) {
   using traits = traits_of<Fragment>;
-  constexpr int fault = is_const<Fragment>                                 ? 1
-                        : !has_order<Order>                                ? 2
-                        : !can_point_at<traits, typename Pointer::pointee> ? 3
-                                                                           : 0;
+  constexpr int fault = is_const<Fragment> ? 1 : (has_order<Order> ? 0 : 2);
   static_assert(fault != 1, "load_matrix_sync: the fragment is const. Load into one that is not.");
   static_assert(fault != 2,
                 "load_matrix_sync: the fragment has no layout. Pass mem_row_major or mem_col_major "
                 "after ldm, or put row_major or col_major in its type.");
-  static_assert(
-      fault != 3,
-      "load_matrix_sync: only element types of 8 bits or more convert. Load a fragment of "
-      "the pointer's type, then use fragment_cast.");
   static_assert(fault != 0 || Pointer::writes != check::access::atomic,
                 "load_matrix_sync: adding_to is for stores. Pass the plain pointer.");
-  if constexpr (fault == 0) {
+  if constexpr (fault == 0 && check_pointee<traits, typename Pointer::pointee>()) {
     const check::call call("load_matrix_sync", site);
     with_order(order, [&](auto by_cols) WAVEMMA_LAMBDA {
       load<decltype(by_cols)::value != 0>(frag, from, ldm, limit);
@@ -166,13 +192,12 @@ WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, uint32_t ldm, Ord
 }
 
 template <class Pointer, class Fragment, class Order, class Limit>
-WAVEMMA_DEVICE void checked_store(Pointer to, const Fragment& frag, uint32_t ldm, Order order,
+WAVEMMA_DEVICE void checked_store(Pointer to, const Fragment& frag, size_t ldm, Order order,
                                   Limit limit, call_site site) {
   using traits = traits_of<Fragment>;
   constexpr int fault = is_const<typename Pointer::pointee>                          ? 1
                         : !has_order<Order>                                          ? 2
-                        : !can_point_at<traits, typename Pointer::pointee>           ? 3
-                        : traits::packed && Pointer::writes == check::access::atomic ? 4
+                        : traits::packed && Pointer::writes == check::access::atomic ? 3
                                                                                      : 0;
   static_assert(fault != 1,
                 "store_matrix_sync: the pointer is to const. Pass one that can be written.");
@@ -180,13 +205,9 @@ WAVEMMA_DEVICE void checked_store(Pointer to, const Fragment& frag, uint32_t ldm
       fault != 2,
       "store_matrix_sync: the fragment has no layout. Pass mem_row_major or mem_col_major "
       "after ldm, or put row_major or col_major in its type.");
-  static_assert(
-      fault != 3,
-      "store_matrix_sync: only element types of 8 bits or more convert. Use fragment_cast "
-      "to get a fragment of the pointer's type.");
-  static_assert(fault != 4,
+  static_assert(fault != 3,
                 "store_matrix_sync: adding_to needs elements of 8 bits or more. Use a wider type.");
-  if constexpr (fault == 0) {
+  if constexpr (fault == 0 && check_pointee<traits, typename Pointer::pointee>()) {
     const check::call call("store_matrix_sync", site);
     with_order(order, [&](auto by_cols) WAVEMMA_LAMBDA {
       store<decltype(by_cols)::value != 0>(to, frag, ldm, limit);
@@ -198,7 +219,7 @@ WAVEMMA_DEVICE void checked_store(Pointer to, const Fragment& frag, uint32_t ldm
 
 /// Loads `frag` from the matrix at `data`, in the order that the fragment's type names.
 template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm,
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, size_t ldm,
                                      detail::call_site site = detail::call_site::here()) {
   detail::checked_load(frag, detail::as_pointer(data), ldm, detail::own_order<Fragment>{},
                        detail::unbounded{}, site);
@@ -206,14 +227,14 @@ WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm,
 
 /// Loads from a matrix in the given order.
 template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm, layout_t order,
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, size_t ldm, layout_t order,
                                      detail::call_site site = detail::call_site::here()) {
   detail::checked_load(frag, detail::as_pointer(data), ldm, order, detail::unbounded{}, site);
 }
 
 /// Loads the part that is within `limit`, and zeros for the rest.
 template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm, bounds limit,
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, size_t ldm, bounds limit,
                                      detail::call_site site = detail::call_site::here()) {
   detail::checked_load(frag, detail::as_pointer(data), ldm, detail::own_order<Fragment>{}, limit,
                        site);
@@ -221,10 +242,30 @@ WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm,
 
 /// Loads the part that is within `limit`, from a matrix in the given order.
 template <class Fragment, class Pointer, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, uint32_t ldm, layout_t order,
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, size_t ldm, layout_t order,
                                      bounds limit,
                                      detail::call_site site = detail::call_site::here()) {
   detail::checked_load(frag, detail::as_pointer(data), ldm, order, limit, site);
+}
+
+/// Loads the part that is within `limit`, and the number `fill` for the rest.
+template <class Fragment, class Pointer, class Value, detail::if_fragment<Fragment> = 0,
+          detail::if_number<Value> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, size_t ldm, bounds limit,
+                                     Value fill,
+                                     detail::call_site site = detail::call_site::here()) {
+  load_matrix_sync(frag, data, ldm, limit, site);
+  detail::fill_outside(frag, limit, fill);
+}
+
+/// The same from a matrix in the given order.
+template <class Fragment, class Pointer, class Value, detail::if_fragment<Fragment> = 0,
+          detail::if_number<Value> = 0>
+WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, Pointer data, size_t ldm, layout_t order,
+                                     bounds limit, Value fill,
+                                     detail::call_site site = detail::call_site::here()) {
+  load_matrix_sync(frag, data, ldm, order, limit, site);
+  detail::fill_outside(frag, limit, fill);
 }
 
 // A layout_t would pass for an `ldm` of 0 or 1. These only refuse, so the manual omits them.
@@ -244,7 +285,7 @@ WAVEMMA_DEVICE void store_matrix_sync(Pointer /*data*/, const Fragment& /*frag*/
 
 /// Stores `frag` to the matrix at `data`, in the order that the fragment's type names.
 template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t ldm,
                                       detail::call_site site = detail::call_site::here()) {
   detail::checked_store(detail::as_pointer(data), frag, ldm, detail::own_order<Fragment>{},
                         detail::unbounded{}, site);
@@ -252,7 +293,7 @@ WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32
 
 /// Stores to a matrix in the given order.
 template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t ldm,
                                       layout_t order,
                                       detail::call_site site = detail::call_site::here()) {
   detail::checked_store(detail::as_pointer(data), frag, ldm, order, detail::unbounded{}, site);
@@ -260,7 +301,7 @@ WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32
 
 /// Stores the part that is within `limit`.
 template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t ldm,
                                       bounds limit,
                                       detail::call_site site = detail::call_site::here()) {
   detail::checked_store(detail::as_pointer(data), frag, ldm, detail::own_order<Fragment>{}, limit,
@@ -269,7 +310,7 @@ WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32
 
 /// Stores the part that is within `limit`, to a matrix in the given order.
 template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, uint32_t ldm,
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t ldm,
                                       layout_t order, bounds limit,
                                       detail::call_site site = detail::call_site::here()) {
   detail::checked_store(detail::as_pointer(data), frag, ldm, order, limit, site);

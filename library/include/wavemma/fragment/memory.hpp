@@ -49,8 +49,21 @@ WAVEMMA_CONSTEXPR pointer<T, Alignment, Writes> as_pointer(pointer<T, Alignment,
   return given;
 }
 
+/// Whether people keep the raw bits of format `f` in arrays of T.
+template <class T>
+WAVEMMA_CONSTEXPR bool may_hold_bits_of(format f) {
+  constexpr format own = format_of<T>;
+  if (is_float(own) || own == f) return false;
+  if (is_same<plain<T>, char>) return true;
+  if (f == format::f32 || f == format::f64) return !is_signed(own) && bits_of(own) == bits_of(f);
+  return bits_of(own) == bits_of(f) ||
+         (!is_signed(own) && bits_of(own) > bits_of(f) && bits_of(f) < 32);
+}
+
 template <class T, int Alignment>
 struct based_memory;
+
+inline constexpr bool short_offsets = this_target().has_short_offsets();
 
 /// A matrix whose columns are adjacent. The transfers take this, or a place in a shared tile.
 template <class T, int Alignment>
@@ -59,7 +72,7 @@ struct strided_memory {
   static constexpr int alignment = Alignment;
   static constexpr bool can_be_based = this_target().has_buffer_loads();
   T* data;
-  uint32_t ldm;
+  size_t ldm;
 
   /// Whether every row starts at a multiple of `bytes`.
   [[nodiscard]] WAVEMMA_DEVICE bool aligned(uint32_t bytes) const {
@@ -70,10 +83,24 @@ struct strided_memory {
   [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return in_shared(data); }
   [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return in_global(data); }
 
-  /// The distance from `data`. One fragment spans less than 4 GiB.
-  [[nodiscard]] WAVEMMA_DEVICE uint32_t bytes_to(coord at) const {
-    return ((static_cast<uint32_t>(at.row) * ldm) + static_cast<uint32_t>(at.col)) *
-           uint32_t{sizeof(T)};
+  /// Traps if `size`, at most Height x Width, reaches further than offsets do on this target.
+  /// That is no code for a constant `ldm`, and otherwise one comparison ahead of any loop.
+  template <int Height, int Width>
+  WAVEMMA_DEVICE void require_reach([[maybe_unused]] coord size) const {
+    if constexpr (short_offsets && Height > 1) {
+      constexpr size_t room = (no_offset / sizeof(T)) - Width;
+      if (ldm <= room / (Height - 1)) return;
+      const auto steps = static_cast<uint32_t>(greater(size.row - 1, 0));
+      if (size.col > 0 && steps * lesser(ldm, room + 1) > room) trap();
+    }
+  }
+
+  /// The distance from `data`.
+  [[nodiscard]] WAVEMMA_DEVICE auto bytes_to(coord at) const {
+    using offset = conditional<short_offsets, uint32_t, size_t>;
+    return ((static_cast<uint32_t>(at.row) * static_cast<offset>(ldm)) +
+            static_cast<uint32_t>(at.col)) *
+           offset{sizeof(T)};
   }
 
   /// `lane` varies with the lane and `offset` is a constant. Added one after the other, the
@@ -81,7 +108,8 @@ struct strided_memory {
   [[nodiscard]] WAVEMMA_DEVICE T* at(coord lane, coord offset) const {
     using byte = conditional<is_const<T>, const char, char>;
     T* const first = reinterpret_cast<T*>(reinterpret_cast<byte*>(data) + bytes_to(lane));
-    return first + (static_cast<size_t>(offset.row) * ldm) + offset.col;
+    const size_t pitch = short_offsets ? static_cast<uint32_t>(ldm) : ldm;
+    return first + (static_cast<size_t>(offset.row) * pitch) + offset.col;
   }
 
   template <class Run>
@@ -91,7 +119,7 @@ struct strided_memory {
 
   /// Whether the distance is a constant that fits in an instruction, so that a base would not help.
   [[nodiscard]] WAVEMMA_DEVICE bool is_near(coord offset) const {
-    const uint32_t bytes = bytes_to(offset);
+    const auto bytes = bytes_to(offset);
     return static_cast<bool>(__builtin_constant_p(bytes)) && bytes < 4096;
   }
 

@@ -115,17 +115,25 @@ WAVEMMA_DEVICE void issue_all(array<T, Count>& sums, const First& first, const S
   constexpr int steps = ceil_div(coordinates<whole_a>::width, coordinates<block_a>::width);
   constexpr int down = ceil_div(coordinates<whole_a>::height, coordinates<block_a>::height);
   constexpr int across = coordinates<whole_b>::height;
+  // Such an instruction would also cut the total so far, so that is added to in f32.
+  constexpr bool promotes = this_target().cuts_fp8_sums() && bits_of(fa) == 8 && is_float(fa);
 
   // K is outermost, so that an instruction does not wait for the one before it.
   written_out<steps * down * across>([&](int n) WAVEMMA_LAMBDA {
     const int step = n / (down * across);
     const coord tile{n / across % down, n % across};
+    const auto before = gather_block<whole_c, block_c, 1>(sums, tile);
     const auto block = issue<Row, fa, fb>(
         gather_block<whole_a, block_a, granule(fa)>(first.units, {tile.row, step}),
         gather_block<whole_b, block_b, granule(fb)>(second.units, {tile.col, step}),
-        gather_block<whole_c, block_c, 1>(sums, tile), scales(tile.row, tile.col, step));
-    for_each_in_block<whole_c, block_c, 1>(
-        tile, [&](int i, int index) WAVEMMA_LAMBDA { sums[index] = block[i]; });
+        promotes ? decltype(before){} : before, scales(tile.row, tile.col, step));
+    for_each_in_block<whole_c, block_c, 1>(tile, [&](int i, int index) WAVEMMA_LAMBDA {
+      if constexpr (promotes) {
+        sums[index] += block[i];
+      } else {
+        sums[index] = block[i];
+      }
+    });
   });
 }
 

@@ -31,7 +31,7 @@ struct packed_transfer {
   using bytes = array<uint8_t, count * Bits / 8>;
 
   Byte* data;
-  uint32_t ldm;
+  size_t ldm;
   coord size;
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe() const {
@@ -84,10 +84,10 @@ struct packed_transfer {
   static constexpr uint32_t mask = (1U << Bits) - 1;
 
   [[nodiscard]] WAVEMMA_DEVICE bool in_whole_bytes() const {
-    return (ldm | static_cast<uint32_t>(size.col)) * Bits % 8 == 0;
+    return static_cast<uint32_t>(ldm | static_cast<uint32_t>(size.col)) * Bits % 8 == 0;
   }
   [[nodiscard]] WAVEMMA_DEVICE strided_memory<Byte, Alignment> as_bytes() const {
-    return {data, static_cast<uint32_t>(size_t{ldm} * Bits / 8)};
+    return {data, ldm * Bits / 8};
   }
   WAVEMMA_DEVICE static coord as_bytes(coord limit) { return {limit.row, limit.col * Bits / 8}; }
   WAVEMMA_DEVICE static unbounded as_bytes(unbounded limit) { return limit; }

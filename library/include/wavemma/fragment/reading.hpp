@@ -4,6 +4,7 @@
 #include <wavemma/fragment/memory.hpp>
 #include <wavemma/fragment/runs.hpp>
 #include <wavemma/numeric/packing.hpp>
+#include <wavemma/numeric/promotion.hpp>
 
 namespace wavemma::detail {
 
@@ -48,7 +49,8 @@ WAVEMMA_DEVICE void place_run(const combining<Values, Combine>& into, int j, con
   for (int i = 0; i < Access::width; ++i) {
     auto& value = into.values[Access::slot(j, i)];
     using type = plain<decltype(value)>;
-    value = convert<type>(into.combine(value, convert<type>(bit_cast<Stored>(run[i]))));
+    const auto read = convert<common_type<type, Stored>>(bit_cast<Stored>(run[i]));
+    value = convert<type>(into.combine(value, read));
     if (into.at_once) pin(value);
   }
 }
@@ -161,6 +163,7 @@ WAVEMMA_DEVICE void read_interior(Values& values, const Memory& memory, int thre
 template <class Layout, int Height, int Width, class Values, class Memory, class Limit>
 WAVEMMA_DEVICE void read_matrix(Values& values, const Memory& memory, int thread, Limit limit) {
   using plan = widest_access<Layout, typename Memory::element>;
+  memory.template require_reach<Height, Width>(within<Height, Width>(limit));
   with_edge<Layout, Height, Width, plan::width>(
       memory, limit, [&](auto cut, reach part) WAVEMMA_LAMBDA {
         if constexpr (decltype(cut)::value == edge::none) {

@@ -5,7 +5,7 @@
 // Every lane of the wave calls these functions together.
 #pragma once
 
-#include <wavemma/fragment/elements.hpp>
+#include <wavemma/fragment/arithmetic.hpp>
 #include <wavemma/fragment/load_store.hpp>
 
 namespace wavemma {
@@ -19,13 +19,12 @@ using vector_of = fragment<lines_of<typename Traits::whole, PerRow>, Traits::m, 
 template <class Fragment, class T = typename traits_of<Fragment>::value_type>
 using reduced_t = conditional<(is_built_in<T> && sizeof(T) >= 4), T, accumulator_t<T>>;
 
-/// Folds each row of `Layout`, whose columns from `Width` on are padding.
-template <class Layout, int Width, class T, int Count, class Op>
-WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, Op op) {
+/// Folds the first `width` columns of each row of `Layout`. They are all unless it is `Cut`.
+template <class Layout, bool Cut, class T, int Count, class Op>
+WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, int width, Op op) {
   using place = coordinates<Layout>;
   using line = owners<projected_layout<Layout, true>>;
   constexpr int lines = coordinates<projected_layout<Layout, true>>::element::size;
-  constexpr bool padded = place::width > Width;
   const int lane = lane_index();
   int first_col = place::lane::col(lane);
 
@@ -37,7 +36,7 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, Op op) {
     // Selects, not branches, which take clang minutes by the thousand.
     const T before = result;
     const T joined = at.col == 0 ? values[i] : convert<T>(op(before, values[i]));
-    const bool counts = at.col == 0 || !padded || first_col + at.col < Width;
+    const bool counts = at.col == 0 || !Cut || first_col + at.col < width;
     result = counts ? joined : before;
   });
 
@@ -48,7 +47,7 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, Op op) {
     // With padding, the upper lane of a pair may hold nothing; the lower then passes its own on.
     const bool upper = (lane & bit) != 0;
     first_col &= ~step;
-    const bool both = !padded || first_col + step < Width;
+    const bool both = !Cut || first_col + step < width;
     unrolled<lines>([&](int i) WAVEMMA_LAMBDA {
       const T other = exchange(folded[i], bit);
       const T joined = convert<T>(op(folded[i], other));
@@ -59,28 +58,37 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, Op op) {
   return folded;
 }
 
-template <bool PerRow, class Fragment, class Op>
-WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, const char* name, call_site site) {
+/// A line with no element within `limit` gives `empty`.
+template <bool PerRow, class Fragment, class Op, class Limit>
+WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<Fragment> empty,
+                           const char* name, call_site site) {
   using traits = traits_of<Fragment>;
   using view = oriented<traits, !PerRow>;
+  using sum = reduced_t<Fragment>;
   static_assert(
       !traits::shared,
       "reduction: a cooperative fragment is spread over several waves. Use an ordinary one.");
   const check::call call(name, site);
-  vector_of<traits, PerRow, reduced_t<Fragment>> result;
-  if constexpr (!traits::shared) {
-    set_values(result, fold_rows<typename view::order, view::width>(
-                           convert_all<reduced_t<Fragment>>(values_of(frag)), op));
+  vector_of<traits, PerRow, sum> result{};
+  if constexpr (!traits::shared && check_result<sum, decltype(op(empty, empty))>()) {
+    constexpr bool bounded = is_same<Limit, bounds>;
+    constexpr bool cut = bounded || coordinates<typename view::order>::width > view::width;
+    const coord size = view::size(limit);
+    set_values(result, fold_rows<typename view::order, cut>(convert_all<sum>(values_of(frag)),
+                                                            size.col, op));
+    if constexpr (bounded) {
+      const int lines = size.col > 0 ? size.row : 0;
+      fill_outside(result, {lines, lines}, empty);
+    }
   }
   return result;
 }
 
-struct plus {
-  template <class T>
-  WAVEMMA_DEVICE T operator()(T a, T b) const {
-    return a + b;
-  }
-};
+/// Minus infinity, or the least integer.
+template <class T>
+WAVEMMA_DEVICE T lowest() {
+  return convert<T>(bit_cast<float>(0xFF800000U));
+}
 
 /// Prefers a number to NaN, as fmax does, and like it is one instruction.
 struct maximum {
@@ -126,44 +134,74 @@ using per_col = detail::vector_of<detail::traits_of<Fragment>, false, T>;
 /// Folds each row with `op`, which must be associative and commutative. Padding takes no part.
 /// Narrow types are first widened to `float` or `int32_t`.
 template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op,
-                                             detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<true>(frag, op, "reduce_rows", site);
+WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, op, detail::unbounded{}, 0, "reduce_rows", site);
+}
+
+/// The same within `limit`. A row with nothing in it gives 0.
+template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op, bounds limit, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, op, limit, 0, "reduce_rows", site);
 }
 
 /// Folds each column likewise.
 template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op,
-                                             detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<false>(frag, op, "reduce_cols", site);
+WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, op, detail::unbounded{}, 0, "reduce_cols", site);
+}
+
+/// The same within `limit`.
+template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op, bounds limit, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, op, limit, 0, "reduce_cols", site);
 }
 
 /// The sum of each row.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag,
-                                         detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<true>(frag, detail::plus{}, "row_sum", site);
+WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::plus{}, detail::unbounded{}, 0, "row_sum", site);
+}
+
+/// The same within `limit`.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::plus{}, limit, 0, "row_sum", site);
 }
 
 /// The sum of each column.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag,
-                                         detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<false>(frag, detail::plus{}, "col_sum", site);
+WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::plus{}, detail::unbounded{}, 0, "col_sum", site);
+}
+
+/// The same within `limit`.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::plus{}, limit, 0, "col_sum", site);
 }
 
 /// The largest element of each row. As with `fmax`, NaN is passed over.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag,
-                                         detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<true>(frag, detail::maximum{}, "row_max", site);
+WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::maximum{}, detail::unbounded{}, 0, "row_max", site);
+}
+
+/// The same within `limit`. A row with nothing in it gives minus infinity, or the least integer.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::maximum{}, limit, detail::lowest<detail::reduced_t<Fragment>>(), "row_max", site);
 }
 
 /// The largest element of each column.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag,
-                                         detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<false>(frag, detail::maximum{}, "col_max", site);
+WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::maximum{}, detail::unbounded{}, 0, "col_max", site);
+}
+
+/// The same within `limit`.
+template <class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::maximum{}, limit, detail::lowest<detail::reduced_t<Fragment>>(), "col_max", site);
 }
 
 /// A fragment in which each row, or each column, repeats its value in `vector`.
@@ -182,6 +220,15 @@ WAVEMMA_DEVICE void load_vector_sync(
     const detail::check::call call("load_vector_sync", site);
     load_matrix_sync(vector, data, 0, detail::vector_order<Vector>, bounds{count, count});
   }
+}
+
+/// The same, with the number `fill` from `count` on.
+template <class Vector, class Pointer, class Value, detail::if_fragment<Vector> = 0,
+          detail::if_number<Value> = 0>
+WAVEMMA_DEVICE void load_vector_sync(Vector& vector, Pointer data, int count, Value fill,
+                                     detail::call_site site = detail::call_site::here()) {
+  load_vector_sync(vector, data, count, site);
+  detail::fill_outside(vector, {count, count}, fill);
 }
 
 /// Stores a vector's first `count` elements, by default all, each from one lane only.

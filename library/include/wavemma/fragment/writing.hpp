@@ -123,6 +123,7 @@ WAVEMMA_DEVICE void write_matrix(const array<T, Count>& values, const Memory& me
                                  Limit limit) {
   using plan = conditional<Kind == check::access::atomic, access<Layout, 1>,
                            widest_access<Layout, typename Memory::element>>;
+  memory.template require_reach<Height, Width>(within<Height, Width>(limit));
   if ((thread & coordinates<Layout>::copies) != 0) return;
   with_edge<Layout, Height, Width, plan::width>(
       memory, limit, [&](auto cut, reach part) WAVEMMA_LAMBDA {

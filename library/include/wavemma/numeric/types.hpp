@@ -87,6 +87,16 @@ struct own_type<format::f64> : type_is<double> {};
 template <>
 struct own_type<format::f32> : type_is<float> {};
 template <>
+struct own_type<format::i64> : type_is<wide_int> {};
+template <>
+struct own_type<format::u64> : type_is<wide_uint> {};
+template <>
+struct own_type<format::u32> : type_is<uint32_t> {};
+template <>
+struct own_type<format::i16> : type_is<int16_t> {};
+template <>
+struct own_type<format::u16> : type_is<uint16_t> {};
+template <>
 struct own_type<format::i32> : type_is<int32_t> {};
 template <>
 struct own_type<format::i8> : type_is<int8_t> {};

@@ -13,6 +13,10 @@
 #endif
 #endif
 
+#if defined(WAVEMMA_AMD_DEVICE) && defined(__SPIRV__)
+#error "wavemma: amdgcnspirv leaves the GPU open until run time, but fragments depend on it. Name the GPUs, as in --offload-arch=gfx942."
+#endif
+
 // Run-time compilers have the runtime built in, and no standard library.
 #if defined(__HIPCC_RTC__) || defined(__CUDACC_RTC__)
 #define WAVEMMA_RTC 1

@@ -49,10 +49,16 @@ struct unqualified<const T> : unqualified<T> {};
 template <class T>
 struct unqualified<T&> : unqualified<T> {};
 template <class T>
+struct unqualified<T&&> : unqualified<T> {};
+template <class T>
 using plain = typename unqualified<T>::type;
 
 template <class T>
 inline constexpr bool is_const = is_same<T, const T>;
+
+/// For unevaluated expressions.
+template <class T>
+WAVEMMA_HOST_DEVICE T&& declared();
 
 template <int Value>
 struct constant {
@@ -145,6 +151,15 @@ WAVEMMA_CONSTEXPR To bit_cast(const From& from) {
   } else {
     return __builtin_bit_cast(To, from);
   }
+}
+
+/// Ends the kernel with an error, or in host code the program.
+WAVEMMA_HOST_DEVICE void trap() {
+#if defined(WAVEMMA_NVIDIA_DEVICE)
+  __trap();
+#else
+  __builtin_trap();
+#endif
 }
 
 // Not called min and max, which other headers define as macros.

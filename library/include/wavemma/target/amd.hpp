@@ -70,7 +70,7 @@ inline constexpr bool permutes_within_halves = false;
 
 WAVEMMA_DEVICE uint32_t exchange_halves(uint32_t word) {
 #if defined(__GFX11__) || defined(__GFX12__)
-  return __builtin_amdgcn_permlane64(word);
+  return from_whole_wave(__builtin_amdgcn_permlane64(word));
 #elif defined(WAVEMMA_RDNA)
   uint32_t result = 0;
   WAVEMMA_NO_UNROLL
@@ -99,7 +99,7 @@ WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
 #if defined(WAVEMMA_RDNA)
   if (bit == 4) return move_within_row<0x164>(word);  // row_xmask:4
   // Fetching from idle lanes too tells the compiler that the old value is never needed.
-  return __builtin_amdgcn_permlanex16(word, word, 0x76543210, 0xFEDCBA98, true, false);
+  return from_whole_wave(__builtin_amdgcn_permlanex16(word, word, 0x76543210, 0xFEDCBA98, true, false));
 #else
   return permute_word(word, lane_index() ^ bit);
 #endif
@@ -113,10 +113,10 @@ WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing) {
     return changed != 0 ? other : word;
   }
 #endif
-  const uint32_t near = permute_word(word, source);
-  if (!permutes_within_halves || differing < 32) return near;
-  const uint32_t far = permute_word(exchange_halves(word), source);
-  return changed >= 32 ? far : near;
+  const uint32_t own_half = permute_word(word, source);
+  if (!permutes_within_halves || differing < 32) return own_half;
+  const uint32_t other_half = permute_word(exchange_halves(word), source);
+  return changed >= 32 ? other_half : own_half;
 }
 
 WAVEMMA_DEVICE bool in_shared([[maybe_unused]] const void* address) {
@@ -247,9 +247,16 @@ WAVEMMA_DEVICE void wait_for_copies() {
   WAVEMMA_ON_DEVICE(asm volatile("s_waitcnt vmcnt(0)" :: : "memory");)
 }
 
+// On gfx90a and gfx11 the float instructions do nothing in managed or pinned memory, which a clang
+// that has this attribute otherwise assumes away.
 template <class T>
 WAVEMMA_DEVICE void atomic_add(T* address, T value) {
-  __scoped_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+#if __has_extension(clang_atomic_attributes)
+  [[clang::atomic(fine_grained_memory, remote_memory)]]
+#endif
+  {
+    __scoped_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  }
 }
 
 template <class Bits, class Update>

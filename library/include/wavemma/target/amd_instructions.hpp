@@ -10,6 +10,19 @@ template <class T, int Count>
 using clang_vector __attribute__((ext_vector_type(Count))) = T;
 #endif
 
+#if defined(__HIP__)
+/// The result of an instruction that reads other lanes' registers. clang 19 to 22 move some of
+/// those, with their operands' set-up, into a branch that only the lanes that use the result take.
+/// It never moves assembly there. Without `volatile`, this leaves the scheduler free.
+template <class T>
+WAVEMMA_DEVICE T from_whole_wave(T result) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  asm("" : "+v"(result));
+#endif
+  return result;
+}
+#endif
+
 #if defined(WAVEMMA_AMD_DEVICE)
 
 /// Converts to whichever vector type a builtin takes, so that rows need not spell those types.
@@ -29,29 +42,6 @@ struct any_vector {
     }
   }
 };
-
-// gfx11 keeps a 16-bit sum in the low half of each register, and leaves the other half undefined.
-// Element by element, so that the compiler keeps them so between instructions.
-template <class T, int Count>
-WAVEMMA_DEVICE auto spread_halves(const array<T, Count>& c) {
-  clang_vector<_Float16, 2 * Count> spread;
-  WAVEMMA_UNROLL
-  for (int i = 0; i < Count; ++i) spread[2 * i] = bit_cast<_Float16>(c[i]);
-  return any_vector<decltype(spread)>{spread};
-}
-template <class T, int Count, class Vector>
-WAVEMMA_DEVICE array<T, Count> low_halves(Vector spread) {
-  const auto halves = bit_cast<clang_vector<_Float16, 2 * Count>>(spread);
-  array<T, Count> d;
-  WAVEMMA_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    _Float16 half = halves[2 * i];
-    asm(""
-        : "+v"(half));  // Or clang packs them in pairs, and unpacks them for the next instruction.
-    d[i] = bit_cast<T>(half);
-  }
-  return d;
-}
 
 WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
   return f == format::e4m3   ? 0
@@ -77,19 +67,18 @@ WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
 #define WAVEMMA_ISSUE(call)
 #endif
 
-// The builtins' signatures.
+// The builtins' signatures. Only plain MFMA is safe without `from_whole_wave`.
 #define WAVEMMA_CALL_mfma(f) f(a, b, c, 0, 0, 0)
-#define WAVEMMA_CALL_scaled(f)                                                                 \
-  f(a, b, c, constant<f8f6f4_code(A)>::value, constant<f8f6f4_code(B)>::value, 0, scales.a, 0, \
-    scales.b)
-#define WAVEMMA_CALL_wmma(f) f(a, b, c)
-#define WAVEMMA_CALL_halves(f) (low_halves<C, Count>(f(a, b, spread_halves(c.registers), false)))
+#define WAVEMMA_CALL_scaled(f)                                                                    \
+  from_whole_wave(f(a, b, c, constant<f8f6f4_code(A)>::value, constant<f8f6f4_code(B)>::value, 0, \
+                    scales.a, 0, scales.b))
+#define WAVEMMA_CALL_wmma(f) from_whole_wave(f(a, b, c))
 #define WAVEMMA_SIGNED_OPERANDS \
   constant<is_signed(A)>::value != 0, a, constant<is_signed(B)>::value != 0, b
-#define WAVEMMA_CALL_signs(f) f(WAVEMMA_SIGNED_OPERANDS, c, false)
-#define WAVEMMA_CALL_mods(f) f(false, a, false, b, 0, c, false, false)
-#define WAVEMMA_CALL_c_mod(f) f(a, b, 0, c, false, false)
-#define WAVEMMA_CALL_signs_reuse(f) f(WAVEMMA_SIGNED_OPERANDS, c, false, false)
+#define WAVEMMA_CALL_signs(f) from_whole_wave(f(WAVEMMA_SIGNED_OPERANDS, c, false))
+#define WAVEMMA_CALL_mods(f) from_whole_wave(f(false, a, false, b, 0, c, false, false))
+#define WAVEMMA_CALL_c_mod(f) from_whole_wave(f(a, b, 0, c, false, false))
+#define WAVEMMA_CALL_signs_reuse(f) from_whole_wave(f(WAVEMMA_SIGNED_OPERANDS, c, false, false))
 
 #define WAVEMMA_AMD(targets, side, k, a, b, c, rate, call, builtin)                            \
   WAVEMMA_ROW(WAVEMMA_ISSUE(WAVEMMA_CALL_##call(__builtin_amdgcn_##builtin)), family::targets, \
@@ -148,17 +137,16 @@ WAVEMMA_FP8(gfx950,  32, 16, ,               f32, 4096, mfma,   mfma_f32_32x32x1
 WAVEMMA_AMD(gfx950,  16, 128, f8f6f4, f8f6f4, f32, 8192, scaled, mfma_scale_f32_16x16x128_f8f6f4)
 WAVEMMA_AMD(gfx950,  32, 64, f8f6f4, f8f6f4, f32, 8192, scaled, mfma_scale_f32_32x32x64_f8f6f4)
 
+// The forms that sum in bf16 are left out, as they truncate, which biases a long sum by several per
+// cent. So is gfx11's that sums in f16, which rounds after every two products.
 //            K   A, B  C     rate  call    builtin
 WAVEMMA_GFX11(16, bf16, f32,   512, wmma,   wmma_f32_16x16x16_bf16)
 WAVEMMA_GFX11(16, f16,  f32,   512, wmma,   wmma_f32_16x16x16_f16)
-WAVEMMA_GFX11(16, bf16, bf16,  512, halves, wmma_bf16_16x16x16_bf16)
-WAVEMMA_GFX11(16, f16,  f16,   512, halves, wmma_f16_16x16x16_f16)
 WAVEMMA_GFX11(16, iu8,  i32,   512, signs,  wmma_i32_16x16x16_iu8)
 WAVEMMA_GFX11(16, iu4,  i32,  1024, signs,  wmma_i32_16x16x16_iu4)
 
 WAVEMMA_GFX12(16, bf16, f32,  1024, wmma,   wmma_f32_16x16x16_bf16)
 WAVEMMA_GFX12(16, f16,  f32,  1024, wmma,   wmma_f32_16x16x16_f16)
-WAVEMMA_GFX12(16, bf16, bf16, 1024, wmma,   wmma_bf16_16x16x16_bf16)
 WAVEMMA_GFX12(16, f16,  f16,  1024, wmma,   wmma_f16_16x16x16_f16)
 WAVEMMA_GFX12(16, iu8,  i32,  2048, signs,  wmma_i32_16x16x16_iu8)
 WAVEMMA_GFX12(32, iu4,  i32,  4096, signs,  wmma_i32_16x16x32_iu4)
@@ -168,7 +156,6 @@ WAVEMMA_FP8(gfx12_w64, 16, 16, ,         f32, 2048, wmma,  wmma_f32_16x16x16, _w
 
 WAVEMMA_AMD(gfx1250, 16,  32, bf16, bf16, f32,  0, mods,        wmma_f32_16x16x32_bf16)
 WAVEMMA_AMD(gfx1250, 16,  32, f16,  f16,  f32,  0, mods,        wmma_f32_16x16x32_f16)
-WAVEMMA_AMD(gfx1250, 16,  32, bf16, bf16, bf16, 0, mods,        wmma_bf16_16x16x32_bf16)
 WAVEMMA_AMD(gfx1250, 16,  32, f16,  f16,  f16,  0, mods,        wmma_f16_16x16x32_f16)
 WAVEMMA_AMD(gfx1250, 16,   4, f32,  f32,  f32,  0, mods,        wmma_f32_16x16x4_f32)
 WAVEMMA_AMD(gfx1250, 16,  64, iu8,  iu8,  i32,  0, signs_reuse, wmma_i32_16x16x64_iu8)
@@ -182,7 +169,6 @@ WAVEMMA_FP8(gfx1250, 16, 128, ,           f16,  0, c_mod,       wmma_f16_16x16x1
 #undef WAVEMMA_CALL_mfma
 #undef WAVEMMA_CALL_scaled
 #undef WAVEMMA_CALL_wmma
-#undef WAVEMMA_CALL_halves
 #undef WAVEMMA_SIGNED_OPERANDS
 #undef WAVEMMA_CALL_signs
 #undef WAVEMMA_CALL_mods

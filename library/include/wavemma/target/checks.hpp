@@ -17,7 +17,7 @@ namespace wavemma::detail::check {
 /// The memory that a wave is about to read or write, with columns adjacent.
 struct matrix {
   const void* data = nullptr;
-  uint32_t ldm = 0;
+  size_t ldm = 0;
   coord size;
   int bits = 0;
   /// What the caller has promised `data` and each row to be aligned to, in bytes.

@@ -84,11 +84,11 @@ struct route {
 
 /// The format of `set` to give `f` as: itself, or else the first that holds it. u8 can also be
 /// given as i8, less an offset.
-WAVEMMA_CONSTEXPR format format_to_feed(formats set, format f, bool flushes) {
+WAVEMMA_CONSTEXPR format format_to_feed(formats set, format f, target t) {
   if ((set & set_of(f)) != 0) return f;
   for (format wide = format::f64; wide != format::b1;
        wide = static_cast<format>(static_cast<int>(wide) + 1)) {
-    if ((set & set_of(wide)) != 0 && holds(wide, f, flushes && bits_of(wide) == 16)) return wide;
+    if ((set & set_of(wide)) != 0 && holds(wide, f, t.flushes_subnormals(wide))) return wide;
   }
   return f == format::u8 && set == takes::i8 ? format::i8 : format::none;
 }
@@ -109,8 +109,8 @@ WAVEMMA_CONSTEXPR route choose_route(const instruction_list& rows, target t, con
     if (!t.is(row.targets) || row.n != p.side || (p.scaled && !row.scales())) continue;
     const bool via_f64 = row.c == format::f64 && p.a == format::f32 && t.has_fast_f64();
     if (row.c != p.sum && row.c != full_sum && !via_f64) continue;
-    const format a = format_to_feed(row.a, p.a, t.flushes_subnormals());
-    const format b = format_to_feed(row.b, p.b, t.flushes_subnormals());
+    const format a = format_to_feed(row.a, p.a, t);
+    const format b = format_to_feed(row.b, p.b, t);
     if (a == format::none || b == format::none) continue;
 
     const int issues = ceil_div(p.height, row.m) * ceil_div(p.k, row.k);

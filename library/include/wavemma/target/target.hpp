@@ -2,7 +2,7 @@
 // the CPU model was built for, and the one that a device reports at run time.
 #pragma once
 
-#include <wavemma/support/utility.hpp>
+#include <wavemma/numeric/format.hpp>
 
 namespace wavemma::detail {
 
@@ -50,8 +50,13 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is(families set) const { return (isa & set) != 0; }
   [[nodiscard]] WAVEMMA_CONSTEXPR int wave_size() const { return is(family::wave64) ? 64 : 32; }
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is_nvidia() const { return is(family::nvidia); }
-  /// Whether the f16 and bf16 matrix instructions read and write subnormals as zero.
-  [[nodiscard]] WAVEMMA_CONSTEXPR bool flushes_subnormals() const { return is(family::gfx90a); }
+  /// Whether the matrix instructions read subnormals of this format as zero.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool flushes_subnormals(format f) const {
+    return (f == format::f16 && is(family::gfx90a)) ||
+           (f == format::bf16 && is(family::gfx90a | family::gfx11));
+  }
+  /// Whether the instructions that one wave issues keep only 13 bits of a sum of 8-bit floats.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool cuts_fp8_sums() const { return is(family::sm_89); }
   /// Whether the f64 matrix instruction is a fast way to multiply f32.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_fast_f64() const {
     return is(family::sm_80 | family::sm_90);
@@ -62,6 +67,8 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_buffer_loads() const {
     return is(family::cdna | family::gfx11 | family::gfx12_w32 | family::gfx12_w64);
   }
+  /// Whether offsets within a fragment have 32 bits, since 64 would cost registers in every loop.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool has_short_offsets() const { return !is_nvidia(); }
   /// Whether clang keeps 16-bit values in registers' halves, and so moves them one at a time.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const { return is(family::gfx11); }
   /// On AMD, whether adding to a lane's 64-bit address is one instruction.
@@ -109,7 +116,9 @@ WAVEMMA_CONSTEXPR target parse_target(const char* name, bool wave64 = false) {
   if (starts_with(name, "gfx9-4-generic")) return {family::gfx9_4_generic};
   if (starts_with(name, "gfx94")) return {family::gfx942};
   if (starts_with(name, "gfx950")) return {family::gfx950, 160 * 1024};
-  if (starts_with(name, "gfx125")) return {family::gfx1250, 320 * 1024};
+  if (starts_with(name, "gfx125") || starts_with(name, "gfx12-5-generic")) {
+    return {family::gfx1250, 320 * 1024};
+  }
   if (starts_with(name, "gfx120") || starts_with(name, "gfx12-generic")) {
     return {wave64 ? family::gfx12_w64 : family::gfx12_w32};
   }
@@ -141,6 +150,8 @@ WAVEMMA_CONSTEXPR target this_target() {
   return named.wave_size() == 32 ? named : target{family::gfx12_w32, named.shared_bytes};
 #elif defined(WAVEMMA_MODEL)
   return parse_target(WAVEMMA_MODEL);
+#elif defined(WAVEMMA_AMD_DEVICE) && defined(__SPIRV__)
+  return {family::vector_w64};  // Refused in attributes.hpp; this keeps other errors away.
 #elif defined(WAVEMMA_AMD_DEVICE)
   // No macro gives the wave size, but this builtin exists only in wave32.
   return parse_target(__amdgcn_processor__, !__has_builtin(__builtin_amdgcn_ballot_w32));

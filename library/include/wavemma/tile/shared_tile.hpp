@@ -66,6 +66,8 @@ struct tile_memory {
   coord origin;
 
   [[nodiscard]] WAVEMMA_DEVICE bool aligned(uint32_t /*bytes*/) const { return true; }
+  template <int Height, int Width>
+  WAVEMMA_DEVICE void require_reach(coord /*size*/) const {}
   [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return true; }
   [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return false; }
 
@@ -147,7 +149,11 @@ WAVEMMA_CONSTEXPR bool check_block() {
       fault != 3,
       "shared_tile: the fragment's rows (columns, in a col_major tile) must be a multiple "
       "of 16 bytes long. Round its shape up.");
-  return fault == 0;
+  if constexpr (fault == 0) {
+    return check_pointee<Traits, typename Tile::element_type>();
+  } else {
+    return false;
+  }
 }
 
 template <class Traits, class Tile>

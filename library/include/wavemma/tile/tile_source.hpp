@@ -2,7 +2,7 @@
 // lets the copy engine do them; elsewhere it is only a view.
 #pragma once
 
-#include <wavemma/tile/matrix_view.hpp>
+#include <wavemma/fragment/matrix_view.hpp>
 #include <wavemma/tile/shared_tile.hpp>
 
 /// Put this before a kernel parameter that is, or holds, a `tile_source`, and make it const.

@@ -49,7 +49,7 @@ class access_check {
   [[gnu::cold]] static std::string arguments(const check::matrix& m) {
     return m.is_tile
                ? text("tile %p at (%d, %d)", m.data, m.origin.row, m.origin.col)
-               : text("pointer %p, ldm %u, size %d x %d", m.data, m.ldm, m.size.row, m.size.col);
+               : text("pointer %p, ldm %zu, size %d x %d", m.data, m.ldm, m.size.row, m.size.col);
   }
 
   [[nodiscard]] bool same(int a, int b) const {
@@ -96,14 +96,14 @@ class access_check {
            memory_.ldm >= static_cast<std::uint32_t>(memory_.size.col) ||
            refuse(
                text(
-                   "has ldm %u, less than the %d adjacent elements that it writes, so rows overlap",
+                   "has ldm %zu, less than the %d adjacent elements that it writes, so rows overlap",
                    memory_.ldm, memory_.size.col),
                "ldm counts the elements from one row (column, if col_major) to the next.");
   }
 
   [[nodiscard]] bool within_span() const {
-    return span() < (std::size_t{1} << 32) ||
-           refuse(text("spans %zu bytes with ldm %u; one fragment must span less than 4 GiB",
+    return !this_target().has_short_offsets() || span() < (std::size_t{1} << 32) ||
+           refuse(text("spans %zu bytes with ldm %zu; one fragment must span less than 4 GiB",
                        span(), memory_.ldm),
                   "Check ldm for a negative value, or use fragments with fewer rows.");
   }
@@ -111,7 +111,7 @@ class access_check {
   bool within(const char* start, std::size_t bytes, const char* what) const {
     const auto offset = static_cast<std::size_t>(first() - start);
     return offset + span() <= bytes ||
-           refuse(text("%s bytes %zu to %zu of %s of %zu bytes (%d x %d elements, ldm %u)", verb(),
+           refuse(text("%s bytes %zu to %zu of %s of %zu bytes (%d x %d elements, ldm %zu)", verb(),
                        offset, offset + span() - 1, what, bytes, memory_.size.row, memory_.size.col,
                        memory_.ldm),
                   "Check the offset and ldm; at a ragged edge, pass bounds{rows, cols}.");

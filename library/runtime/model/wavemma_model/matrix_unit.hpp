@@ -22,7 +22,7 @@ class matrix_unit {
         b_{places(operand_layout(this_target(), row, false, format_of<B>), {1, row.n}), read<B>},
         c_{places(accumulator_layout(this_target(), row), {row.n, 1}), read<C>},
         write_(write<C>),
-        flushes_(this_target().flushes_subnormals() && bits_of(format_of<A>) == 16) {}
+        flushes_(this_target().flushes_subnormals(format_of<A>)) {}
 
   /// Called by every lane with its own registers. `sums` is both C and D.
   void issue(const void* a, const void* b, void* sums, lane_scales scales) const {
@@ -67,7 +67,7 @@ class matrix_unit {
     } else {
       const bool subnormal =
           (code & (float_code<f>::sign - 1)) >> float_code<f>::mantissa_bits == 0;
-      const bool flushed = this_target().flushes_subnormals() && bits_of(f) == 16 && subnormal;
+      const bool flushed = this_target().flushes_subnormals(f) && subnormal;
       return decode_float<f>(flushed ? code & float_code<f>::sign : code);
     }
   }
