@@ -28,6 +28,11 @@ class Launches(unittest.TestCase):
         report = "...1 to 1024...\n...\n  Change the block's size."
         self.check(["sm_90", "--warp32"], (1, 1024, 0), (1, 1056, 0), CONFIGURATION, report)
 
+    def test_launch_bounds(self):
+        report = "a block of 129 threads, for a kernel with __launch_bounds__(128)"
+        good, bad = (3, 128, 0, "bounded"), (3, 129, 0, "bounded")
+        self.check(["gfx942"], good, bad, CONFIGURATION, report)
+
     def test_empty_grid(self):
         self.check(["gfx942"], (1, 64, 0), (0, 64, 0), CONFIGURATION, "a grid of 0 x 1 x 1 blocks")
 

@@ -64,7 +64,7 @@ TEST(stream, no_waves_for_the_copy_engine) {
   EXPECT_REPORT(run(mistake::block_size), "stream_test.cpp:.*256 threads, but the block has 128");
 }
 
-enum class slip : uint8_t { none, operand_changed, read_after_release };
+enum class slip : uint8_t { none, operand_changed, read_after_release, no_fence };
 
 // Four workers multiply from registers, in two parts, while a fifth wave stands by.
 __global__ void from_registers(float* d, slip made) {
@@ -76,7 +76,7 @@ __global__ void from_registers(float* d, slip made) {
   fragment<matrix_b, 16, 16, 16, float16_t, col_major> part;
   for_each_element(part = {}, [](auto& x, int k, int n) { x = convert<float16_t>(k == n % 16); });
   store_matrix_sync(b.block(0, wave_id()), part);
-  publish_to_bulk_units();
+  if (made != slip::no_fence) publish_to_bulk_units();
   workers_barrier(128, call_site::here());
 
   fragment<matrix_a, 16, 16, 16, float16_t> a{};
@@ -110,6 +110,102 @@ TEST(group_multiply, operand_changed_in_flight) {
 
 TEST(group_multiply, tile_read_after_its_release) {
   EXPECT_REPORT(wrong_sums(slip::read_after_release), "after its release at .*stream_test.cpp");
+}
+
+TEST(group_multiply, no_proxy_fence) {
+  EXPECT_REPORT(wrong_sums(slip::no_fence), "wrote at .*stream_test.cpp.*no proxy fence");
+}
+
+enum class lapse : uint8_t { none, first_barrier, last_barrier, arrival, fence, reuse, last_wait };
+using half_tile = shared_tile<int32_t, 8, 32>;
+
+// Each member fetches 8 rows for both. It then stores those that the other fetched.
+template <bool Static>
+__device__ void swap_rows(const detail::tensor_map& in, const detail::tensor_map& out, lapse made) {
+  using namespace wavemma::detail;
+  struct storage {
+    half_tile halves[2];
+    phase_barrier full, done;
+  };
+  __shared__ storage fixed;
+  storage& memory = Static ? fixed : dynamic_shared<storage>();
+  const check::call call("the test", call_site::here());
+  const int rank = cluster_rank();
+  const coord at{8 * static_cast<int>(blockIdx.x), 0};
+  if (lane_id() == 0) set_up(memory.full, 1);
+  if (lane_id() == 0) set_up(memory.done, 1);
+  if (made != lapse::first_barrier) cluster_barrier();
+  if (lane_id() == 0) {
+    if (made != lapse::arrival) arrive_expecting(memory.full, 2 * sizeof(half_tile));
+    copy_box(&memory.halves[rank], in, at, 0, memory.full, true);
+  }
+  wait_for_phase(memory.full, 0);
+  if (lane_id() == 0) arrive(address_in(memory.done, 1 - rank));
+
+  half_tile& other = memory.halves[1 - rank];
+  fragment<accumulator, 8, 32, 16, int32_t> rows;
+  load_matrix_sync(rows, other.block(0, 0));
+  store_matrix_sync(other.block(0, 0), rows *= 2);
+  if (made != lapse::fence) publish_to_bulk_units();
+  synchronize_wave();
+  store_box(out, at, 0, &other);
+  if (made == lapse::reuse) store_matrix_sync(other.block(0, 0), rows *= 2);
+  if (made != lapse::last_wait) wait_for_box_stores<0>();
+  if (made == lapse::last_barrier) return;
+  Static ? wait_for_phase(memory.done, 0) : cluster_barrier();
+}
+
+__global__ void swap_dynamic(detail::tensor_map in, detail::tensor_map out, lapse made) {
+  swap_rows<false>(in, out, made);
+}
+
+__global__ void __cluster_dims__(2, 1, 1)
+    swap_static(detail::tensor_map in, detail::tensor_map out) {
+  swap_rows<true>(in, out, lapse::none);
+}
+
+int wrong_rows(lapse made, bool by_attribute = false, int blocks = 6) {
+  constexpr int count = 6 * 256;
+  int32_t* data = nullptr;
+  EXPECT_EQ(hipMallocManaged(&data, 2 * sizeof(int32_t) * count), hipSuccess);
+  for (int i = 0; i < count; ++i) data[i] = i;
+  detail::tensor_map in{};
+  detail::tensor_map out{};
+  encode_tensor_map(in, {data, 4, {48, 32}, 1, 128, 0, {8, 32}});
+  encode_tensor_map(out, {data + count, 4, {48, 32}, 1, 128, 0, {8, 32}});
+  void* arguments[] = {&in, &out, &made};
+  if (by_attribute) {
+    swap_static<<<blocks, 32>>>(in, out);
+  } else if (detail::model::launch_in_clusters(2, swap_dynamic, blocks, 32, &arguments[0], 4096,
+                                               nullptr) != hipSuccess) {
+    return -1;
+  }
+  int wrong = 0;
+  for (int i = 0; i < count; ++i) wrong += static_cast<int>(data[count + i] != 2 * (i ^ 256));
+  return wrong;
+}
+
+TEST(cluster, shares_copies) { EXPECT_EQ(wrong_rows(lapse::none), 0); }
+TEST(cluster, follows_the_attribute) { EXPECT_EQ(wrong_rows(lapse::none, true), 0); }
+
+TEST(cluster, must_divide_the_grid) {
+  EXPECT_REPORT(wrong_rows(lapse::none, false, 5), "clusters of 2 workgroups, in a grid of 5");
+  EXPECT_REPORT(wrong_rows(lapse::none, true, 5), "clusters of 2 workgroups, in a grid of 5");
+}
+
+TEST(cluster, needs_barriers_at_both_ends) {
+  EXPECT_REPORT(wrong_rows(lapse::first_barrier), "1 of the cluster may not have set up");
+  EXPECT_REPORT(wrong_rows(lapse::last_barrier), "exit.*mbarrier.*End the kernel with a cluster");
+}
+
+TEST(cluster, a_phase_that_never_ends) {
+  EXPECT_REPORT(wrong_rows(lapse::arrival), "stream_test.cpp.*no one is left to complete");
+}
+
+TEST(box_store, needs_a_fence_and_a_wait) {
+  EXPECT_REPORT(wrong_rows(lapse::fence), "no proxy fence between");
+  EXPECT_REPORT(wrong_rows(lapse::reuse), "changed while this TMA store");
+  EXPECT_REPORT(wrong_rows(lapse::last_wait), "exits while this TMA store");
 }
 
 }  // namespace

@@ -141,6 +141,23 @@ TEST(model, refuses_ranges_outside_live_allocations) {
   EXPECT_REFUSED(hipFree(device), hipErrorInvalidValue);
 }
 
+TEST(model, gives_each_allocation_its_own_id) {
+  const auto id_of = [](const void* pointer) {
+    unsigned long long id = 0;
+    const hipError_t error = hipPointerGetAttribute(&id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, pointer);
+    return error == hipSuccess ? id : 0;
+  };
+  const buffer<int> kept(4);
+  int* freed = nullptr;
+  EXPECT_OK(hipMalloc(&freed, 16));
+  EXPECT_NE(id_of(freed), 0U);
+  EXPECT_NE(id_of(freed), id_of(kept.get()));
+  EXPECT_EQ(id_of(freed), id_of(freed + 3));
+  EXPECT_OK(hipFree(freed));
+  EXPECT_EQ(id_of(freed), 0U);
+  EXPECT_OK(hipGetLastError());
+}
+
 TEST(model, refuses_stale_and_unrecorded_events) {
   hipEvent_t event = nullptr;
   float milliseconds = 0;

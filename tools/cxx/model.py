@@ -112,6 +112,7 @@ def _compile(request: Request, compiler: list[str]) -> None:
     def translate(source: str) -> bytes:
         kept = words(flag for flag in flags if flag.name not in ("-o", "-c", "-S", "-fsyntax-only"))
         kept += _dependency_flags(request, source)
+        kept.append("-DWAVEMMA_MODEL_REWRITTEN")
         return rewrite(output([*command, *kept, *quiet, "-E", "-x", "c++", source]))
 
     if request.has("-M", "-MM"):

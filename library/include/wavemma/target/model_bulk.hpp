@@ -1,8 +1,8 @@
-// The bulk primitives on the CPU model. Every cluster is one workgroup there.
+// The bulk primitives on the CPU model.
 #pragma once
 
 #include <wavemma/target/bulk_primitives.hpp>
-#include <wavemma_model/bulk_units.hpp>
+#include <wavemma_model/group_multiply.hpp>
 
 namespace wavemma::detail {
 
@@ -16,9 +16,9 @@ inline T& at_kept_address(T& memory) {
   return memory;
 }
 
-inline int cluster_size() { return 1; }
-inline int cluster_rank() { return 0; }
-inline void cluster_barrier() { model::barrier("a tile_stream's start or end", {}); }
+inline int cluster_size() { return model::this_workgroup().peers().size(); }
+inline int cluster_rank() { return model::this_workgroup().rank(); }
+inline void cluster_barrier() { model::barrier("the cluster's barrier", {}, false, true); }
 
 inline void workers_barrier(int threads, call_site site) {
   model::this_workgroup().suspend(
@@ -26,46 +26,42 @@ inline void workers_barrier(int threads, call_site site) {
 }
 
 inline void set_up(phase_barrier& barrier, int arrivals) {
-  model::copy_engine::of_this_thread().reset();
-  model::phase::of(barrier) = model::phase(arrivals);
+  model::copy_engine::own().set_up(barrier, arrivals);
 }
-inline barrier_address address_in(phase_barrier& barrier, int /*rank*/) {
-  return reinterpret_cast<barrier_address>(&barrier);
+// The rank is in the top byte.
+inline barrier_address address_in(phase_barrier& barrier, int rank) {
+  return reinterpret_cast<barrier_address>(model::copy_engine::in_member(rank, &barrier)) |
+         static_cast<barrier_address>(rank) << 56U;
 }
 inline void arrive(barrier_address barrier) {
-  model::phase::of(*bit_cast<phase_barrier*>(barrier)).arrive(0);
+  model::copy_engine::arrive(static_cast<int>(barrier >> 56U),
+                             bit_cast<phase_barrier*>(barrier << 8U >> 8U), 0);
 }
 inline void arrive_expecting(phase_barrier& barrier, int bytes) {
-  model::phase::of(barrier).arrive(bytes);
+  model::copy_engine::arrive(cluster_rank(), &barrier, bytes);
 }
 inline void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
-  model::copy_engine::of_this_thread().wait(model::phase::of(barrier), parity);
+  model::copy_engine::own().wait(barrier, parity);
 }
 
 inline void prefetch(const tensor_map& /*map*/) {}
 
 inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase_barrier& barrier,
-                     bool /*to_all*/) {
-  tensor_shape shape{};
-  copy_bytes<sizeof(shape)>(&shape, &map);
-  model::copy_engine::of_this_thread().start(
-      {static_cast<char*>(to), shape, at, batch, &model::phase::of(barrier)});
+                     bool to_all) {
+  for (int rank = 0; rank < cluster_size(); ++rank) {
+    if (!to_all && rank != cluster_rank()) continue;
+    model::copy_engine::start_load(rank, {to, map, at, batch}, &barrier);
+  }
 }
 
 inline void store_box(const tensor_map& map, coord at, int batch, const void* from) {
-  if (model::this_lane().id != 0) return;
-  tensor_shape shape{};
-  copy_bytes<sizeof(shape)>(&shape, &map);
-  // One record serves both directions.
-  const auto put = [&](const char* staged, const char* global) {
-    char* const to = const_cast<char*>(global);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
-    if (to != nullptr) std::memcpy(to, staged, shape.element_bytes);
-  };
-  model::for_each_in_box(static_cast<const char*>(from), shape, at, batch, put);
+  if (model::this_lane().id == 0) model::copy_engine::own().start_store({from, map, at, batch});
 }
 
 template <int Pending>
-inline void wait_for_box_stores() {}
+inline void wait_for_box_stores() {
+  if (model::this_lane().id == 0) model::copy_engine::own().finish_stores(Pending);
+}
 
 template <int PerLane>
 inline void limit_registers() {}
@@ -77,6 +73,7 @@ inline void begin_group_mma() {}
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
 inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, StridedA, StridedB, Sum>;
+  unit::check_operands(a, b);
   model::require_held(static_cast<const char*>(a.tile) + a.offset);
   model::group_queue::of_this_lane().start(
       {unit::run, sums, N / 2 * sizeof(Sum), a, b, accumulate});
@@ -85,6 +82,7 @@ inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool 
 template <int N, format A, format B, bool StridedB, class Sum>
 inline void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, false, StridedB, Sum>;
+  unit::check_operands({}, b);
   model::group_queue::of_this_lane().start(
       {unit::run, sums, N / 2 * sizeof(Sum), {}, b, accumulate, a});
 }
@@ -98,6 +96,6 @@ inline void wait_for_group_mma() {
 
 template <int Count, class Sum>
 inline void pin_sums(Sum* /*sums*/) {}
-inline void publish_to_bulk_units() {}
+inline void publish_to_bulk_units() { model::race_detector::of_this_thread().publish(); }
 
 }  // namespace wavemma::detail

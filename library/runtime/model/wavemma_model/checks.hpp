@@ -3,7 +3,7 @@
 
 #include <wavemma_model/access_checks.hpp>
 #include <wavemma_model/advice.hpp>
-#include <wavemma_model/bulk_units.hpp>
+#include <wavemma_model/group_multiply.hpp>
 #include <wavemma_model/race_detector.hpp>
 
 namespace wavemma::detail::check {
@@ -31,7 +31,10 @@ inline void require(bool holds, const char* problem, const char* cure) {
 
 inline void team(int threads) {
   const unsigned launched = blockDim.x * blockDim.y * blockDim.z;
-  if (launched == static_cast<unsigned>(threads) || !model::settings().checks) return;
+  // One wave more, or four, may drive the copy engine.
+  const int extra = static_cast<int>(launched) - threads;
+  if (extra == 0 || (has_bulk_units && (extra == 32 || extra == 128))) return;
+  if (!model::settings().checks) return;
   refuse(model::text("was declared for %d threads, but the block has %u", threads, launched),
          "Make its Threads argument the size of the block.");
 }

@@ -18,6 +18,7 @@ class device_memory {
     std::size_t bytes;
     bool owned;  // False for host memory that was registered.
     bool freed;
+    std::uint64_t id = 0;  // No other block of this process has it.
     const char* freed_next = nullptr;
   };
 
@@ -102,13 +103,16 @@ class device_memory {
   /// An allocation replaces host memory that was registered at its address and since given back.
   void add(const allocation& block) {
     allocation& entry = blocks_[block.first];
-    if (block.owned || entry.first == nullptr) entry = block;
+    if (!block.owned && entry.first != nullptr) return;
+    entry = block;
+    entry.id = ++added_;
   }
 
   std::mutex mutex_;
   std::map<const char*, allocation> blocks_;
   const char* oldest_freed_ = nullptr;
   allocation* newest_freed_ = nullptr;
+  std::uint64_t added_ = 0;
   std::size_t used_ = 0;
   std::size_t quarantined_ = 0;
   std::size_t quarantined_bytes_ = 0;

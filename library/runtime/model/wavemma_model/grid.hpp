@@ -24,6 +24,8 @@ struct grid_request {
   /// The most dynamic shared memory that this kernel may have.
   std::size_t shared_limit = shared_memory::capacity;
   call_site site;
+  /// Neighbours along x that form a cluster. With 0 the kernel decides.
+  unsigned cluster = 0;
 };
 
 enum class outcome : std::uint8_t { done, refused, failed };
@@ -76,7 +78,7 @@ inline bool fits(index3 size, index3 limit) {
 
 /// Whether the modelled GPU would take this launch. If not, says why.
 [[gnu::cold]] inline bool within_limits(const grid_request& request) {
-  const auto [grid, block, bytes, limit, site] = request;
+  const auto [grid, block, bytes, limit, site, members] = request;
   const auto refuse = [&](const fault& found) {
     if (settings().checks) fault_log::report(found, "a launch");
     return false;
@@ -96,6 +98,12 @@ inline bool fits(index3 size, index3 limit) {
                         grid.x, grid.y, grid.z, max_grid.x, max_grid.y, max_grid.z),
                    "Skip an empty launch, and fold a long axis into x."});
   }
+  if (members > 1 && (!this_target().is(family::sm_90) || members > cluster::most_members ||
+                      grid.x % members != 0)) {
+    return refuse({site,
+                   text("clusters of %u workgroups, in a grid of %u along x", members, grid.x),
+                   "Clusters need sm_90, at most 8 workgroups, and a grid that they divide."});
+  }
   const std::size_t most = std::min(limit, shared_memory::capacity);
   return bytes <= most ||
          refuse(
@@ -106,16 +114,19 @@ inline bool fits(index3 size, index3 limit) {
                   : "Raise hipFuncAttributeMaxDynamicSharedMemorySize with hipFuncSetAttribute."});
 }
 
-/// Calls `kernel` once for each thread of the grid, and returns when all have ended.
-[[gnu::noinline]] inline outcome run_grid(const grid_request& request, kernel_call kernel) {
-  if (!within_limits(request)) return outcome::refused;
+/// Runs the grid. If the kernel's attributes do not suit the request, runs nothing and gives them.
+inline bool run_workgroups(const grid_request& request, kernel_call kernel,
+                           kernel_attributes& unsuited) {
   const index3 grid = request.grid;
   const std::size_t threads = std::size_t{request.block.x} * request.block.y * request.block.z;
   const std::uint64_t blocks = std::uint64_t{grid.x} * grid.y * grid.z;
+  const int members = std::max(static_cast<int>(request.cluster), 1);
   // Each stack takes two of the 65530 mappings that Linux allows a process.
   constexpr std::size_t most_stacks = 16384;
-  const auto workers = std::min<std::uint64_t>(
-      blocks, std::min<std::uint64_t>(most_stacks / threads, omp_get_max_threads()));
+  const auto teams = std::min<std::uint64_t>(
+      blocks / members,
+      std::min<std::uint64_t>(most_stacks / threads / members, omp_get_max_threads()));
+  const std::size_t workers = teams * members;
 
   static std::mutex one_launch_at_a_time;
   static std::array<lane*, most_stacks> lanes{};  // Made on first use, and kept.
@@ -123,28 +134,67 @@ inline bool fits(index3 size, index3 limit) {
   for (std::size_t i = 0; i < workers * threads; ++i) {
     if (lanes[i] == nullptr) lanes[i] = new lane;
   }
+  std::vector<cluster> clusters(teams);
+  for (cluster& each : clusters) each.resize(members);
 
   std::atomic<std::uint64_t> next{0};
   std::atomic<bool> failed{false};
 #pragma omp parallel num_threads(static_cast<int>(workers))
-  {
+  if (const int worker = omp_get_thread_num(); worker / members < omp_get_num_threads() / members) {
     overflow_handler::install_on_this_thread(request.site);
     gridDim = grid;
     blockDim = request.block;
-    workgroup group(&lanes[static_cast<std::size_t>(omp_get_thread_num()) * threads], request.block,
-                    kernel);
-    for (std::uint64_t i = next++; i < blocks && !failed; i = next++) {
+    cluster& peers = clusters[worker / members];
+    const int rank = worker % members;
+    workgroup group(&lanes[static_cast<std::size_t>(worker) * threads], request.block, kernel,
+                    peers, rank);
+    const auto take = [&] { return failed ? blocks : next.fetch_add(members); };
+    peers.enter(rank);
+    for (std::uint64_t i = 0; (i = peers.begin(rank, take) + rank) < blocks; peers.end(rank)) {
       blockIdx = {static_cast<unsigned>(i % grid.x), static_cast<unsigned>(i / grid.x % grid.y),
                   static_cast<unsigned>(i / grid.x / grid.y)};
       shared_memory::of_this_thread().begin_workgroup(request.shared_bytes);
-      if (!group.run(failed)) failed = true;
+      if (!group.run(failed) && !failed.exchange(true)) unsuited = group.attributes();
     }
+    peers.leave(rank);
+  }
+  if (next == 0) {
+    fault_log::report({request.site, "OpenMP gave fewer threads than a cluster has workgroups",
+                       "Raise OMP_THREAD_LIMIT, and launch from outside any parallel region."},
+                      "a launch");
+    return false;
   }
   // Abandoned frames leave AddressSanitizer's marks on their stacks.
   for (std::size_t i = 0; failed && i < workers * threads; ++i) {
     set_forbidden(lanes[i]->stack.bottom(), fiber_stack::size(), false);
   }
-  return failed ? outcome::failed : outcome::done;
+  return !failed;
+}
+
+/// Calls `kernel` once for each thread of the grid, and returns when all have ended.
+[[gnu::noinline]] inline outcome run_grid(grid_request request, kernel_call kernel) {
+  kernel_attributes unsuited;
+  while (within_limits(request)) {
+    if (run_workgroups(request, kernel, unsuited = {})) return outcome::done;
+    if (unsuited.cluster == 0 && unsuited.most_threads == 0) return outcome::failed;
+    if (unsuited.cluster == 0 || request.cluster != 0) break;
+    request.cluster = std::exchange(unsuited.cluster, 0);
+  }
+  const unsigned threads = request.block.x * request.block.y * request.block.z;
+  if (unsuited.most_threads != 0 && settings().checks) {
+    fault_log::report({request.site,
+                       text("a block of %u threads, for a kernel with __launch_bounds__(%u)",
+                            threads, unsuited.most_threads),
+                       "Launch fewer threads, or raise the bound."},
+                      "a launch");
+  } else if (unsuited.cluster != 0 && settings().checks) {
+    fault_log::report({request.site,
+                       text("clusters of %u workgroups, for a kernel with __cluster_dims__(%u)",
+                            request.cluster, unsuited.cluster),
+                       "Give the size in one place only."},
+                      "a launch");
+  }
+  return outcome::refused;
 }
 
 }  // namespace wavemma::detail::model

@@ -23,8 +23,9 @@ inline lane& this_lane() { return this_workgroup().running_lane(); }
 }
 
 /// Waits for the whole workgroup. Returns how many threads passed a true predicate.
-inline int barrier(const char* name, call_site site, bool predicate = false) {
-  this_workgroup().suspend({name, site, quorum::workgroup, nullptr, &predicate});
+inline int barrier(const char* name, call_site site, bool predicate = false,
+                   bool joins_cluster = false) {
+  this_workgroup().suspend({name, site, quorum::workgroup, nullptr, &predicate, 0, joins_cluster});
   return this_workgroup().barrier_count();
 }
 
@@ -65,6 +66,19 @@ inline void require_aligned(const void* address, std::size_t bytes) {
 
 /// Lets other lanes and waves run, so that a loop that polls memory can end.
 inline void yield() { this_workgroup().suspend({"a poll of memory", {}, quorum::nobody}); }
+
+/// What `__cluster_dims__` and `__launch_bounds__` become: a kernel's first statements.
+inline void declare_cluster_dims(unsigned x = 1, unsigned y = 1, unsigned z = 1,
+                                 call_site site = call_site::here()) {
+  if (y != 1 || z != 1) {
+    fail({site, "the model has clusters along x only", "Use __cluster_dims__(n, 1, 1)."});
+  }
+  if (static_cast<int>(x) != this_workgroup().peers().size()) this_workgroup().withdraw({x, 0});
+}
+inline void declare_launch_bounds(unsigned threads, unsigned /*blocks*/ = 0,
+                                  unsigned /*cluster*/ = 0) {
+  if (blockDim.x * blockDim.y * blockDim.z > threads) this_workgroup().withdraw({0, threads});
+}
 
 /// What `extern __shared__ T name[];` is bound to.
 struct dynamic_shared {

@@ -50,9 +50,35 @@ class race_detector {
         at.copy_wave = this_wave().id;
       } else if ((at.in_flight & mask) != 0) {
         at.in_flight &= ~mask;
+        at.last_write = {at.copy_site, epoch_, at.copy_wave, this_wave().proxy_fences};
         add(at, {at.copy_site, at.copy_wave, mask, check::access::write});
       }
     });
+  }
+
+  /// The running wave's proxy fence covers its own writes, and all from before the last barrier.
+  void publish() {
+    ++this_wave().proxy_fences;
+    published_epoch_ = workgroup::epoch;
+  }
+
+  void require_published(std::size_t offset, int bytes) {
+    for_each_chunk(offset, bytes, [&](const chunk& at, unsigned /*mask*/) {
+      const thread_write& last = at.last_write;
+      if (last.epoch < std::max(published_epoch_, workgroup::first_epoch) ||
+          last.proxy_fences != this_workgroup().wave_at(last.wave).proxy_fences) {
+        return;
+      }
+      fail({this_lane().call_place,
+            text("%s has TMA or wgmma read shared memory that wave %d wrote at %s:%d, with no "
+                 "proxy fence between",
+                 this_lane().call_name, last.wave, last.site.file, last.site.line),
+            "Fence the writes (fence.proxy.async) before the barrier that follows them."});
+    });
+  }
+
+  void note_bulk_write(std::size_t offset, int bytes) {
+    for_each_chunk(offset, bytes, [](chunk& at, unsigned /*mask*/) { at.last_write = {}; });
   }
 
  private:
@@ -66,7 +92,15 @@ class race_detector {
     int earlier = -1;
   };
 
+  struct thread_write {
+    call_site site;
+    std::uint64_t epoch = 0;
+    int wave = 0;
+    int proxy_fences = 0;  // That the wave had made by then.
+  };
+
   struct chunk {
+    thread_write last_write;
     std::uint64_t epoch = 0;
     int latest = -1;  // Its list of uses in that epoch.
     unsigned in_flight = 0;
@@ -94,6 +128,9 @@ class race_detector {
   void record(chunk& at, unsigned mask, check::access kind) {
     if ((at.in_flight & mask) != 0) report_unfinished_copy(at.copy_site);
     const use mine{this_lane().call_place, this_wave().id, mask, kind};
+    if (kind != check::access::read) {
+      at.last_write = {mine.site, epoch_, mine.wave, this_wave().proxy_fences};
+    }
     use* repeated = nullptr;
     for (int i = at.latest; i >= 0; i = uses_[i].earlier) {
       use& other = uses_[i];
@@ -130,6 +167,7 @@ class race_detector {
   std::vector<chunk> chunks_ = std::vector<chunk>(shared_memory::capacity / chunk_bytes);
   std::vector<use> uses_;
   std::uint64_t epoch_ = 0;
+  std::uint64_t published_epoch_ = 0;
 };
 
 /// Where `address` is in the workgroup's LDS, or -1.
@@ -137,6 +175,17 @@ inline long shared_offset(const void* address) {
   const shared_memory::region* region = shared_memory::of_this_thread().find(address);
   if (region == nullptr) return -1;
   return static_cast<long>(region->offset) + (static_cast<const char*>(address) - region->first);
+}
+
+/// TMA or wgmma is about to read here.
+inline void require_published(const void* address, int bytes) {
+  const long offset = settings().checks ? shared_offset(address) : -1;
+  if (offset >= 0) race_detector::of_this_thread().require_published(offset, bytes);
+}
+
+inline void note_bulk_write(const void* address, int bytes) {
+  const long offset = settings().checks ? shared_offset(address) : -1;
+  if (offset >= 0) race_detector::of_this_thread().note_bulk_write(offset, bytes);
 }
 
 }  // namespace wavemma::detail::model

@@ -68,6 +68,16 @@ class shared_memory {
     return byte >= dynamic() && byte < dynamic() + capacity ? regions_.data() : just_past;
   }
 
+  /// The same place in another thread's.
+  template <class T>
+  T* same_in(shared_memory& other, T* address) {
+    const auto bits = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+    const bool is_dynamic = bits(address) - bits(dynamic()) < capacity;
+    return reinterpret_cast<T*>(bits(address) + (is_dynamic
+                                                     ? bits(other.dynamic()) - bits(dynamic())
+                                                     : bits(&other) - bits(this)));
+  }
+
   [[nodiscard]] char* dynamic() { return buffer_[0].bytes.data(); }
   [[nodiscard]] std::size_t used() const { return used_; }
   /// Once a variable has been declared.

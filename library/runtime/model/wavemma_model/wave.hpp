@@ -39,8 +39,9 @@ enum class quorum : std::uint8_t {
   whole_wave,
   active_lanes,  // Whoever is there, as in a shuffle under a divergent branch.
   workgroup,
-  workers,  // The first threads of the workgroup. The payload says how many.
-  nobody,   // The lane only lets other waves run.
+  workers,       // The first threads of the workgroup. The payload says how many.
+  nobody,        // The lane only lets other waves run.
+  another_lane,  // The same, but it has nothing to do until a lane of its cluster acts.
 };
 
 struct wave;
@@ -56,6 +57,12 @@ struct operation {
   void* payload = nullptr;
   /// Lanes that an active_lanes operation waits for while they can still come.
   lane_mask awaited = 0;
+  /// Whether a barrier joins the other workgroups of the cluster too.
+  bool joins_cluster = false;
+
+  [[nodiscard]] bool pauses() const {
+    return needs == quorum::nobody || needs == quorum::another_lane;
+  }
 };
 
 struct pending_copy {
@@ -109,6 +116,7 @@ struct wave {
   lane_mask alive = 0;
   lane_mask ready = 0;
   bool at_barrier = false;
+  int proxy_fences = 0;
 
   /// What the last exchange gathered. It changes only when every lane is suspended again.
   std::array<std::uint64_t, lane_count> values{};

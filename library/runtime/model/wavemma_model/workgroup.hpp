@@ -3,7 +3,7 @@
 // a GPU would hang or go on with garbage it can say who is missing.
 #pragma once
 
-#include <wavemma_model/shared_memory.hpp>
+#include <wavemma_model/cluster.hpp>
 #include <wavemma_model/wave.hpp>
 
 #include <atomic>
@@ -34,14 +34,22 @@ class kernel_call {
   void (*call_)(const void*);
 };
 
+/// What a kernel's first statements declare. Zero stands for nothing.
+struct kernel_attributes {
+  unsigned cluster = 0;
+  unsigned most_threads = 0;
+};
+
 class workgroup {
  public:
   /// The workgroup that this thread is running; null in host code.
   static inline thread_local workgroup* current = nullptr;
 
   /// `lanes` has one entry for each thread of the block.
-  workgroup(lane* const* lanes, index3 block, kernel_call kernel)
+  workgroup(lane* const* lanes, index3 block, kernel_call kernel, cluster& peers, int rank)
       : kernel_(kernel),
+        peers_(&peers),
+        rank_(rank),
         waves_(ceil_div(static_cast<int>(block.x * block.y * block.z), lane_count)) {
     const unsigned threads = block.x * block.y * block.z;
     for (unsigned i = 0; i < threads; ++i) {
@@ -58,6 +66,7 @@ class workgroup {
   bool run(const std::atomic<bool>& another_failed) {
     current = this;
     failed_ = false;
+    at_exit_ = nullptr;
     pattern_is_data_ = false;
     first_epoch = ++epoch;
     for (wave& each : waves_) start(each);
@@ -65,14 +74,22 @@ class workgroup {
       busy = false;
       for (wave& each : waves_) busy = advance(each) || busy;
       busy = release_workers() || busy;
+      if (busy && !failed_) take_turns(another_failed);
       // What it polls for may now never come.
       failed_ = failed_ || (busy && another_failed);
       if (!busy && !failed_) busy = release_barrier();
     }
+    if (at_exit_ != nullptr && !failed_) at_exit_();
     current = nullptr;
     return !failed_;
   }
 
+  [[nodiscard]] cluster& peers() const { return *peers_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  /// `check` runs in the scheduler once every lane has left the kernel.
+  void call_at_exit(void (*check)()) { at_exit_ = check; }
+
+  [[nodiscard]] const wave& wave_at(int id) const { return waves_[id]; }
   [[nodiscard]] wave& running_wave() const { return *wave_; }
   [[nodiscard]] lane& running_lane() const { return *lane_; }
   [[nodiscard]] bool in_lane() const { return lane_ != nullptr; }
@@ -89,10 +106,20 @@ class workgroup {
     fault_log::report(found, text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x,
                                   blockIdx.y, blockIdx.z, wave_->id, lane_id)
                                  .c_str());
+    abandon();
+  }
+  void abandon() {
     failed_ = true;
     if (lane* self = std::exchange(lane_, nullptr)) self->context.switch_to(scheduler_, true);
   }
   [[nodiscard]] bool failed() const { return failed_; }
+
+  /// Gives the launch up before it has done anything, because of the kernel's attributes.
+  void withdraw(const kernel_attributes& found) {
+    attributes_ = found;
+    abandon();
+  }
+  [[nodiscard]] const kernel_attributes& attributes() const { return attributes_; }
 
   /// Counts this thread's barriers and workgroups: accesses in different epochs are ordered.
   static inline thread_local std::uint64_t epoch = 0;
@@ -109,6 +136,7 @@ class workgroup {
     workgroup& group = *current;
     group.kernel_();
     lane& self = *group.lane_;
+    group.peers_->note_progress();
     group.wave_->alive &= ~only(self.id);
     self.context.switch_to(group.next(), true);
   }
@@ -121,6 +149,7 @@ class workgroup {
     for (int id = 0; id < count_of(w.launched); ++id) {
       lane& each = *w.lanes[id];
       each.call_name = nullptr;
+      each.call_place = {};
       each.copies.clear();
       each.copy_groups = 0;
       each.awaited_tiles.clear();
@@ -190,13 +219,16 @@ class workgroup {
       lane_mask divergent = 0;
       for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
         const quorum needs = w.operation_of(first_of(rest)).needs;
-        if (needs == quorum::nobody) paused |= only(first_of(rest));
+        if (w.operation_of(first_of(rest)).pauses()) paused |= only(first_of(rest));
         if (needs == quorum::active_lanes) divergent |= only(first_of(rest));
       }
       if (divergent != 0) group = choose_among_diverged(w, divergent);
       if (paused != 0) group = paused;
     }
     const operation& op = w.operation_of(first_of(group));
+    for (lane_mask rest = group; rest != 0; rest &= op.pauses() ? rest - 1 : 0) {
+      if (w.operation_of(first_of(rest)).needs != quorum::another_lane) peers_->note_progress();
+    }
     if (op.needs == quorum::workgroup && !settings().checks && all_at_barriers(w)) group = w.alive;
     // Without its whole wave a matrix instruction has no result, so that is reported regardless.
     const bool absent =
@@ -211,7 +243,28 @@ class workgroup {
       if (op.run != nullptr) op.run(w, group);
       w.ready = group;
     }
-    return op.needs != quorum::nobody;
+    return !op.pauses();
+  }
+
+  /// Some lanes only paused. Lets the rest of the cluster run, unless it can only wait too.
+  void take_turns(const std::atomic<bool>& another_failed) {
+    if (!peers_->is_stuck() || another_failed) {
+      peers_->pass_turn(rank_);
+      return;
+    }
+    wave_ = &*std::find_if(waves_.begin(), waves_.end(), [](const wave& w) { return w.ready; });
+    const operation& op = wave_->operation_of(first_of(wave_->ready));
+    std::string others;
+    for (const wave& w : waves_) {
+      if (&w == wave_) continue;
+      others +=
+          text("; wave %d %s", w.id, whereabouts(w, w.ready != 0 ? first_of(w.ready) : 0).c_str());
+    }
+    fail({op.site,
+          text("%s waits for an mbarrier that no one is left to complete%s", op.name,
+               others.c_str()),
+          "Wait once for each push, and release every stage that is pushed again."},
+         first_of(wave_->ready));
   }
 
   static bool all_at_barriers(const wave& w) {
@@ -294,11 +347,16 @@ class workgroup {
       w.at_barrier = false;
       w.ready = w.alive;
     }
+    if (op.joins_cluster) peers_->synchronize(rank_);
     ++epoch;
     return true;
   }
 
   kernel_call kernel_;
+  cluster* peers_;
+  int rank_;
+  kernel_attributes attributes_;
+  void (*at_exit_)() = nullptr;
   std::vector<wave> waves_;
   fiber scheduler_;
   wave* wave_ = nullptr;

@@ -48,6 +48,18 @@ void call_with(void (*kernel)(Parameters...), [[maybe_unused]] void** arguments,
   kernel(*static_cast<const Parameters*>(arguments[Index])...);
 }
 
+/// hipLaunchKernel, with each `cluster` neighbours along x as a cluster.
+template <class... Parameters>
+hipError_t launch_in_clusters(int cluster, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                              void** arguments, std::size_t shared_bytes, hipStream_t stream,
+                              call_site site = call_site::here()) {
+  launch_config config(grid, block, shared_bytes, stream, site);
+  config.request.cluster = static_cast<unsigned>(cluster);
+  return run_kernel(config, kernel, [&] {
+    call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
+  });
+}
+
 template <class Call>
 struct launch_by_name {
   Call call;
@@ -125,8 +137,6 @@ template <class... Parameters>
 hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
                            std::size_t shared_bytes = 0, hipStream_t stream = nullptr,
                            wavemma::detail::call_site site = wavemma::detail::call_site::here()) {
-  namespace model = wavemma::detail::model;
-  return model::run_kernel({grid, block, shared_bytes, stream, site}, kernel, [&] {
-    model::call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
-  });
+  return wavemma::detail::model::launch_in_clusters(0, kernel, grid, block, arguments, shared_bytes,
+                                                    stream, site);
 }

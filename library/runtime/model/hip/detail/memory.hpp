@@ -15,6 +15,8 @@ enum hipMemcpyKind : int {
   hipMemcpyDefault
 };
 
+enum hipPointer_attribute : int { HIP_POINTER_ATTRIBUTE_BUFFER_ID = 7 };
+
 inline constexpr unsigned hipHostMallocDefault = 0;
 inline constexpr unsigned hipHostMallocPortable = 1;
 inline constexpr unsigned hipHostMallocMapped = 2;
@@ -127,6 +129,19 @@ hipError_t hipHostGetDevicePointer(T** on_device, void* on_host, unsigned /*flag
   namespace model = wavemma::detail::model;
   if (!model::may_touch(on_host, 1, 1, 1, true)) return model::noted(hipErrorInvalidValue);
   return model::answer(on_device, static_cast<T*>(on_host));
+}
+
+/// The id has 64 bits. A failure is an answer, and so does not become the last error.
+inline hipError_t hipPointerGetAttribute(void* id, hipPointer_attribute attribute,
+                                         const void* pointer) {
+  namespace model = wavemma::detail::model;
+  if (id == nullptr || attribute != HIP_POINTER_ATTRIBUTE_BUFFER_ID ||
+      !model::may_touch(pointer, 1, 1, 1, true)) {
+    return hipErrorInvalidValue;
+  }
+  const auto block = model::device_memory::instance().at_or_before(pointer);
+  if (block) std::memcpy(id, &block->id, sizeof block->id);
+  return block ? hipSuccess : hipErrorInvalidValue;
 }
 
 inline hipError_t hipMemGetInfo(std::size_t* free_bytes, std::size_t* total_bytes) {

@@ -11,13 +11,20 @@
 #define __host__
 #define __constant__
 #define __managed__
-#define __launch_bounds__(...)
-#define __cluster_dims__(...)
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // Empty, because libstdc++ writes __attribute__((__noinline__)).
 #define __noinline__
+
+// wavemma-cxx moves these into the kernel's body. An editor or a linter does not.
+#if defined(WAVEMMA_MODEL_REWRITTEN)
+#define __launch_bounds__(...) __wavemma_launch_bounds__(__VA_ARGS__)
+#define __cluster_dims__(...) __wavemma_cluster_dims__(__VA_ARGS__)
+#else
+#define __launch_bounds__(...)
+#define __cluster_dims__(...)
+#endif
 
 // wavemma-cxx turns these declarations into thread_local ones.
 #define __shared__ __wavemma_shared__

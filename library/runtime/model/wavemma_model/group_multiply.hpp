@@ -1,116 +1,10 @@
-// TMA and wgmma. Loads and multiplies act as late as the hardware may, at their wait, so that a
-// stage which is reused too soon gives a wrong result here too.
+// wgmma. A multiply acts as late as the hardware may, at its wait, so that an operand which is
+// reused too soon gives a wrong result here too.
 #pragma once
 
-#include <wavemma/target/bulk_primitives.hpp>
-#include <wavemma_model/race_detector.hpp>
+#include <wavemma_model/copy_engine.hpp>
 
 namespace wavemma::detail::model {
-
-/// Where the hardware's swizzle puts an address, for rows of `pitch` bytes.
-template <class Byte>
-Byte* swizzled(Byte* address, int pitch) {
-  const auto bits = reinterpret_cast<std::uintptr_t>(address);
-  return address + ((bits ^ (bits >> 3 & (static_cast<unsigned>(pitch) - 16))) - bits);
-}
-
-/// Calls `visit(in shared memory, in global memory or null)` for each element of a box.
-template <class Byte, class Visit>
-void for_each_in_box(Byte* box, const tensor_shape& shape, coord at, int batch, Visit visit) {
-  const auto size = static_cast<std::size_t>(shape.element_bytes);
-  for (int i = 0; i < shape.box.row * shape.box.col; ++i) {
-    const coord place = at + coord{i / shape.box.col, i % shape.box.col};
-    const bool inside =
-        place.row < shape.size.row && place.col < shape.size.col && batch < shape.batches;
-    const std::size_t offset =
-        (batch * shape.batch_bytes) + (place.row * shape.row_bytes) + (place.col * size);
-    visit(swizzled(box + (i * size), shape.box.col * shape.element_bytes),
-          inside ? static_cast<const char*>(shape.data) + offset : nullptr);
-  }
-}
-
-/// What a phase_barrier holds.
-class phase {
- public:
-  explicit phase(int arrivals)
-      : arrivals_(static_cast<std::uint8_t>(arrivals)), missing_(arrivals_) {}
-  static phase& of(phase_barrier& barrier) { return *reinterpret_cast<phase*>(&barrier); }
-
-  void arrive(int expected_bytes) {
-    --missing_;
-    add_bytes(expected_bytes);
-  }
-
-  void add_bytes(int bytes) {
-    bytes_ += bytes;
-    if (missing_ != 0 || bytes_ != 0) return;
-    missing_ = arrivals_;
-    parity_ ^= 1U;
-    ++workgroup::epoch;
-  }
-
-  [[nodiscard]] bool is_over(std::uint32_t parity) const { return parity != parity_; }
-
- private:
-  std::uint8_t arrivals_;
-  std::uint8_t missing_;
-  std::uint8_t parity_ = 0;
-  std::int32_t bytes_ = 0;
-};
-
-class copy_engine {
- public:
-  struct box {
-    char* to;
-    tensor_shape shape;
-    coord at;
-    int batch;
-    phase* barrier;
-
-    [[nodiscard]] int bytes() const { return shape.box.row * shape.box.col * shape.element_bytes; }
-  };
-
-  static copy_engine& of_this_thread() {
-    static thread_local copy_engine engine;
-    return engine;
-  }
-
-  /// Forgets copies that an earlier workgroup never waited for.
-  void reset() {
-    if (std::exchange(workgroup_, workgroup::first_epoch) != workgroup::first_epoch) boxes_.clear();
-  }
-
-  void start(const box& copy) {
-    require_aligned(copy.to, 128);
-    std::memset(copy.to, 0xFF, static_cast<std::size_t>(copy.bytes()));
-    boxes_.push_back(copy);
-  }
-
-  void wait(phase& barrier, std::uint32_t parity) {
-    while (!barrier.is_over(parity)) {
-      const auto found = std::find_if(boxes_.begin(), boxes_.end(),
-                                      [&](const box& b) { return b.barrier == &barrier; });
-      if (found == boxes_.end()) {
-        yield();
-      } else {
-        deliver(*found);
-        boxes_.erase(found);
-      }
-    }
-  }
-
- private:
-  static void deliver(const box& copy) {
-    const auto size = static_cast<std::size_t>(copy.shape.element_bytes);
-    for_each_in_box(copy.to, copy.shape, copy.at, copy.batch, [=](char* to, const char* from) {
-      from != nullptr ? std::memcpy(to, from, size) : std::memset(to, 0, size);
-    });
-    copy.barrier->add_bytes(-copy.bytes());
-  }
-
-  std::vector<box> boxes_;
-  std::uint64_t workgroup_ = 0;
-};
 
 /// One lane's unfinished group multiplies.
 class group_queue {
@@ -181,20 +75,42 @@ template <int N, class A, class B, bool StridedA, bool StridedB, class Sum>
 struct group_unit {
   static constexpr int depth = 32 / sizeof(A);
 
+  template <class T, bool Strided>
+  static const char* place(shared_operand operand, int line, int k) {
+    constexpr int size = sizeof(T);
+    const int offset =
+        Strided ? (line * size / 128 * operand.panel_bytes) + (line * size % 128) + (k * 128)
+                : (line * 128) + (k * size);
+    return swizzled(static_cast<const char*>(operand.tile) + operand.offset + offset, 128);
+  }
+
   template <class T, bool Strided, int Count>
   static std::vector<double> read(shared_operand operand, int first) {
-    constexpr int size = sizeof(T);
     std::vector<double> values;
     for (int line = first; line < first + Count; ++line) {
       for (int k = 0; k < depth; ++k) {
-        const int offset =
-            Strided ? (line * size / 128 * operand.panel_bytes) + (line * size % 128) + (k * 128)
-                    : (line * 128) + (k * size);
-        values.push_back(value_of(*reinterpret_cast<const T*>(
-            swizzled(static_cast<const char*>(operand.tile) + operand.offset + offset, 128))));
+        values.push_back(
+            value_of(*reinterpret_cast<const T*>(place<T, Strided>(operand, line, k))));
       }
     }
     return values;
+  }
+
+  template <class T, bool Strided, int Count>
+  static void check_operand(shared_operand operand, int first) {
+    constexpr int run = 16 / sizeof(T);
+    for (int line = first; line < first + Count; line += Strided ? run : 1) {
+      for (int k = 0; k < depth; k += Strided ? 1 : run) {
+        require_published(place<T, Strided>(operand, line, k), 16);
+      }
+    }
+  }
+
+  /// Called by every lane as the multiply starts. A has no tile if it is in registers.
+  static void check_operands(shared_operand a, shared_operand b) {
+    if (!settings().checks || this_lane().id != 0) return;
+    if (a.tile != nullptr) check_operand<A, StridedA, 16>(a, this_wave().id % 4 * 16);
+    check_operand<B, StridedB, N>(b, 0);
   }
 
   /// A lane's words are 4 bytes of K in rows r and r + 8, and then the same 16 bytes further on.

@@ -1,0 +1,251 @@
+// TMA and its barriers. Copies act as late as the hardware may, at their wait, so that a stage
+// which is reused too soon gives a wrong result here too.
+#pragma once
+
+#include <wavemma/target/bulk_primitives.hpp>
+#include <wavemma_model/race_detector.hpp>
+
+namespace wavemma::detail::model {
+
+/// Where the hardware's swizzle puts an address, for rows of `pitch` bytes.
+template <class Byte>
+Byte* swizzled(Byte* address, int pitch) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  return address + ((bits ^ (bits >> 3 & (static_cast<unsigned>(pitch) - 16))) - bits);
+}
+
+/// A box in shared memory, and its place in a batch of matrices.
+struct box {
+  char* shared;
+  tensor_shape shape{};
+  coord at;
+  int batch;
+  call_site site = this_lane().call_place;
+
+  box(const void* memory, const tensor_map& map, coord origin, int matrix)
+      : shared(static_cast<char*>(const_cast<void*>(memory))), at(origin), batch(matrix) {
+    copy_bytes<sizeof shape>(&shape, &map);
+  }
+
+  [[nodiscard]] int bytes() const { return shape.box.row * shape.box.col * shape.element_bytes; }
+
+  /// Calls `visit(in shared memory, in global memory, bytes)` for each run of up to 16 bytes that
+  /// lies inside the matrix.
+  template <class Visit>
+  void for_each_run(Visit visit) const {
+    const int size = shape.element_bytes;
+    const int pitch = shape.box.col * size;
+    for (int i = 0; i < bytes() && batch < shape.batches; i += 16) {
+      const coord place = at + coord{i / pitch, i % pitch / size};
+      if (place.row >= shape.size.row || place.col >= shape.size.col) continue;
+      const std::size_t offset = (batch * shape.batch_bytes) + (place.row * shape.row_bytes) +
+                                 (static_cast<std::size_t>(place.col) * size);
+      visit(swizzled(shared + i, pitch),
+            const_cast<char*>(static_cast<const char*>(shape.data)) + offset,
+            static_cast<std::size_t>(lesser(16 / size, shape.size.col - place.col)) * size);
+    }
+  }
+};
+
+class copy_engine {
+ public:
+  /// The running workgroup's.
+  static copy_engine& own() {
+    static thread_local copy_engine engine;
+    workgroup& group = this_workgroup();
+    if (std::exchange(group.peers()[group.rank()].engine, &engine) == nullptr) {
+      engine = {};
+      engine.epoch_ = &workgroup::epoch;
+      group.call_at_exit([] { own().check_exit(); });
+    }
+    return engine;
+  }
+
+  void set_up(const phase_barrier& barrier, int arrivals) {
+    const phase fresh{&barrier, arrivals, arrivals, this_workgroup().peers().barriers()};
+    phase* known = find(&barrier);
+    (known != nullptr ? *known : phases_.emplace_back()) = fresh;
+  }
+
+  /// `barrier` is in the shared memory of workgroup `rank`.
+  static void arrive(int rank, const phase_barrier* barrier, int expected_bytes) {
+    phase& state = reach(rank, barrier);
+    --state.missing;
+    this_workgroup().peers()[rank].engine->add_bytes(state, expected_bytes);
+  }
+
+  /// Both addresses are the running workgroup's, and stand for the same ones in workgroup `rank`.
+  static void start_load(int rank, box copy, const phase_barrier* barrier) {
+    require_aligned(copy.shared, 128);
+    copy.shared = in_member(rank, copy.shared);
+    barrier = in_member(rank, barrier);
+    reach(rank, barrier);
+    std::memset(copy.shared, 0xFF, static_cast<std::size_t>(copy.bytes()));
+    this_workgroup().peers()[rank].engine->loads_.push_back({copy, barrier});
+  }
+
+  void wait(const phase_barrier& barrier, std::uint32_t parity) {
+    workgroup& group = this_workgroup();
+    while (reach(group.rank(), &barrier).number % 2 == parity) {
+      const auto found = std::find_if(loads_.begin(), loads_.end(),
+                                      [&](const load& each) { return each.barrier == &barrier; });
+      if (found == loads_.end()) {
+        const lane& self = this_lane();
+        group.suspend({self.call_name != nullptr ? self.call_name : "a lane", self.call_place,
+                       quorum::another_lane});
+      } else {
+        deliver(*found);
+        loads_.erase(found);
+      }
+    }
+    phase& state = *find(&barrier);
+    if (state.visit.phase < state.number) state.visit.rank = -1;
+    group.peers().note_progress();
+  }
+
+  void start_store(const box& copy) {
+    require_aligned(copy.shared, 128);
+    require_published(copy.shared, copy.bytes());
+    stores_.push_back({copy, this_wave().id, {copy.shared, copy.shared + copy.bytes()}});
+  }
+
+  /// Completes all but the last `pending` stores of the running wave.
+  void finish_stores(int pending) {
+    const auto is_own = [wave = this_wave().id](const store& each) { return each.wave == wave; };
+    for (auto left = std::count_if(stores_.begin(), stores_.end(), is_own); left > pending;
+         --left) {
+      const auto oldest = std::find_if(stores_.begin(), stores_.end(), is_own);
+      const box& copy = oldest->copy;
+      if (settings().checks &&
+          !std::equal(oldest->at_start.begin(), oldest->at_start.end(), copy.shared)) {
+        fail({copy.site, "shared memory changed while this TMA store was reading it",
+              "Wait for the store before writing to its buffer again."});
+      }
+      copy.for_each_run(
+          [](const char* from, char* to, std::size_t bytes) { std::memcpy(to, from, bytes); });
+      stores_.erase(oldest);
+    }
+  }
+
+  /// The same place in the shared memory of workgroup `rank`.
+  template <class T>
+  static T* in_member(int rank, T* address) {
+    cluster& peers = this_workgroup().peers();
+    if (rank < 0 || rank >= peers.size()) {
+      fail({this_lane().call_place,
+            text("there is no workgroup %d in a cluster of %d", rank, peers.size()),
+            "Give the kernel a WAVEMMA_CLUSTER of the size that its sources share."});
+    }
+    return shared_memory::of_this_thread().same_in(*peers[rank].memory, address);
+  }
+
+ private:
+  /// Another workgroup's use of a barrier.
+  struct remote_use {
+    int rank = -1;
+    call_site site{};
+    std::uint64_t phase = 0;
+    std::uint64_t cluster_barriers = 0;
+  };
+
+  struct phase {
+    const phase_barrier* barrier;
+    int arrivals;
+    int missing;
+    std::uint64_t cluster_barriers;  // When it was set up.
+    int bytes = 0;
+    std::uint64_t number = 0;
+    remote_use visit{};  // The latest, until this workgroup has waited for it.
+  };
+
+  struct load {
+    box copy;
+    const phase_barrier* barrier;
+  };
+
+  struct store {
+    box copy;
+    int wave;
+    std::vector<char> at_start;
+  };
+
+  static constexpr const char* stay_for_peers =
+      "End the kernel with a cluster barrier, or wait for the phase of the last arrival.";
+
+  phase* find(const phase_barrier* barrier) {
+    for (phase& each : phases_) {
+      if (each.barrier == barrier) return &each;
+    }
+    return nullptr;
+  }
+
+  static phase& reach(int rank, const phase_barrier* barrier) {
+    workgroup& group = this_workgroup();
+    cluster& peers = group.peers();
+    const call_site site = this_lane().call_place;
+    const bool remote = rank != group.rank();
+    phase* state = peers[rank].engine != nullptr ? peers[rank].engine->find(barrier) : nullptr;
+    if (state == nullptr ||
+        (remote && state->cluster_barriers == peers.barriers() && settings().checks)) {
+      fail({site, text("workgroup %d of the cluster may not have set up this mbarrier yet", rank),
+            "Set barriers up first, and then pass a barrier that joins all who use them."});
+    }
+    if (!peers[rank].running && settings().checks) {
+      fail({site,
+            text("workgroup %d of the cluster has exited, but its mbarrier is still in use", rank),
+            stay_for_peers});
+    }
+    if (remote) state->visit = {group.rank(), site, state->number, peers.barriers()};
+    return *state;
+  }
+
+  void add_bytes(phase& state, int bytes) {
+    this_workgroup().peers().note_progress();
+    state.bytes += bytes;
+    if (state.missing != 0 || state.bytes != 0) return;
+    state.missing = state.arrivals;
+    ++state.number;
+    ++*epoch_;
+  }
+
+  void deliver(const load& done) {
+    const box& copy = done.copy;
+    std::memset(copy.shared, 0, static_cast<std::size_t>(copy.bytes()));
+    copy.for_each_run(
+        [](char* to, const char* from, std::size_t bytes) { std::memcpy(to, from, bytes); });
+    note_bulk_write(copy.shared, copy.bytes());
+    add_bytes(*find(done.barrier), -copy.bytes());
+  }
+
+  void check_exit() {
+    workgroup& group = this_workgroup();
+    for (const store& each : stores_) {
+      each.copy.for_each_run(
+          [](const char* from, char* to, std::size_t bytes) { std::memcpy(to, from, bytes); });
+    }
+    if (!settings().checks) return;
+    if (!stores_.empty()) {
+      group.fail({stores_[0].copy.site,
+                  "the workgroup exits while this TMA store may still read its shared memory",
+                  "Wait for every store before the kernel ends."},
+                 0);
+    }
+    for (const phase& each : phases_) {
+      if (each.visit.rank < 0 || each.visit.cluster_barriers != group.peers().barriers()) continue;
+      group.fail({each.visit.site,
+                  text("the workgroup exits while workgroup %d of its cluster may still arrive at "
+                       "its mbarrier",
+                       each.visit.rank),
+                  stay_for_peers},
+                 0);
+      return;
+    }
+  }
+
+  std::vector<phase> phases_;
+  std::vector<load> loads_;
+  std::vector<store> stores_;
+  std::uint64_t* epoch_ = nullptr;
+};
+
+}  // namespace wavemma::detail::model
