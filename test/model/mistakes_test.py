@@ -28,7 +28,6 @@ MISTAKES = {
     "broken_promise": ("...promised 16-byte alignment...is 0x...8 and rows are 32...", "Align"),
     "broken_row_promise": ("...promised 16-byte alignment...rows are 40 bytes apart", "pad ldm"),
     "odd_pointer": ("...pointer 0x...2, which is not aligned to its 4-byte elements", "Align"),
-    "huge_span": ("...with ldm 4294967280; one fragment must span less than 4 GiB", "negative"),
     "overlapping_rows": ("...has ldm 15, less than the 16...rows overlap", "from one row"),
     "pointer_by_lane": ("...lane 0 has pointer 0x...00,...lane 5 has pointer 0x...02,...",
                         "the wave's index", 0, 5),
@@ -168,6 +167,9 @@ class Amd(Mistakes, unittest.TestCase):
         cure = "seems to assume 32 lanes...--warp32"
         self.check("warps_of_32", "...lane 0 has pointer...lane 32 has pointer...", cure, 0, 32)
         self.check("branch_by_warp", "only 32 of the wave's 64 lanes reached...", cure)
+
+    def test_offsets_have_32_bits(self):
+        self.check("huge_span", "...; one fragment must span less than 4 GiB", "negative")
 
     def test_static_shared_memory_counts_with_dynamic(self):
         self.check("large_static_shared", "...has 66560 bytes...the GPU has 65536", "smaller")
