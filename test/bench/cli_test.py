@@ -1,4 +1,4 @@
-"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM BUILT_TYPE..."""
+"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM BUILT_KERNEL..."""
 
 import csv
 import json
@@ -32,14 +32,14 @@ class CommandLine(unittest.TestCase):
         self.assertIn("CPU model of ", run.stdout)
         self.assertRegex(run.stdout, r"\nmodel +f16 +f32 +rcr +\S+ +PASS +\d")
 
-    def test_every_layout_reaches_both_files(self):
-        flags = "--size 1x1x1,33X17X65 --type HALF --layout all --alpha 0.5 --beta -1.25"
+    def test_every_row_reaches_both_files(self):
+        flags = "--size 1x1x1,33X17X65 --type HALF --layout rcr,TN --alpha 0.5 --beta -1.25"
         run = self.bench(*flags.split(), "--csv", "my results.csv", "--json", "r.json")
         self.assertEqual(run.returncode, 0, run.stderr)
 
         records = json.loads((self.folder / "r.json").read_text())["results"]
         lines = list(csv.DictReader((self.folder / "my results.csv").read_text().splitlines()))
-        self.assertEqual(len({(r["m"], r["layout"]) for r in records}), 16)
+        self.assertEqual(len({(r["m"], r["layout"]) for r in records}), 4)
         self.assertEqual([float(r["median_ms"]) for r in lines], [r["median_ms"] for r in records])
         for record in records:
             self.assertEqual((record["status"], record["timed_on"]), ("PASS", "cpu"))
@@ -59,16 +59,25 @@ class CommandLine(unittest.TestCase):
             self.assertEqual(list(self.folder.iterdir()), [old])
             self.assertEqual(old.read_text(), "precious")
 
-    def test_a_type_runs_only_if_it_was_built(self):
+    def test_a_kernel_runs_only_if_it_was_built(self):
         run = self.bench("--size=8x8x8", "--type=f16,bf8")
-        self.assertEqual(run.returncode, 0 if "bf8" in BUILT_TYPES else 2, run.stderr)
-        self.assertEqual("WAVEMMA_BENCH_TYPES" in run.stderr, "bf8" not in BUILT_TYPES)
+        built = "bf8-f32-rc" in BUILT_KERNELS
+        self.assertEqual(run.returncode, 0 if built else 2, run.stderr)
+        self.assertEqual("add bf8-f32-rc to CMake's WAVEMMA_BENCH_TYPES" in run.stderr, not built)
 
     def test_tuning_tries_shapes_but_offers_no_rows(self):
-        run = self.bench("--tune", "--size=20x20x20", "--iterations=1")
+        run = self.bench("--tune", "--size=20x20x20", "--iterations=1", "--json=r.json")
         self.assertEqual(run.returncode, 0, run.stderr)
-        self.assertRegex(run.stdout, r"shape +band\nmodel .* PASS ")
         self.assertNotIn("{", run.stdout)
+        records = json.loads((self.folder / "r.json").read_text())["results"]
+        self.assertLessEqual({0, 1, 2}, {r["splits"] for r in records})
+
+    def test_a_default_call_with_cold_weights(self):
+        run = self.bench("--size=4x64x64", "--timing=wait", "--cold", "--json=r.json")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        (record,) = json.loads((self.folder / "r.json").read_text())["results"]
+        self.assertEqual((record["timing"], record["cold"]), ("wait", True))
+        self.assertGreater(record["median_ms"], 0)
 
     def test_a_signal_keeps_the_finished_rows(self):
         for number in signal.SIGINT, signal.SIGTERM:
@@ -97,5 +106,5 @@ class CommandLine(unittest.TestCase):
 
 if __name__ == "__main__":
     PROGRAM = Path(sys.argv[1]).resolve()
-    BUILT_TYPES = sys.argv[2:]
+    BUILT_KERNELS = sys.argv[2:]
     unittest.main(argv=sys.argv[:1])

@@ -28,71 +28,90 @@ inline void write(element type, void* data, size_t index, double value) {
   info(type).encode(value, static_cast<std::byte*>(data) + index * info(type).bytes);
 }
 
-inline double product(const gemm_call& call, size_t row, size_t col, size_t k) {
-  const size_t a = call.a_order == order::rows ? row * call.lda() + k : k * call.lda() + row;
-  const size_t b = call.b_order == order::rows ? k * call.ldb() + col : col * call.ldb() + k;
-  return read(call.type, call.a, a) * read(call.type, call.b, b);
+inline double product(const gemm_call& call, size_t row, size_t col, size_t k, size_t matrix = 0) {
+  return read(call.type, call.a_data, call.a().offset(matrix, row, k)) *
+         read(call.type, call.b_data, call.b().offset(matrix, k, col));
 }
 
 inline void plain_gemm(const gemm_call& call) {
-  const element out = accumulator_of(call.type);
-  for (int row = 0; row < call.size.m; ++row) {
-    for (int col = 0; col < call.size.n; ++col) {
+  for (int matrix = 0; matrix < call.batch; ++matrix) {
+    for (int i = 0; i < call.size.m * call.size.n; ++i) {
+      const int row = i / call.size.n;
+      const int col = i % call.size.n;
       double sum = 0;
-      for (int k = 0; k < call.size.k; ++k) sum += product(call, row, col, k);
-      const size_t at = static_cast<size_t>(row) * call.size.n + col;
-      const double c = call.beta == 0 ? 0 : read(out, call.c, at);
-      write(out, call.d, at, call.alpha * sum + call.beta * c);
+      for (int k = 0; k < call.size.k; ++k) sum += product(call, row, col, k, matrix);
+      const size_t at = call.d().offset(matrix, row, col);
+      const double c = call.beta == 0 ? 0 : read(call.output, call.c_data, at);
+      write(call.output, call.d_data, at, call.alpha * sum + call.beta * c);
     }
   }
 }
 
-/// Its clock is made up: our GEMM takes 2 ms and the BLAS's 3 ms.
+/// Its clock is made up: our GEMM takes 2 ms and the BLAS's 3 ms, and a wait 1 ms.
 struct fake_device final : device {
-  device_info properties{"Fake GPU", false, "fakeBLAS", size_t{1} << 20};
+  device_info properties{"Fake GPU", false, "fakeBLAS", size_t{1} << 20, "sm_00"};
   std::function<void(const gemm_call&)> ours = plain_gemm, blas = plain_gemm;
   std::string launched;      // 'w' for each of our launches, 'b' for each of the BLAS's.
   size_t cold_launches = 0;  // The first so many are slow.
   double our_ms = 2;         // `ours` may set it, for that launch and later ones.
+  double blas_ms = 3;
+  double now_ms = 0;
+  bool in_graph = false;
   std::optional<element> left_out;
 
   bool is_model() const override { return properties.model; }
-  bool has_kernels(element type) const override { return type != left_out; }
+  bool has_kernels(const problem& p) const override { return p.type != left_out; }
   device_info open() override { return properties; }
 
-  device_buffer allocate(size_t bytes) override {
-    return {operator new(bytes), [](void* owned) { operator delete(owned); }};
+  buffer allocate(size_t bytes) override {
+    const auto memory = std::make_shared<std::vector<std::byte>>(bytes);
+    return {memory, memory->data()};
   }
-  void upload(void* to, const std::vector<std::byte>& from) override {
-    std::memcpy(to, from.data(), from.size());
-  }
-  void download(std::vector<std::byte>& to, const void* from) override {
-    std::memcpy(to.data(), from, to.size());
+  buffer allocate_on_host(size_t bytes) override { return allocate(bytes); }
+  void copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void fill(void* to, std::byte value, size_t bytes) override {
+    std::memset(to, std::to_integer<int>(value), bytes);
   }
 
   launcher wavemma_gemm(const gemm_call& call) override {
     return [this, call] {
       launched += 'w';
       ours(call);
+      pass(our_ms);
     };
   }
   launcher blas_gemm(const gemm_call& call) override {
     if (!blas) return {};
     gemm_call in_place = call;
-    in_place.c = call.d;
+    in_place.c_data = call.d_data;
     return [this, in_place] {
       launched += 'b';
       blas(in_place);
+      pass(blas_ms);
     };
   }
+  launcher capture(const launcher& work) override {
+    return [this, work] {
+      in_graph = true;
+      work();
+      in_graph = false;
+    };
+  }
+
+  void pass(double ms) { now_ms += launched.size() <= cold_launches ? 100 * ms : ms; }
 
   std::vector<double> time(const std::vector<launcher>& launches) override {
     std::vector<double> times;
     for (const launcher& launch : launches) {
+      now_ms = 0;
       launch();
-      const double ms = launched.back() == 'w' ? our_ms : 3;
-      times.push_back(launched.size() <= cold_launches ? 100 * ms : ms);
+      times.push_back(now_ms);
     }
+    return times;
+  }
+  std::vector<double> time_with_waits(const std::vector<launcher>& launches) override {
+    std::vector<double> times = time(launches);
+    for (double& ms : times) ms += 1;
     return times;
   }
 };

@@ -32,8 +32,7 @@ class measuring : public bench_test {
 };
 
 void add(const gemm_call& call, size_t at, double change) {
-  const element out = accumulator_of(call.type);
-  write(out, call.d, at, read(out, call.d, at) + change);
+  write(call.output, call.d_data, at, read(call.output, call.d_data, at) + change);
 }
 
 TEST_F(measuring, right_results_pass_in_every_type_and_layout) {
@@ -48,6 +47,45 @@ TEST_F(measuring, right_results_pass_in_every_type_and_layout) {
       EXPECT_DOUBLE_EQ(record.at("ratio"), 1.5);
     }
   }
+}
+
+TEST_F(measuring, batches_leading_dimensions_and_output_types_reach_the_gemm) {
+  gpu.ours = [](const gemm_call& call) {
+    EXPECT_EQ(call.a().ld + call.b().ld, 12U + 13U);
+    EXPECT_EQ(call.d().ld, 9U);
+    EXPECT_EQ(call.output, call.type);
+    plain_gemm(call);
+  };
+  const auto rows =
+      records(all_passed, {"--size=5x7x11", "--layout=all", "--batch=3", "--lda=12", "--ldb=13",
+                           "--ldc=9", "--beta=2", "--type=f16,bf16", "--output-type=same"});
+  ASSERT_EQ(rows.size(), 16U);
+  for (const auto& record : rows) {
+    EXPECT_EQ(record.at("checked_elements"), 3 * 35);
+    EXPECT_EQ(record.at("blas_status"), "PASS");
+    EXPECT_DOUBLE_EQ(record.at("tflops"), 3 * 2 * 5 * 7 * 11 / 2e-3 / 1e12);
+  }
+}
+
+TEST_F(measuring, results_may_overflow_or_underflow_d) {
+  for (const char* alpha : {"--alpha=1e5", "--alpha=1e-6"}) {
+    records(all_passed, {"--size=9x9x11", "--output-type=f16", alpha});
+  }
+  records(all_passed, {"--size=9x9x4096", "--type=i8", "--alpha=20000"});
+  gpu.ours = [](const gemm_call& call) {
+    plain_gemm(call);
+    add(call, 0, INFINITY);
+  };
+  records(wrong_result, {"--size=9x9x11", "--output-type=f16"});
+}
+
+TEST_F(measuring, a_write_between_the_rows_fails) {
+  gpu.ours = [](const gemm_call& call) {
+    plain_gemm(call);
+    write(call.output, call.d_data, 5, 0);
+  };
+  const auto record = records(wrong_result, {"--size=2x2x2", "--ldd=3"})[0];
+  EXPECT_TRUE(has(record.at("failure"), "D(1, 2) is past the edge"));
 }
 
 TEST_F(measuring, a_wrong_element_fails) {
@@ -84,7 +122,7 @@ TEST_F(measuring, one_dropped_product_of_4096_fails) {
 TEST_F(measuring, reading_c_when_beta_is_zero_fails) {
   gpu.ours = [](const gemm_call& call) {
     plain_gemm(call);
-    add(call, 0, call.beta * read(element::f32, call.c, 0));
+    add(call, 0, call.beta * read(element::f32, call.c_data, 0));
   };
   EXPECT_EQ(records(wrong_result, {"--size=2x2x2"})[0].at("status"), "FAIL");
 }
@@ -103,6 +141,9 @@ TEST_F(measuring, a_wrong_or_missing_blas_gives_no_ratio) {
   EXPECT_EQ(record.at("ratio"), nullptr);
   EXPECT_TRUE(has(err, "fakeBLAS is wrong"));
 
+  gpu.blas = [](const gemm_call& /*call*/) { throw refused_call("not this one"); };
+  EXPECT_EQ(records(all_passed, {"--size=2x2x2"})[0].at("blas_status"), nullptr);
+
   gpu.blas = nullptr;
   record = records(all_passed, {"--size=2x2x2"})[0];
   EXPECT_EQ(record.at("blas_status"), nullptr);
@@ -111,19 +152,20 @@ TEST_F(measuring, a_wrong_or_missing_blas_gives_no_ratio) {
 }
 
 TEST_F(measuring, the_two_gemms_take_turns_between_validations) {
-  EXPECT_EQ(bench({"--size=2x2x2", "--warmup=1", "--iterations=3"}), all_passed);
+  EXPECT_EQ(bench({"--size=2x2x2", "--warmup=1", "--iterations=3", "--timing=events"}), all_passed);
   EXPECT_EQ(gpu.launched, std::string("wb") + "wbbwwbbw" + "w");
 }
 
 TEST_F(measuring, warm_up_is_not_timed) {
   gpu.cold_launches = 8;  // Two to validate, and three rounds.
-  EXPECT_EQ(bench({"--size=2x2x2", "--warmup=3", "--iterations=1"}), all_passed);
+  EXPECT_EQ(bench({"--size=2x2x2", "--warmup=3", "--iterations=1", "--timing=events"}), all_passed);
   EXPECT_TRUE(has(out, " 2.000 "));
 }
 
 TEST_F(measuring, a_type_that_was_not_built_stops_the_run_before_any_work) {
   gpu.left_out = element::i8;
-  expect_refusal({"--size=2x2x2", "--type=f16,int8"}, "i8: add it to CMake's WAVEMMA_BENCH_TYPES");
+  expect_refusal({"--size=2x2x2", "--type=f16,int8"},
+                 "add i8-i32-rc to CMake's WAVEMMA_BENCH_TYPES");
 }
 
 TEST(median, ignores_outliers) {

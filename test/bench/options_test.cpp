@@ -14,22 +14,34 @@ options parse(std::vector<const char*> arguments, bool model = false) {
       .value_or(options{});
 }
 
-template <class T>
-words names(const std::vector<T>& values) {
+words names(const options& parsed) {
   words result;
-  for (const T& value : values) result.push_back(to_string(value));
+  for (const problem& p : parsed.problems) result.push_back(to_string(p));
   return result;
 }
 
 TEST_F(command_line, defaults_suit_the_device) {
-  EXPECT_TRUE(has(testing::PrintToString(names(parse({}).problems)), "f16 4096x4096x4096"));
-  EXPECT_EQ(names(parse({}).layouts), (words{"rcr"}));
+  EXPECT_TRUE(has(testing::PrintToString(names(parse({}))), "f16 4096x4096x4096 rcr"));
+  EXPECT_FALSE(parse({}).cold);
   for (const problem& p : parse({}, true).problems) EXPECT_LT(p.size.m * p.size.n, 1 << 17);
 }
 
 TEST_F(command_line, lists_repeat_and_take_commas) {
-  const options parsed = parse({"--type", "Half, INT8", "--size", " 1X2x03\r", "--size=4 x 5 x 6"});
-  EXPECT_EQ(names(parsed.problems), (words{"f16 1x2x3", "f16 4x5x6", "i8 1x2x3", "i8 4x5x6"}));
+  EXPECT_EQ(names(parse({"--type", "Half, INT8", "--size", " 1X2x03\r", "--size=4 x 5 x 6"})),
+            (words{"f16 1x2x3 rcr", "f16 4x5x6 rcr", "i8 1x2x3 rcr", "i8 4x5x6 rcr"}));
+}
+
+TEST_F(command_line, the_suite_has_defaults_of_its_own) {
+  const options suite = parse({"--suite"});
+  EXPECT_EQ(names(suite), names(parse({"--suite", "ALL,thin"})));
+  EXPECT_EQ(names(suite), names(parse({"--suite", "--seed=1"})));
+  EXPECT_EQ(kernel_name(suite.problems.at(0)), "bf16-bf16-rc");
+  EXPECT_TRUE(suite.cold);
+
+  const options changed = parse({"--suite=Cubes, decode", "--random=2", "--warm", "--type=i8"});
+  ASSERT_EQ(changed.problems.size(), 4U);
+  EXPECT_EQ(kernel_name(changed.problems[0]), "i8-i32-rc");
+  EXPECT_FALSE(changed.cold);
 }
 
 TEST_F(command_line, types_have_several_spellings) {
@@ -44,9 +56,14 @@ TEST_F(command_line, types_have_several_spellings) {
 }
 
 TEST_F(command_line, blas_layouts_are_column_major) {
-  EXPECT_EQ(names(parse({"--layout", "NN,nt,TN", "--layout", "TT", "--layout", "RRR"}).layouts),
-            (words{"ccc", "crc", "rcc", "rrc", "rrr"}));
-  EXPECT_EQ(parse({"--layout", "all"}).layouts.size(), 8U);
+  words layouts;
+  for (const problem& p :
+       parse({"--size=1x1x1", "--layout", "NN,nt,TN", "--layout", "TT", "--layout", "RRR"})
+           .problems) {
+    layouts.push_back(to_string(p.layout));
+  }
+  EXPECT_EQ(layouts, (words{"ccc", "crc", "rcc", "rrc", "rrr"}));
+  EXPECT_EQ(parse({"--size=1x1x1", "--layout", "all"}).problems.size(), 8U);
 }
 
 TEST_F(command_line, numbers_are_decimal_and_scalars_are_rounded_to_the_accumulator) {
@@ -86,11 +103,24 @@ TEST_F(command_line, bad_input_gets_one_line_that_names_it) {
   expect_refusal({"--seed", "-1"}, "--seed '-1'");
   expect_refusal({"--csv", "--json"}, "expected a file name");
   expect_refusal({"--sise", "1x1x1"}, "--sise");
+  expect_refusal({"--batch", "0"}, "--batch '0'");
+  expect_refusal({"--size=4x5x6", "--lda=5"}, "4x5x6 rcr needs at least 6");
+  expect_refusal({"--ldb", ""}, "--ldb");
+  expect_refusal({"--type=i8", "--output-type=f16"}, "for i8, choose from i32");
+  expect_refusal({"--suite=wide"}, "unknown family; choose from all, decode");
+  expect_refusal({"--suite=thin", "--size=1x1x1"}, "excludes");
+  expect_refusal({"--random=3"}, "requires --suite");
+  expect_refusal({"--list", "--csv=r.csv"}, "excludes");
+  expect_refusal({"--timing=fast"}, "--timing 'fast'");
+  gpu.properties.model = true;
+  expect_refusal({"--timing=graph"}, "no graphs");
 }
 
 TEST_F(command_line, memory_is_checked_for_every_size_before_any_work) {
-  expect_refusal({"--size=8x8x8,16384x16384x16"}, "16384x16384x16 needs 2049 MiB of device memory");
+  expect_refusal({"--size=8x8x8,16384x16384x16"},
+                 "16384x16384x16 rcr needs 2049 MiB of device memory");
   expect_refusal({"--size=1073741824x1073741824x1073741824", "--type=f64"}, "device memory");
+  expect_refusal({"--size=1048576x1048576x1048576", "--batch=16777216"}, "device memory");
   gpu.properties.free_bytes = ~size_t{0};
   expect_refusal({"--size=8x8x8,10000000x10000000x10000000"}, "host memory");
 }

@@ -30,14 +30,16 @@ TEST_F(output, keeps_every_field_of_version_1) {
   records(all_passed, {"--size=5x7x11", "--type=i8", "--alpha=2", "--beta=-1", "--csv=out.csv"});
   const fs::path fixtures = FIXTURES;
 
-  const json old_json = json::parse(contents(fixtures / "version_1.json")).flatten();
+  json old_json = json::parse(contents(fixtures / "version_1.json")).flatten();
   const json new_json = json::parse(contents("out.json")).flatten();
   ASSERT_EQ(old_json.at("/format_version"), 1);
+  old_json["/format_version"] = 2;
   for (const auto& field : old_json.items())
     EXPECT_EQ(new_json.at(field.key()), field.value()) << field.key();
 
-  const auto old_csv = cells(fixtures / "version_1.csv");
+  auto old_csv = cells(fixtures / "version_1.csv");
   ASSERT_EQ(old_csv.at("format_version"), "1");
+  old_csv["format_version"] = "2";
   const auto new_csv = cells("out.csv");
   for (const auto& [heading, value] : old_csv) EXPECT_EQ(new_csv.at(heading), value) << heading;
 }
@@ -58,7 +60,27 @@ TEST_F(output, marks_model_rows_everywhere) {
 TEST_F(output, keeps_text_as_text_in_csv) {
   gpu.properties.name = "=GPU \"X\", rev 2";
   records(all_passed, {"--size=2x2x2", "--csv=out.csv"});
-  EXPECT_TRUE(has(contents("out.csv"), "\n1,\"'=GPU \"\"X\"\", rev 2\",false,"));
+  EXPECT_TRUE(has(contents("out.csv"), "\n2,\"'=GPU \"\"X\"\", rev 2\",false,"));
+}
+
+TEST_F(output, gives_the_share_of_peak_only_where_it_is_known) {
+  // Each vendor's own figure for that card, at that clock.
+  const auto peak = [&](const char* name, const char* architecture, int units, double mhz,
+                        const char* type) {
+    gpu.properties = {name, false, "", size_t{1} << 20, architecture, units, mhz * 1e6};
+    const json record = records(all_passed, {"--size=2x2x2", "--type", type})[0];
+    if (record.at("peak_tflops").is_null()) return has(out, "of peak") ? -1.0 : 0.0;
+    const double value = record.at("peak_tflops");
+    EXPECT_DOUBLE_EQ(record.at("share_of_peak").get<double>() * value, record.at("tflops"));
+    return value;
+  };
+  EXPECT_NEAR(peak("NVIDIA A100-SXM4-80GB", "sm_80", 108, 1410, "f16"), 312, 1);
+  EXPECT_NEAR(peak("NVIDIA H100 80GB HBM3", "sm_90", 132, 1830, "bf16"), 989, 1);
+  EXPECT_NEAR(peak("NVIDIA H100 80GB HBM3", "sm_90", 132, 1830, "fp8"), 1979, 1);
+  EXPECT_NEAR(peak("AMD Instinct MI300X", "gfx942:xnack-", 304, 2100, "f16"), 1307, 1);
+  EXPECT_NEAR(peak("Radeon RX 7900 XTX", "gfx1100", 48, 2500, "f16"), 123, 1);
+  EXPECT_EQ(peak("NVIDIA H100 80GB HBM3", "sm_90", 132, 1830, "f32"), 0);
+  EXPECT_EQ(peak("NVIDIA GeForce RTX 4090", "sm_89", 128, 2520, "f16"), 0);
 }
 
 TEST_F(output, sends_progress_to_standard_error) {
@@ -88,6 +110,7 @@ TEST_F(output, survives_a_run_that_stops_half_way) {
   EXPECT_EQ(contents("old.csv"), "precious");
   EXPECT_EQ(cells("old.csv.partial").at("m"), "2");
   EXPECT_EQ(json::parse(contents("new.json")).at("results").size(), 1U);
+  EXPECT_EQ(json::parse(contents("new.json")).at("complete"), false);
   EXPECT_TRUE(has(err, "the finished rows are in 'old.csv.partial'"));
 }
 

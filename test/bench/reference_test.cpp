@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "harness.hpp"
@@ -11,35 +12,89 @@
 namespace wavemma::bench {
 namespace {
 
+/// A problem with its data and room for D, all on the host.
+struct trial_run {
+  trial_run(element type, element output, gemm_size size, int batch = 1,
+            order d_order = order::rows)
+      : in(type, output, 1) {
+    p.type = type;
+    p.output = output;
+    p.size = size;
+    p.batch = batch;
+    p.layout.d = d_order;
+    in.cover(p);
+    d.resize(p.d().elements() * info(output).bytes, poison);
+  }
+
+  /// Sets each element of D to what `add_up` makes of its products.
+  void multiply(const std::function<double(const std::vector<double>&)>& add_up) {
+    std::vector<double> terms(p.size.k);
+    const std::array layouts{p.a(), p.b(), p.d()};
+    for (int matrix = 0; matrix < p.batch; ++matrix) {
+      for (int i = 0; i < p.size.m * p.size.n; ++i) {
+        const int row = i / p.size.n;
+        const int col = i % p.size.n;
+        for (int k = 0; k < p.size.k; ++k) {
+          terms[k] =
+              in.a[layouts[0].offset(matrix, row, k)] * in.b[layouts[1].offset(matrix, k, col)];
+        }
+        write(p.output, d.data(), layouts[2].offset(matrix, row, col), add_up(terms));
+      }
+    }
+  }
+
+  verdict check(rounding allowed = rounding::once) const {
+    return reference(p, in).check(d.data(), allowed);
+  }
+
+  problem p;
+  operands in;
+  std::vector<std::byte> d;
+};
+
+double exact_sum(const std::vector<double>& terms) {
+  return std::accumulate(terms.begin(), terms.end(), 0.0);
+}
+
+std::vector<double> drawn(element type, uint64_t seed, size_t count) {
+  pattern values(type, seed);
+  values.cover(count / 2);
+  values.cover(count);
+  std::vector<double> result(count);
+  values.gather(0, 1, count, result.data());
+  return result;
+}
+
 TEST(random_data, depends_on_the_seed_and_not_on_the_threads) {
-  const problem p{element::f16, {64, 64, 64}, 1, 1};
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
-  const operands alone = random_operands(p, 7);
+  const std::vector<double> alone = drawn(element::f16, 7, 4096);
   omp_set_num_threads(3);
-  EXPECT_EQ(random_operands(p, 7).a.values, alone.a.values);
+  EXPECT_EQ(drawn(element::f16, 7, 4096), alone);
   omp_set_num_threads(threads);
-  EXPECT_NE(random_operands(p, 8).a.values, alone.a.values);
-  EXPECT_NE(alone.b_transposed.values, alone.a.values);
+  EXPECT_NE(drawn(element::f16, 8, 4096), alone);
 }
 
 TEST(random_data, fills_its_range_without_f16_subnormals) {
-  const auto values = [](element type) {
-    return random_operands({type, {512, 1, 512}, 1, 0}, 1).a.values;
-  };
   for (const auto& [type, low, high] :
        {std::tuple{element::f16, -1, 1}, {element::i8, -128, 127}, {element::u8, 0, 255}}) {
-    const std::vector<double> drawn = values(type);
-    EXPECT_EQ(*std::min_element(drawn.begin(), drawn.end()), low);
-    EXPECT_EQ(*std::max_element(drawn.begin(), drawn.end()), high);
+    const std::vector<double> values = drawn(type, 1, 1 << 18);
+    EXPECT_EQ(*std::min_element(values.begin(), values.end()), low);
+    EXPECT_EQ(*std::max_element(values.begin(), values.end()), high);
+    for (const double x : values) ASSERT_TRUE(x == 0 || std::abs(x) >= 0x1p-14) << x;
   }
-  for (const double x : values(element::f16)) ASSERT_TRUE(x == 0 || std::abs(x) >= 0x1p-14) << x;
 }
 
-TEST(pack, follows_the_order) {
-  const host_matrix matrix{element::u8, 2, 3, {1, 2, 3, 4, 5, 6}};
-  EXPECT_EQ(pack(matrix, order::rows)[1], std::byte{2});
-  EXPECT_EQ(pack(matrix, order::cols)[1], std::byte{4});
+TEST_F(bench_test, operands_longer_than_their_pattern_match_the_reference) {
+  gpu.properties.free_bytes = size_t{1} << 24;
+  gpu.blas = nullptr;
+  records(all_passed, {"--size=3x1x400000", "--type=i8", "--layout=crr", "--timing=events"});
+}
+
+TEST(matrix_layout, follows_the_order) {
+  EXPECT_EQ(matrix_layout::of(order::rows, 2, 3, 0, 1).offset(0, 1, 2), 5U);
+  EXPECT_EQ(matrix_layout::of(order::rows, 2, 3, 10, 2).offset(1, 1, 2), 32U);
+  EXPECT_EQ(matrix_layout::of(order::cols, 2, 3, 10, 2).offset(1, 1, 2), 51U);
 }
 
 // One step of a tensor core, which truncates every term and their sum to `bits` bits.
@@ -58,18 +113,68 @@ double truncating_sum(const std::vector<double>& terms, int bits) {
 
 // Validates a GEMM that truncates after every `step` products, and starts anew after every `run`.
 verdict check_truncated(element type, int k, int bits, int step, int run) {
-  const problem p{type, {k > 128 ? 24 : 128, 64, k}, 1, 0};
-  const operands in = random_operands(p, 1);
-  host_matrix d{element::f32, in.a.rows, 64, std::vector<double>(in.a.rows * 64)};
-  for (size_t i = 0; i < d.values.size(); ++i) {
+  trial_run t(type, element::f32, {k > 128 ? 8 : 128, 64, k});
+  t.multiply([&](const std::vector<double>& products) {
+    double sum = 0;
     std::vector<double> terms;
     for (int j = 1; j <= k; ++j) {
-      terms.push_back(in.a.row(i / 64)[j - 1] * in.b_transposed.row(i % 64)[j - 1]);
+      terms.push_back(products[j - 1]);
       if (j % step == 0 || j == k) terms.assign(1, truncating_sum(terms, bits));
-      if (j % run == 0 || j == k) d.values[i] += std::exchange(terms[0], 0);
+      if (j % run == 0 || j == k) sum += std::exchange(terms[0], 0);
+    }
+    return sum;
+  });
+  return t.check();
+}
+
+// RDNA3 adds two products a step, in whole units, and makes each whose sign is not the sum's one
+// unit larger. The hardware's unit, from the factors' exponents, may be half of this one.
+double rdna3_sum(const std::vector<double>& products) {
+  const auto exponent = [](double x) { return x == 0 ? -200 : std::ilogb(x); };
+  double sum = 0;
+  for (size_t i = 0; i < products.size(); i += 2) {
+    const std::array pair{products[i], i + 1 < products.size() ? products[i + 1] : 0.0};
+    const double unit = std::ldexp(
+        1.0, std::max({exponent(pair[0]) - 24, exponent(pair[1]) - 24, exponent(sum) - 26}));
+    double units = std::trunc(sum / unit);
+    for (const double x : pair) {
+      units +=
+          std::trunc(x / unit) + (std::signbit(x) != std::signbit(sum) ? std::copysign(1, x) : 0);
+    }
+    sum = static_cast<float>(units * unit);
+  }
+  return sum;
+}
+
+TEST(error_bound, allows_for_the_sums_of_rdna3) {
+  ASSERT_EQ(rdna3_sum({1, 0, -1, 1}), 1 - 0x1p-24);  // As a Radeon gives.
+  for (const element type : {element::f16, element::bf16}) {
+    for (const int k : {1, 2, 3, 16, 128, 4096, 65536}) {
+      trial_run t(type, element::f32, {std::clamp(8192 / k, 1, 64), 16, k});
+      t.multiply(rdna3_sum);
+      const verdict result = t.check();
+      EXPECT_EQ(result.failure, "") << k;
+      EXPECT_LT(result.worst_error, 0.5) << k;
     }
   }
-  return reference(p, in).check(pack(d, order::rows), order::rows);
+}
+
+TEST(error_bound, lets_only_a_blas_round_its_partial_sums) {
+  for (const element type : {element::f16, element::bf16}) {
+    trial_run t(type, type, {32, 32, 512});
+    t.multiply(exact_sum);
+    EXPECT_EQ(t.check().failure, "");
+    t.multiply([&](const std::vector<double>& terms) {
+      double sum = 0;
+      for (size_t i = 0; i < terms.size(); ++i) {
+        sum += terms[i];
+        if (i % 8 == 7) sum = round_to(type, sum);
+      }
+      return sum;
+    });
+    EXPECT_FALSE(t.check().passed());
+    EXPECT_EQ(t.check(rounding::partial_sums).failure, "");
+  }
 }
 
 TEST(error_bound, allows_for_tensor_cores_that_truncate) {
@@ -85,79 +190,80 @@ TEST(error_bound, refuses_sums_in_half_precision) {
 }
 
 TEST(error_bound, refuses_f64_that_was_rounded_to_f32) {
-  const problem p{element::f64, {1, 1, 4096}, 1, 0};
-  const operands in = random_operands(p, 1);
-  const double sum = std::inner_product(in.a.values.begin(), in.a.values.end(),
-                                        in.b_transposed.values.begin(), 0.0);
-  const auto passes = [&](double d) {
-    return reference(p, in)
-        .check(pack({element::f64, 1, 1, {d}}, order::rows), order::rows)
-        .passed();
-  };
-  EXPECT_TRUE(passes(sum));
-  EXPECT_FALSE(passes(static_cast<float>(sum)));
+  trial_run t(element::f64, element::f64, {1, 1, 4096});
+  t.multiply(exact_sum);
+  EXPECT_TRUE(t.check().passed());
+  t.multiply([](const auto& terms) { return static_cast<float>(exact_sum(terms)); });
+  EXPECT_FALSE(t.check().passed());
 }
 
-TEST(integer_reference, saturates_after_c_is_added) {
-  const operands in{
-      {element::u8, 1, 1, {255}}, {element::u8, 1, 1, {2}}, {element::i32, 1, 1, {3}}};
-  for (const auto& [alpha, beta, d] : {std::tuple{0x1p30, 1.0, 0x1p31 - 1},
-                                       {-0x1p30, 0.0, -0x1p31},
-                                       {0x1p23, -0x1p30, 126 * 0x1p23}}) {
-    const reference expected({element::u8, {1, 1, 1}, alpha, beta}, in);
-    EXPECT_EQ(expected.check(pack({element::i32, 1, 1, {d}}, order::rows), order::rows).failure,
-              "");
-  }
+TEST(integer_reference, wraps_the_sum_and_saturates_the_result) {
+  trial_run t(element::u8, element::i32, {1, 1, 200000});
+  t.multiply([](const auto& terms) { return exact_sum(terms) - 0x1p32; });
+  EXPECT_EQ(t.check().failure, "");
+  t.p.alpha = -1000;
+  t.multiply([](const auto& /*terms*/) { return 0x1p31 - 1; });
+  EXPECT_EQ(t.check().failure, "");
 }
 
 // Too large to be compared in full. With K = 1 the right answer is cheap.
-class sampled : public testing::TestWithParam<std::tuple<element, order>> {
+class sampled : public testing::TestWithParam<std::tuple<element, element, order>> {
  public:
-  static constexpr size_t m = 2051, n = 2055;
+  static constexpr int m = 835, n = 839, batch = 6;
 
   void SetUp() override {
-    for (size_t i = 0; i < m * n; ++i)
-      d.values[i] = in.a.values[i / n] * in.b_transposed.values[i % n];
+    static std::map<ParamType, std::vector<std::byte>> known;
+    const auto [found, fresh] = known.try_emplace(GetParam());
+    if (fresh) {
+      t.multiply(exact_sum);
+      found->second = t.d;
+    }
+    t.d = found->second;
   }
 
-  verdict check() const {
-    const order storage = std::get<order>(GetParam());
-    return expected.check(pack(d, storage), storage);
+  void add(int matrix, int row, int col, double change) {
+    const size_t at = t.p.d().offset(matrix, row, col);
+    write(t.p.output, t.d.data(), at, read(t.p.output, t.d.data(), at) + change);
   }
 
-  problem p{std::get<element>(GetParam()), {m, n, 1}, 1, 0};
-  operands in = random_operands(p, 1);
-  reference expected{p, in};
-  host_matrix d{accumulator_of(p.type), m, n, std::vector<double>(m * n)};
+  trial_run t{
+      std::get<0>(GetParam()), std::get<1>(GetParam()), {m, n, 1}, batch, std::get<2>(GetParam())};
 };
 
 TEST_P(sampled, passes_the_right_answer) {
-  const verdict result = check();
+  const verdict result = t.check();
   EXPECT_EQ(result.failure, "");
-  EXPECT_LT(result.checked, m * n / 10);
+  EXPECT_LT(result.checked, m * n * batch / 10);
 }
 
 TEST_P(sampled, covers_the_first_and_last_rows_and_columns) {
-  for (const size_t at : {size_t{777}, (m - 1) * n + 777, 777 * n, 777 * n + n - 1}) {
-    const double right = std::exchange(d.values[at], d.values[at] + 2);
-    EXPECT_FALSE(check().passed()) << at;
-    d.values[at] = right;
+  const std::vector<std::byte> right = t.d;
+  for (const auto& [matrix, row, col] :
+       {std::tuple{0, 0, 777}, {0, m - 1, 777}, {batch - 1, 777, 0}, {batch - 1, 777, n - 1}}) {
+    t.d = right;
+    add(matrix, row, col, 2);
+    EXPECT_FALSE(t.check().passed()) << row << ", " << col;
   }
 }
 
-TEST_P(sampled, finds_one_wrong_tile) {
-  for (size_t i = 0; i < 1024; ++i) d.values[(640 + i / 32) * n + 960 + i % 32] += 2;
-  EXPECT_FALSE(check().passed());
+TEST_P(sampled, finds_one_wrong_tile_in_any_matrix) {
+  const std::vector<std::byte> right = t.d;
+  for (int matrix = 0; matrix < batch; ++matrix) {
+    t.d = right;
+    for (int i = 0; i < 256; ++i) add(matrix, 640 + i / 16, 336 + i % 16, 2);
+    EXPECT_TRUE(has(t.check().failure, "of matrix " + std::to_string(matrix)));
+  }
 }
 
 TEST_P(sampled, finds_poison_anywhere) {
-  d.values[1001 * n + 1203] = is_integer(p.type) ? -1 : NAN;
-  EXPECT_TRUE(has(check().failure, "D(1001, 1203)"));
+  const size_t bytes = info(t.p.output).bytes;
+  std::fill_n(&t.d[t.p.d().offset(3, 501, 603) * bytes], bytes, poison);
+  EXPECT_TRUE(has(t.check().failure, "D(501, 603) of matrix 3"));
 }
 
 INSTANTIATE_TEST_SUITE_P(large, sampled,
-                         testing::Values(std::tuple{element::f32, order::rows},
-                                         std::tuple{element::i8, order::cols}));
+                         testing::Values(std::tuple{element::bf16, element::bf16, order::rows},
+                                         std::tuple{element::i8, element::i32, order::cols}));
 
 }  // namespace
 }  // namespace wavemma::bench

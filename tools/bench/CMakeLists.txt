@@ -4,37 +4,71 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # All that needs no GPU: plain C++, compiled once for every place and for the tests.
 add_library(wavemma_bench_host STATIC
-  host/data.cpp host/element.cpp host/interruption.cpp host/logbook.cpp host/measure.cpp host/options.cpp
-  host/program.cpp host/reference.cpp host/report.cpp host/tunings.cpp)
+  host/data.cpp host/element.cpp host/interruption.cpp host/logbook.cpp host/measure.cpp
+  host/options.cpp host/peak.cpp host/program.cpp host/reference.cpp host/report.cpp
+  host/stopwatch.cpp host/suite.cpp host/summary.cpp host/tunings.cpp host/workload.cpp)
 target_include_directories(wavemma_bench_host PUBLIC .)
 target_link_libraries(wavemma_bench_host
   PUBLIC wavemma::wavemma
   PRIVATE wavemma_tools_common wavemma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
-set(WAVEMMA_BENCH_TYPES all CACHE STRING "The types to build wavemma-bench for: all, or such as f16;i8")
+set(WAVEMMA_BENCH_TYPES "f16;bf16-bf16" CACHE STRING
+  "The kernels of wavemma-bench, as TYPE[-OUTPUT][-LAYOUTS], such as i8;bf16-bf16-rc; or all")
 set(known f16 bf16 f32 xf32 f64 i8 u8 fp8 bf8 fp8_fnuz bf8_fnuz)
-string(TOLOWER "${WAVEMMA_BENCH_TYPES}" types)
-string(REGEX MATCHALL "[^;, ]+" types "${types}")
-if("all" IN_LIST types)
-  set(types ${known})
-endif()
-list(REMOVE_DUPLICATES types)
-set(wavemma_bench_types ${types} PARENT_SCOPE)
+string(TOLOWER "${WAVEMMA_BENCH_TYPES}" words)
+string(REGEX MATCHALL "[^;, ]+" words "${words}")
+list(TRANSFORM words REPLACE "^all$" "${known};f16-f16;bf16-bf16")
 
-# A file for each type, so that adding one compiles nothing else.
-set(kernels "")
-foreach(type IN LISTS types)
-  if(NOT type IN_LIST known)
+# Spelled out in full, as kernel_name() has them.
+set(names "")
+set(plain_types "") # Those that run with no flag but --type.
+list(JOIN known "|" any_type)
+foreach(word IN LISTS words)
+  if(NOT word MATCHES "^(${any_type})(-(f16|bf16|f32|f64|i32))?(-([rc][rc]))?$")
     list(JOIN known ", " known)
-    message(FATAL_ERROR "WAVEMMA_BENCH_TYPES has '${type}': use all, or some of ${known}.")
+    message(FATAL_ERROR "WAVEMMA_BENCH_TYPES has '${word}': use all, or TYPE[-OUTPUT][-LAYOUTS] "
+                        "such as bf16-bf16-rc, with a type from ${known}.")
   endif()
-  file(CONFIGURE OUTPUT launch_gemm_${type}.cpp @ONLY CONTENT [[
+  set(type "${CMAKE_MATCH_1}")
+  set(output "${CMAKE_MATCH_3}")
+  set(layouts "${CMAKE_MATCH_5}")
+  set(outputs f32 f16 bf16) # The accumulator's type comes first.
+  if(type STREQUAL "f64")
+    set(outputs f64)
+  elseif(type MATCHES "^[iu]8$")
+    set(outputs i32)
+  endif()
+  list(GET outputs 0 accumulator)
+  if(NOT output)
+    set(output ${accumulator})
+  elseif(NOT output IN_LIST outputs)
+    list(JOIN outputs ", " outputs)
+    message(FATAL_ERROR "WAVEMMA_BENCH_TYPES has '${word}': for ${type}, choose an output from ${outputs}.")
+  endif()
+  if(NOT layouts)
+    set(layouts rc rr cc cr)
+  endif()
+  if(output STREQUAL accumulator AND "rc" IN_LIST layouts)
+    list(APPEND plain_types ${type})
+  endif()
+  list(TRANSFORM layouts PREPEND ${type}-${output}-)
+  list(APPEND names ${layouts})
+endforeach()
+list(REMOVE_DUPLICATES names)
+set(wavemma_bench_kernels ${names} PARENT_SCOPE)
+set(wavemma_bench_types ${plain_types} PARENT_SCOPE)
+
+# A file for each, so that they compile in parallel and adding one compiles nothing else.
+set(kernels "")
+foreach(name IN LISTS names)
+  string(REGEX REPLACE "(.+)-(.+)-(.)(.)" "element::\\1, element::\\2, '\\3', '\\4'" arguments ${name})
+  file(CONFIGURE OUTPUT gemm-${name}.cpp @ONLY CONTENT [=[
 #include "hip/kernels.hpp"
 namespace wavemma::bench {
-template hipError_t launch_gemm<element::@type@>(const gemm_call&);
+[[maybe_unused]] const bool added = add_kernel<@arguments@>("@name@");
 }
-]])
-  list(APPEND kernels "${CMAKE_CURRENT_BINARY_DIR}/launch_gemm_${type}.cpp")
+]=])
+  list(APPEND kernels "${CMAKE_CURRENT_BINARY_DIR}/gemm-${name}.cpp")
 endforeach()
 wavemma_add_program(wavemma-bench SOURCES hip/main.cpp ${kernels} LIBRARIES wavemma_bench_host MODELS first)
 

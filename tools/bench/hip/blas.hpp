@@ -1,6 +1,8 @@
 // The vendor's BLAS. The build links one of the blas_*.cpp files.
 #pragma once
 
+#include <hip/hip_runtime.h>
+
 #include "host/device.hpp"
 
 namespace wavemma::bench {
@@ -8,8 +10,11 @@ namespace wavemma::bench {
 /// Empty without a BLAS.
 std::string blas_name();
 
-/// See device::blas_gemm. May run the GEMM once, to learn whether the library has it.
-launcher make_blas_gemm(const gemm_call& call);
+/// See device::blas_gemm.
+using blas_library = std::function<launcher(const gemm_call&)>;
+
+/// A BLAS that works on `stream`. With a null `workspace` it finds its own.
+blas_library open_blas(hipStream_t stream, void* workspace, size_t workspace_bytes);
 
 /// Alpha or beta as a BLAS takes it: by address, in the accumulator's type.
 inline std::vector<std::byte> scalar(element input, double value) {

@@ -12,19 +12,14 @@ namespace wavemma::bench {
 namespace {
 
 void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) {
-    throw std::runtime_error(std::string("cuBLAS: ") + cublasGetStatusString(status));
-  }
-}
-
-bool supported(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  const std::string message = std::string("cuBLAS: ") + cublasGetStatusString(status);
   // cuBLAS also calls some combinations that it lacks invalid.
   if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH ||
       status == CUBLAS_STATUS_INVALID_VALUE) {
-    return false;
+    throw refused_call(message);
   }
-  check(status);
-  return true;
+  throw std::runtime_error(message);
 }
 
 template <class T, class Create, class... Args>
@@ -34,21 +29,26 @@ std::shared_ptr<T> make(Create create, cublasStatus_t (*destroy)(T*), Args... ar
   return {object, destroy};
 }
 
-struct blas_types {
-  cudaDataType in, out;
-  cublasComputeType_t compute;
-};
-
-std::optional<blas_types> types_of(element type) {
+std::optional<cudaDataType> data_type(element type) {
   switch (type) {
-    case element::f16: return {{CUDA_R_16F, CUDA_R_32F, CUBLAS_COMPUTE_32F}};
-    case element::bf16: return {{CUDA_R_16BF, CUDA_R_32F, CUBLAS_COMPUTE_32F}};
-    case element::f32: return {{CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F}};
-    case element::xf32: return {{CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32}};
-    case element::f64: return {{CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F}};
-    case element::i8: return {{CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I}};
-    case element::fp8: return {{CUDA_R_8F_E4M3, CUDA_R_32F, CUBLAS_COMPUTE_32F}};
+    case element::f16: return CUDA_R_16F;
+    case element::bf16: return CUDA_R_16BF;
+    case element::f32:
+    case element::xf32: return CUDA_R_32F;
+    case element::f64: return CUDA_R_64F;
+    case element::i8: return CUDA_R_8I;
+    case element::i32: return CUDA_R_32I;
+    case element::fp8: return CUDA_R_8F_E4M3;
     default: return std::nullopt;
+  }
+}
+
+cublasComputeType_t compute_type(element type) {
+  switch (type) {
+    case element::xf32: return CUBLAS_COMPUTE_32F_FAST_TF32;
+    case element::f64: return CUBLAS_COMPUTE_64F;
+    case element::i8: return CUBLAS_COMPUTE_32I;
+    default: return CUBLAS_COMPUTE_32F;
   }
 }
 
@@ -56,58 +56,83 @@ cublasOperation_t operation(order storage) {
   return storage == order::rows ? CUBLAS_OP_N : CUBLAS_OP_T;
 }
 
-launcher gemm_ex(const gemm_call& call, blas_types types) {
-  const auto attempt = [call, types, handle = make(cublasCreate, cublasDestroy),
-                        alpha = scalar(call.type, call.alpha),
-                        beta = scalar(call.type, call.beta)] {
-    return cublasGemmEx(handle.get(), operation(call.b_order), operation(call.a_order), call.size.n,
-                        call.size.m, call.size.k, alpha.data(), call.b, types.in, call.ldb(),
-                        call.a, types.in, call.lda(), beta.data(), call.d, types.out, call.size.n,
-                        types.compute, CUBLAS_GEMM_DEFAULT);
+int ld(const matrix_layout& layout) { return static_cast<int>(layout.ld); }
+int64_t stride(const matrix_layout& layout) { return static_cast<int64_t>(layout.stride()); }
+
+struct library {
+  std::shared_ptr<cublasContext> handle;
+  std::shared_ptr<cublasLtContext> lt_handle;
+  cudaStream_t stream;
+  void* workspace;
+  size_t workspace_bytes;
+};
+
+launcher gemm_ex(const library& blas, const gemm_call& call, cudaDataType in, cudaDataType out) {
+  return [call, in, out, handle = blas.handle, alpha = scalar(call.type, call.alpha),
+          beta = scalar(call.type, call.beta)] {
+    const auto [m, n, k] = call.size;
+    const matrix_layout a = call.a();
+    const matrix_layout b = call.b();
+    const matrix_layout d = call.d();
+    if (call.batch == 1) {
+      check(cublasGemmEx(handle.get(), operation(b.storage), operation(a.storage), n, m, k,
+                         alpha.data(), call.b_data, in, ld(b), call.a_data, in, ld(a), beta.data(),
+                         call.d_data, out, ld(d), compute_type(call.type), CUBLAS_GEMM_DEFAULT));
+    } else {
+      check(cublasGemmStridedBatchedEx(handle.get(), operation(b.storage), operation(a.storage), n,
+                                       m, k, alpha.data(), call.b_data, in, ld(b), stride(b),
+                                       call.a_data, in, ld(a), stride(a), beta.data(), call.d_data,
+                                       out, ld(d), stride(d), call.batch, compute_type(call.type),
+                                       CUBLAS_GEMM_DEFAULT));
+    }
   };
-  if (!supported(attempt())) return {};
-  return [attempt] { check(attempt()); };
+}
+
+std::shared_ptr<cublasLtMatrixLayoutOpaque_t> lt_matrix(cudaDataType type,
+                                                        const matrix_layout& layout) {
+  auto matrix = make(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, type, layout.length,
+                     layout.lines, ld(layout));
+  const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
+    check(cublasLtMatrixLayoutSetAttribute(matrix.get(), attribute, &value, sizeof(value)));
+  };
+  if (layout.batch > 1) {
+    set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(layout.batch));
+    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, stride(layout));
+  }
+  return matrix;
 }
 
 // Only cuBLASLt has fp8.
-launcher lt_matmul(const gemm_call& call, blas_types types) {
-  const auto handle = make(cublasLtCreate, cublasLtDestroy);
-  const auto product =
-      make(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy, types.compute, types.out);
+launcher lt_matmul(const library& blas, const gemm_call& call, cudaDataType in, cudaDataType out) {
+  const auto product = make(cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
+                            compute_type(call.type), CUDA_R_32F);
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, cublasOperation_t value) {
     check(cublasLtMatmulDescSetAttribute(product.get(), attribute, &value, sizeof(value)));
   };
-  set(CUBLASLT_MATMUL_DESC_TRANSA, operation(call.b_order));
-  set(CUBLASLT_MATMUL_DESC_TRANSB, operation(call.a_order));
+  set(CUBLASLT_MATMUL_DESC_TRANSA, operation(call.layout.b));
+  set(CUBLASLT_MATMUL_DESC_TRANSB, operation(call.layout.a));
+  const auto a = lt_matrix(in, call.a());
+  const auto b = lt_matrix(in, call.b());
+  const auto d = lt_matrix(out, call.d());
 
-  const auto matrix = [](cudaDataType type, int ld, int lines) {
-    return make(cublasLtMatrixLayoutCreate, cublasLtMatrixLayoutDestroy, type, ld, lines, ld);
-  };
-  const auto a =
-      matrix(types.in, call.lda(), call.a_order == order::rows ? call.size.m : call.size.k);
-  const auto b =
-      matrix(types.in, call.ldb(), call.b_order == order::rows ? call.size.k : call.size.n);
-  const auto d = matrix(types.out, call.size.n, call.size.m);
-
-  const size_t workspace_bytes = size_t{32} << 20;  // What NVIDIA recommends for Hopper.
   const auto preference = make(cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
   check(cublasLtMatmulPreferenceSetAttribute(preference.get(),
                                              CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                                             &workspace_bytes, sizeof(workspace_bytes)));
+                                             &blas.workspace_bytes, sizeof(blas.workspace_bytes)));
   cublasLtMatmulHeuristicResult_t best{};
   int found = 0;
-  const cublasStatus_t status =
-      cublasLtMatmulAlgoGetHeuristic(handle.get(), product.get(), b.get(), a.get(), d.get(),
-                                     d.get(), preference.get(), 1, &best, &found);
-  if (!supported(status) || found == 0) return {};
+  try {
+    check(cublasLtMatmulAlgoGetHeuristic(blas.lt_handle.get(), product.get(), b.get(), a.get(),
+                                         d.get(), d.get(), preference.get(), 1, &best, &found));
+  } catch (const refused_call&) {
+    return {};
+  }
+  if (found == 0) return {};
 
-  void* memory = nullptr;
-  if (cudaMalloc(&memory, workspace_bytes) != cudaSuccess) check(CUBLAS_STATUS_ALLOC_FAILED);
-  return [=, workspace = std::shared_ptr<void>(memory, cudaFree),
-          alpha = scalar(call.type, call.alpha), beta = scalar(call.type, call.beta)] {
-    check(cublasLtMatmul(handle.get(), product.get(), alpha.data(), call.b, b.get(), call.a,
-                         a.get(), beta.data(), call.d, d.get(), call.d, d.get(), &best.algo,
-                         workspace.get(), workspace_bytes, nullptr));
+  return [=, alpha = scalar(call.type, call.alpha), beta = scalar(call.type, call.beta)] {
+    check(cublasLtMatmul(blas.lt_handle.get(), product.get(), alpha.data(), call.b_data, b.get(),
+                         call.a_data, a.get(), beta.data(), call.d_data, d.get(), call.d_data,
+                         d.get(), &best.algo, blas.workspace, blas.workspace_bytes, blas.stream));
   };
 }
 
@@ -115,10 +140,19 @@ launcher lt_matmul(const gemm_call& call, blas_types types) {
 
 std::string blas_name() { return "cuBLAS"; }
 
-launcher make_blas_gemm(const gemm_call& call) {
-  const auto types = types_of(call.type);
-  if (!types) return {};
-  return call.type == element::fp8 ? lt_matmul(call, *types) : gemm_ex(call, *types);
+blas_library open_blas(hipStream_t stream, void* workspace, size_t workspace_bytes) {
+  const library blas{make(cublasCreate, cublasDestroy), make(cublasLtCreate, cublasLtDestroy),
+                     stream, workspace, workspace_bytes};
+  // In this order, since setting the stream forgets the workspace.
+  check(cublasSetStream(blas.handle.get(), stream));
+  if (workspace != nullptr)
+    check(cublasSetWorkspace(blas.handle.get(), workspace, workspace_bytes));
+  return [blas](const gemm_call& call) {
+    const auto in = data_type(call.type);
+    const auto out = data_type(call.output);
+    if (!in || !out) return launcher{};
+    return (call.type == element::fp8 ? lt_matmul : gemm_ex)(blas, call, *in, *out);
+  };
 }
 
 }  // namespace wavemma::bench

@@ -4,6 +4,8 @@ namespace wavemma::bench {
 
 std::string blas_name() { return {}; }
 
-launcher make_blas_gemm(const gemm_call& /*call*/) { return {}; }
+blas_library open_blas(hipStream_t /*stream*/, void* /*workspace*/, size_t /*workspace_bytes*/) {
+  return [](const gemm_call& /*call*/) { return launcher{}; };
+}
 
 }  // namespace wavemma::bench

@@ -1,43 +1,46 @@
-// Defines launch_gemm. The build instantiates it for each type in a file of its own.
+// Calls wavemma::gemm. The build makes a file for each pair of types and pair of layouts.
 #pragma once
 
+#include <type_traits>
 #include <wavemma/gemm.hpp>
 
-#include "launch_gemm.hpp"
+#include "kernel_table.hpp"
 
 namespace wavemma::bench {
 
-template <class Order, class T>
-matrix_view<T, Order> view(T* data, int rows, int cols, int ld) {
-  return {data, rows, cols, static_cast<uint32_t>(ld)};
+template <order Order, class T>
+auto view(T* data, int rows, int cols, const matrix_layout& layout) {
+  using layout_type = std::conditional_t<Order == order::rows, row_major, col_major>;
+  return matrix_view<T, layout_type>{data, rows, cols, static_cast<uint32_t>(layout.ld)};
 }
 
-template <class In, class OrderA, class OrderB>
-hipError_t launch(const gemm_call& call) {
-  using out = accumulator_t<In>;
+template <class In, class Out, order OrderA, order OrderB>
+hipError_t launch(const gemm_call& call, const gemm_resources& resources) {
   const auto [m, n, k] = call.size;
+  const matrix_layout a = call.a();
+  const matrix_layout b = call.b();
+  const matrix_layout d = call.d();
   gemm_options options;
-  options.workspace = call.workspace;
-  options.workspace_bytes = call.workspace_bytes;
+  options.stream = resources.stream;
+  if (call.batch > 1) options.batch = {call.batch, a.stride(), b.stride(), d.stride(), d.stride()};
+  options.workspace = resources.workspace;
+  options.workspace_bytes = resources.workspace_bytes;
   options.shape = call.tiles.shape;
   options.band = call.tiles.band;
-  return gemm(
-      static_cast<out>(call.alpha), view<OrderA>(static_cast<const In*>(call.a), m, k, call.lda()),
-      view<OrderB>(static_cast<const In*>(call.b), k, n, call.ldb()), static_cast<out>(call.beta),
-      view<row_major>(static_cast<const out*>(call.c), m, n, n),
-      view<row_major>(static_cast<out*>(call.d), m, n, n), options);
+  options.splits = call.tiles.splits;
+  return gemm(static_cast<accumulator_t<In>>(call.alpha),
+              view<OrderA>(static_cast<const In*>(call.a_data), m, k, a),
+              view<OrderB>(static_cast<const In*>(call.b_data), k, n, b),
+              static_cast<accumulator_t<In>>(call.beta),
+              view<order::rows>(static_cast<const Out*>(call.c_data), m, n, d),
+              view<order::rows>(static_cast<Out*>(call.d_data), m, n, d), options);
 }
 
-template <class In, class OrderA>
-hipError_t launch(const gemm_call& call) {
-  return call.b_order == order::rows ? launch<In, OrderA, row_major>(call)
-                                     : launch<In, OrderA, col_major>(call);
-}
-
-template <element Type>
-hipError_t launch_gemm(const gemm_call& call) {
-  return call.a_order == order::rows ? launch<type_of<Type>, row_major>(call)
-                                     : launch<type_of<Type>, col_major>(call);
+template <element In, element Out, char OrderA, char OrderB>
+bool add_kernel(const char* name) noexcept {
+  kernel_table()[name] =
+      launch<type_of<In>, type_of<Out>, static_cast<order>(OrderA), static_cast<order>(OrderB)>;
+  return true;
 }
 
 }  // namespace wavemma::bench

@@ -1,17 +1,16 @@
 // Runs the benchmark on the device behind the HIP API: a GPU of either vendor, or the CPU model.
 #include <hip/hip_runtime.h>
 
-#include <wavemma/gemm/tuning.hpp>
+#include <wavemma/gemm.hpp>
 
-#include <algorithm>
+#include <chrono>
 #include <iostream>
 #include <stdexcept>
 #include <type_traits>
-#include <utility>
 
 #include "blas.hpp"
 #include "host/program.hpp"
-#include "launch_gemm.hpp"
+#include "kernel_table.hpp"
 
 namespace wavemma::bench {
 namespace {
@@ -22,25 +21,26 @@ constexpr std::string_view modelled_target = WAVEMMA_MODEL;
 constexpr std::string_view modelled_target;
 #endif
 
-void check(hipError_t status, const std::string& failure) {
+constexpr size_t mib = size_t{1} << 20;
+
+void check(hipError_t status, const char* failure) {
   if (status == hipSuccess) return;
   static_cast<void>(hipGetLastError());  // Or the next launch would report it again.
-  const std::string message = failure + ": " + hipGetErrorString(status);
-  if (status == hipErrorInvalidValue) throw refused_call(message);
+  throw std::runtime_error(std::string(failure) + ": " + hipGetErrorString(status));
+}
+
+void check_launch(hipError_t status, const gemm_call& call) {
+  if (status == hipSuccess) return;
+  static_cast<void>(hipGetLastError());
+  const std::string message = "cannot launch " + to_string(call) + ": " + hipGetErrorString(status);
+  if (status == hipErrorInvalidValue || status == hipErrorOutOfMemory) throw refused_call(message);
   throw std::runtime_error(message);
 }
 
-template <size_t... Types>
-auto kernel_table(std::index_sequence<Types...> /*types*/) {
-  return std::array<hipError_t (*)(const gemm_call&), sizeof...(Types)>{
-      &launch_gemm<static_cast<element>(Types)>...};
-}
+template <class Handle>
+using owner = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
-auto kernel_for(element type) {
-  return kernel_table(std::make_index_sequence<input_count>{}).at(static_cast<size_t>(type));
-}
-
-std::shared_ptr<std::remove_pointer_t<hipEvent_t>> make_event() {
+owner<hipEvent_t> make_event() {
   hipEvent_t event{};
   check(hipEventCreate(&event), "cannot create an event");
   return {event, hipEventDestroy};
@@ -49,77 +49,151 @@ std::shared_ptr<std::remove_pointer_t<hipEvent_t>> make_event() {
 class hip_device final : public device {
  public:
   bool is_model() const override { return !modelled_target.empty(); }
-  bool has_kernels(element type) const override { return kernel_for(type) != nullptr; }
+  bool has_kernels(const problem& p) const override {
+    return kernel_table().count(kernel_name(p)) != 0;
+  }
 
   device_info open() override {
     int count = 0;
     check(hipGetDeviceCount(&count), "no GPU found");
     if (count == 0) throw std::runtime_error("no GPU found");
 
+    // The null stream cannot be captured.
+    hipStream_t stream{};
+    check(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking), "cannot create a stream");
+    stream_ = {stream, hipStreamDestroy};
+    workspace_ = allocate(workspace_bytes());
+
     hipDeviceProp_t properties{};
     check(hipGetDeviceProperties(&properties, 0), "cannot query the GPU");
-    device_info result{properties.name, is_model(), blas_name()};
+    device_info result;
+    result.architecture = properties.gcnArchName;
+    result.name = properties.name;
     // Some AMD drivers give no name, and a tuning for "" would be one for every GPU.
-    if (result.name.empty()) result.name = properties.gcnArchName;
+    if (result.name.empty()) result.name = result.architecture;
     if (is_model()) result.name = "CPU model of " + std::string(modelled_target);
-    result.compute_units = properties.multiProcessorCount;
-    const detail::gemm_device gpu{properties.name, properties.gcnArchName,
-                                  detail::target_of(properties), result.compute_units};
-    result.chiplets = detail::choose_tuning(detail::gemm_tunings, gpu, 0, 0).chiplets;
+    result.model = is_model();
+    result.blas = blas_name();
+    result.multiprocessors = properties.multiProcessorCount;
+    result.clock_hz = 1e3 * properties.clockRate;
+    result.cache_bytes = properties.l2CacheSize;
+    // HIP does not report the Infinity Cache behind AMD's L2. The largest has this size.
+    if (!is_model() && result.architecture.rfind("gfx", 0) == 0) result.cache_bytes = 256 * mib;
+    result.shapes = detail::gemm_shape_count;
     size_t total_bytes = 0;
     check(hipMemGetInfo(&result.free_bytes, &total_bytes), "cannot query the GPU's memory");
     return result;
   }
 
-  device_buffer allocate(size_t bytes) override {
+  buffer allocate(size_t bytes) override {
     void* memory = nullptr;
     check(hipMalloc(&memory, bytes),
-          "cannot allocate " + std::to_string(bytes) + " bytes on the device");
-    return {memory, [](void* owned) { static_cast<void>(hipFree(owned)); }};
+          ("cannot allocate " + std::to_string(bytes) + " bytes on the device").c_str());
+    return {static_cast<std::byte*>(memory),
+            [](void* owned) { static_cast<void>(hipFree(owned)); }};
   }
 
-  void upload(void* to, const std::vector<std::byte>& from) override {
-    check(hipMemcpy(to, from.data(), from.size(), hipMemcpyHostToDevice), "cannot upload");
+  buffer allocate_on_host(size_t bytes) override {
+    void* memory = nullptr;
+    if (hipHostMalloc(&memory, bytes, hipHostMallocDefault) == hipSuccess) {
+      return {static_cast<std::byte*>(memory),
+              [](void* owned) { static_cast<void>(hipHostFree(owned)); }};
+    }
+    // There is a limit to pinned memory, and any other is only slower.
+    static_cast<void>(hipGetLastError());
+    const auto pageable = std::make_shared<std::vector<std::byte>>(bytes);
+    return {pageable, pageable->data()};
   }
 
-  void download(std::vector<std::byte>& to, const void* from) override {
-    check(hipMemcpy(to.data(), from, to.size(), hipMemcpyDeviceToHost), "cannot download");
+  void copy(void* to, const void* from, size_t bytes) override {
+    check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream_.get()), "cannot copy");
+    check(hipStreamSynchronize(stream_.get()), "cannot copy");
   }
 
-  launcher wavemma_gemm(const gemm_call& given) override {
-    // Like the BLAS, the GEMM is given its workspace, so that allocation is not timed.
-    gemm_call call = given;
-    call.workspace_bytes = size_t{is_model() ? 1U : 256U} << 20;
-    if (!workspace_) workspace_ = allocate(call.workspace_bytes);
-    call.workspace = workspace_.get();
-    return [call, kernel = kernel_for(call.type),
-            failure = "cannot launch " + std::string(name(call.type))] {
-      check(kernel(call), failure);
+  void fill(void* to, std::byte value, size_t bytes) override {
+    check(hipMemsetAsync(to, std::to_integer<int>(value), bytes, stream_.get()), "cannot fill");
+  }
+
+  launcher wavemma_gemm(const gemm_call& call) override {
+    gemm_resources resources{stream_.get()};
+    if (call.given_workspace) resources = {stream_.get(), workspace_.get(), workspace_bytes()};
+    return [call, resources, gemm = kernel_table().at(kernel_name(call))] {
+      check_launch(gemm(call, resources), call);
     };
   }
 
-  launcher blas_gemm(const gemm_call& call) override { return make_blas_gemm(call); }
+  launcher blas_gemm(const gemm_call& call) override {
+    if (!call.given_workspace) {
+      if (!default_blas_) default_blas_ = open_blas(stream_.get(), nullptr, 0);
+      return default_blas_(call);
+    }
+    if (!blas_) {
+      const size_t bytes = is_model() ? 1 : 32 * mib;  // What NVIDIA recommends for Hopper.
+      blas_workspace_ = allocate(bytes);
+      blas_ = open_blas(stream_.get(), blas_workspace_.get(), bytes);
+    }
+    return blas_(call);
+  }
+
+  launcher capture([[maybe_unused]] const launcher& work) override {
+#ifdef WAVEMMA_MODEL
+    throw std::logic_error("the CPU model has no graphs");
+#else
+    const char* const failure = "cannot capture a graph (--timing events needs none)";
+    check(hipStreamBeginCapture(stream_.get(), hipStreamCaptureModeRelaxed), failure);
+    hipGraph_t recorded{};
+    try {
+      work();
+    } catch (...) {
+      static_cast<void>(hipStreamEndCapture(stream_.get(), &recorded));
+      throw;
+    }
+    check(hipStreamEndCapture(stream_.get(), &recorded), failure);
+    const owner<hipGraph_t> graph(recorded, hipGraphDestroy);
+    hipGraphExec_t made{};
+    check(hipGraphInstantiateWithFlags(&made, recorded, 0), failure);
+    return [graph, replay = owner<hipGraphExec_t>(made, hipGraphExecDestroy), stream = stream_] {
+      check(hipGraphLaunch(replay.get(), stream.get()), "cannot launch a graph");
+    };
+#endif
+  }
 
   std::vector<double> time(const std::vector<launcher>& launches) override {
-    std::vector<decltype(make_event())> marks(launches.size() + 1);
-    std::generate(marks.begin(), marks.end(), make_event);
-    for (size_t i = 0; i < marks.size(); ++i) {
+    while (marks_.size() <= launches.size()) marks_.push_back(make_event());
+    for (size_t i = 0; i <= launches.size(); ++i) {
       if (i > 0) launches[i - 1]();
-      check(hipEventRecord(marks[i].get(), nullptr), "a GEMM failed");
+      check(hipEventRecord(marks_[i].get(), stream_.get()), "a GEMM failed");
     }
-    check(hipDeviceSynchronize(), "a GEMM failed");
+    check(hipStreamSynchronize(stream_.get()), "a GEMM failed");
 
     std::vector<double> times;
-    for (size_t i = 1; i < marks.size(); ++i) {
+    for (size_t i = 0; i < launches.size(); ++i) {
       float ms = 0;
-      check(hipEventElapsedTime(&ms, marks[i - 1].get(), marks[i].get()), "cannot read an event");
+      check(hipEventElapsedTime(&ms, marks_[i].get(), marks_[i + 1].get()), "cannot read an event");
       times.push_back(ms);
     }
     return times;
   }
 
+  std::vector<double> time_with_waits(const std::vector<launcher>& launches) override {
+    using clock = std::chrono::steady_clock;
+    std::vector<double> times;
+    for (const launcher& launch : launches) {
+      const clock::time_point start = clock::now();
+      launch();
+      check(hipStreamSynchronize(stream_.get()), "a GEMM failed");
+      times.push_back(std::chrono::duration<double, std::milli>(clock::now() - start).count());
+    }
+    return times;
+  }
+
  private:
-  std::shared_ptr<void> workspace_;
+  size_t workspace_bytes() const { return (is_model() ? 1 : 256) * mib; }
+
+  owner<hipStream_t> stream_;
+  buffer workspace_, blas_workspace_;
+  blas_library blas_, default_blas_;
+  std::vector<owner<hipEvent_t>> marks_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "data.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace wavemma::bench {
@@ -14,33 +15,30 @@ double random_value(element type, uint64_t bits) {
   return std::abs(value) < min_normal_f16 ? 0 : round_to(type, value);
 }
 
-host_matrix random_matrix(element type, size_t rows, size_t cols, uint64_t seed) {
-  std::vector<double> values(rows * cols);
-#pragma omp parallel for
-  for (size_t i = 0; i < values.size(); ++i) values[i] = random_value(type, random_bits(seed, i));
-  return {type, rows, cols, std::move(values)};
-}
-
 }  // namespace
 
-operands random_operands(const problem& p, uint64_t seed) {
-  const auto [m, n, k] = p.size;
-  return {random_matrix(p.type, m, k, random_bits(seed, 0)),
-          random_matrix(p.type, n, k, random_bits(seed, 1)),
-          random_matrix(accumulator_of(p.type), p.beta == 0 ? 0 : m, n, random_bits(seed, 2))};
+void pattern::cover(size_t elements) {
+  const size_t drawn = values_.size();
+  const size_t wanted = std::min(elements, period);
+  if (wanted <= drawn) return;
+  const element_info& codec = info(type_);
+  values_.resize(wanted);
+  bytes_.resize(wanted * codec.bytes);
+#pragma omp parallel for
+  for (size_t i = drawn; i < wanted; ++i) {
+    values_[i] = random_value(type_, random_bits(seed_, i));
+    codec.encode(values_[i], &bytes_[i * codec.bytes]);
+  }
 }
 
-std::vector<std::byte> pack(const host_matrix& matrix, order storage) {
-  const element_info& type = info(matrix.type);
-  std::vector<std::byte> bytes(matrix.values.size() * type.bytes);
-#pragma omp parallel for
-  for (size_t row = 0; row < matrix.rows; ++row) {
-    for (size_t col = 0; col < matrix.cols; ++col) {
-      const size_t at = storage == order::rows ? row * matrix.cols + col : col * matrix.rows + row;
-      type.encode(matrix.row(row)[col], &bytes[at * type.bytes]);
-    }
+void pattern::gather(size_t offset, size_t step, size_t count, double* to) const {
+  offset %= period;
+  step %= period;
+  for (size_t i = 0; i < count; ++i) {
+    to[i] = values_[offset];
+    offset += step;
+    if (offset >= period) offset -= period;
   }
-  return bytes;
 }
 
 }  // namespace wavemma::bench

@@ -1,4 +1,5 @@
-// The random operands, as exact doubles on the host and as bytes for the device.
+// The random operands. Each is one short pattern that repeats through its memory, so a matrix of
+// any size costs the host no time and no room.
 #pragma once
 
 #include <cstddef>
@@ -17,28 +18,47 @@ constexpr uint64_t random_bits(uint64_t seed, uint64_t index) {
   return x ^ (x >> 31);
 }
 
-/// Row-major, with values that `type` holds exactly.
-struct host_matrix {
-  element type;
-  size_t rows, cols;
-  std::vector<double> values;
-
-  const double* row(size_t i) const { return &values[i * cols]; }
-};
-
-struct operands {
-  host_matrix a;
-  host_matrix b_transposed;  // So that the reference reads along K in both.
-  host_matrix c;             // Has no rows if beta is 0.
-};
-
 /// Floating-point values are uniform in [-1, 1], and integers over the range of a byte.
-operands random_operands(const problem& p, uint64_t seed);
+class pattern {
+ public:
+  /// A prime, so that no stride of a tile or a matrix meets the same values again.
+  static constexpr size_t period = 500'009;
 
-/// The matrix in its own type, tightly packed.
-std::vector<std::byte> pack(const host_matrix& matrix, order storage);
+  pattern(element type, uint64_t seed) : type_(type), seed_(seed) {}
 
-/// Bytes of this value make a NaN in f32 and f64, and -1 in i32.
+  /// Draws the values for an operand of this many elements, unless that was done.
+  void cover(size_t elements);
+
+  double operator[](size_t offset) const { return values_[offset % period]; }
+  /// Reads `count` values that lie `step` elements apart.
+  void gather(size_t offset, size_t step, size_t count, double* to) const;
+  /// At most one period, in the element's own type.
+  const std::vector<std::byte>& bytes() const { return bytes_; }
+
+ private:
+  element type_;
+  uint64_t seed_;
+  std::vector<double> values_;
+  std::vector<std::byte> bytes_;
+};
+
+/// Serves every problem with these two types.
+struct operands {
+  operands(element type, element output, uint64_t seed)
+      : a(type, random_bits(seed, 0)),
+        b(type, random_bits(seed, 1)),
+        c(output, random_bits(seed, 2)) {}
+
+  void cover(const problem& p) {
+    a.cover(p.a().elements());
+    b.cover(p.b().elements());
+    if (p.beta != 0) c.cover(p.d().elements());
+  }
+
+  pattern a, b, c;
+};
+
+/// Bytes of this value make a NaN in every floating-point type of D, and -1 in i32.
 inline constexpr std::byte poison{0xff};
 
 }  // namespace wavemma::bench

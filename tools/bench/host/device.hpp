@@ -11,21 +11,17 @@
 
 namespace wavemma::bench {
 
-/// A GEMM on tightly packed matrices in device memory. C and D are always row-major, which halves
-/// the number of kernels to compile.
+/// A GEMM on matrices in device memory. C and D are always row-major, which halves the number of
+/// kernels to compile.
 struct gemm_call : problem {
-  order a_order, b_order;
-  const void *a, *b, *c;
-  void* d;
-  void* workspace = nullptr;
-  size_t workspace_bytes = 0;
-  tiling tiles{};
-
-  int lda() const { return a_order == order::rows ? size.k : size.m; }
-  int ldb() const { return b_order == order::rows ? size.n : size.k; }
+  const void *a_data = nullptr, *b_data = nullptr, *c_data = nullptr;
+  void* d_data = nullptr;
+  /// Otherwise the library finds its own scratch memory, as in a default call.
+  bool given_workspace = true;
+  tiling tiles;
 };
 
-/// Enqueues one GEMM without waiting for it.
+/// Enqueues work without waiting for it.
 using launcher = std::function<void()>;
 
 /// What a launcher throws if the library does not take its call, such as another GPU's shape.
@@ -33,18 +29,21 @@ struct refused_call : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-using device_buffer = std::unique_ptr<void, void (*)(void*)>;
+using buffer = std::shared_ptr<std::byte>;
 
 struct device_info {
   std::string name;
   bool model = false;
   std::string blas;  // The vendor's BLAS; empty if the program was built without one.
   size_t free_bytes = 0;
-  int compute_units = 1;
-  int chiplets = 1;  // As the library's table has it.
+  std::string architecture;  // Such as gfx942 or sm_90.
+  int multiprocessors = 1;
+  double clock_hz = 0;
+  size_t cache_bytes = 0;  // Of the last level.
+  int shapes = 0;          // Rows in the library's table of tile shapes.
 };
 
-/// Failures are thrown as std::runtime_error.
+/// All work goes in order through one queue. Failures are thrown as std::runtime_error.
 class device {
  public:
   device() = default;
@@ -56,20 +55,29 @@ class device {
 
   /// Unlike the other calls, these two work without a GPU.
   virtual bool is_model() const = 0;
-  virtual bool has_kernels(element type) const = 0;
+  virtual bool has_kernels(const problem& p) const = 0;
 
   virtual device_info open() = 0;
 
-  virtual device_buffer allocate(size_t bytes) = 0;
-  virtual void upload(void* to, const std::vector<std::byte>& from) = 0;
-  virtual void download(std::vector<std::byte>& to, const void* from) = 0;
+  virtual buffer allocate(size_t bytes) = 0;
+  /// Host memory that the device copies to at full speed.
+  virtual buffer allocate_on_host(size_t bytes) = 0;
+  /// Either side may be on the host. Returns when the copy is done.
+  virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  virtual void fill(void* to, std::byte value, size_t bytes) = 0;
 
   virtual launcher wavemma_gemm(const gemm_call& call) = 0;
-  /// Empty if the vendor has no such GEMM. As in every BLAS it works in place, reading C from D.
+  /// If the vendor has no such GEMM, this is empty or throws `refused_call` when it is run. As in
+  /// every BLAS it works in place, reading C from D.
   virtual launcher blas_gemm(const gemm_call& call) = 0;
+
+  /// Records what `work` enqueues as a graph, and returns what replays it. The model has none.
+  virtual launcher capture(const launcher& work) = 0;
 
   /// Runs `launches` back to back, waits, and returns the milliseconds that each took.
   virtual std::vector<double> time(const std::vector<launcher>& launches) = 0;
+  /// The same by the host's clock, with a wait after each.
+  virtual std::vector<double> time_with_waits(const std::vector<launcher>& launches) = 0;
 };
 
 }  // namespace wavemma::bench

@@ -1,13 +1,10 @@
-// Validates and times one problem on a device.
+// Validates and times one problem on a device: as the library would run it, or in many tilings.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "device.hpp"
-#include "options.hpp"
-#include "progress.hpp"
-#include "reference.hpp"
+#include "stopwatch.hpp"
 
 namespace wavemma::bench {
 
@@ -16,47 +13,45 @@ struct measurement {
   std::optional<double> median_ms;  // Only a right result has a time.
 };
 
-struct row {
-  problem task;
-  gemm_layout layout;
-  measurement ours;
-  std::optional<measurement> blas;
-  // NOLINTNEXTLINE(readability-redundant-member-init): it lets an initializer leave this out.
-  std::optional<tiling> tiles{};  // Only when tuning.
+/// What a row of --tune stands for.
+enum class trial : uint8_t {
+  planned,  // The library's own choice, as in every row without --tune.
+  best,     // Faster than that by more than noise. It directly follows that row.
+  other
 };
 
-/// Throws if the device or the host has too little memory for `p`.
-void require_memory(const problem& p, const device_info& device, double host_bytes);
+struct row {
+  problem task;
+  timing method = timing::events;
+  bool cold = false;
+  measurement ours;
+  std::optional<measurement> blas;
+  trial kind = trial::planned;
+  tiling tiles;
+};
 
-double median(std::vector<double> values);
-
-/// Holds a problem's data and reference, which all its layouts share.
-class workload {
+class examiner {
  public:
-  workload(device& gpu, const problem& p, const options& settings, progress& status);
-  workload(const workload&) = delete;
-  workload(workload&&) = delete;
-  workload& operator=(const workload&) = delete;
-  workload& operator=(workload&&) = delete;
-  ~workload() = default;
+  examiner(device& gpu, workload& work, const options& settings, progress& status)
+      : gpu_(&gpu), work_(&work), settings_(&settings), progress_(&status) {}
 
-  row measure(gemm_layout layout);
-  /// A row for each band of each shape that the device takes.
-  std::vector<row> tune(gemm_layout layout);
+  row measure();
+  /// The library's own choice, and then a row for each tiling that was tried.
+  std::vector<row> tune(int shapes);
 
  private:
-  gemm_call upload(gemm_layout layout);
-  std::vector<std::byte> poisoned_output() const;
-  verdict validate(const launcher& gemm, gemm_layout layout, bool d_holds_c = false);
-  std::vector<double> time_in_turns(const std::vector<launcher>& gemms);
+  gemm_call call(size_t copy, tiling tiles) const;
+  contender ours(tiling tiles) const;
+  row validated(tiling tiles);
+  std::optional<measurement> validated_blas();
+  stopwatch make_stopwatch();
+  void time_beside_blas(stopwatch& clock, std::vector<row>& rows);
+  void screen(stopwatch& clock, const std::vector<tiling>& tilings, std::vector<row>& tried);
 
-  device& gpu_;
-  problem problem_;
-  const options& settings_;
-  progress& progress_;
-  device_buffer a_, b_, c_, d_;
-  operands inputs_;
-  reference reference_;
+  device* gpu_;
+  workload* work_;
+  const options* settings_;
+  progress* progress_;
 };
 
 }  // namespace wavemma::bench

@@ -1,12 +1,14 @@
 #include "options.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <wavemma/version.hpp>
 
 #include "common/words.hpp"
+#include "suite.hpp"
 
 namespace wavemma::bench {
 namespace {
@@ -41,6 +43,21 @@ element parse_type(const std::string& text) {
     if (info(type).format == meant) return type;
   }
   refuse("--type", text, "unknown type; choose from " + type_names());
+}
+
+element parse_output(const std::string& text, element type, bool suite) {
+  const element accumulator = accumulator_of(type);
+  if (text.empty()) return suite && info(type).bytes == 2 ? type : accumulator;
+
+  const detail::format meant = clean(text) == "same" ? info(type).format : tools::to_format(text);
+  std::vector outputs{accumulator};
+  if (accumulator == element::f32) outputs.insert(outputs.end(), {element::f16, element::bf16});
+  std::string names;
+  for (const element output : outputs) {
+    if (info(output).format == meant) return output;
+    names.append(names.empty() ? "" : ", ").append(name(output));
+  }
+  refuse("--output-type", text, "for " + std::string(name(type)) + ", choose from " + names);
 }
 
 std::vector<gemm_layout> parse_layouts(const std::string& text) {
@@ -83,44 +100,167 @@ double parse_scalar(const std::string& flag, const std::string& text, element ty
   return round_to(accumulator, *value);
 }
 
+timing parse_timing(const std::string& text, bool model) {
+  for (const timing method : {timing::automatic, timing::events, timing::graph, timing::wait}) {
+    if (clean(text) != name(method)) continue;
+    if (model && method == timing::graph) refuse("--timing", text, "the CPU model has no graphs");
+    return method;
+  }
+  refuse("--timing", text, "expected auto, events, graph or wait");
+}
+
+std::string family_list() {
+  std::string names = "all";
+  for (const std::string_view family : family_names) names.append(", ").append(family);
+  return names;
+}
+
+/// The flags that choose the problems, as they were typed.
+struct choices {
+  words sizes, families;
+  words types{"f16"}, layouts{"rcr"}, batches{"1"};
+  std::string output, lda, ldb, ldd, random;
+  std::string alpha = "1", beta = "0";
+};
+
+std::vector<problem> products_of_suite(const choices& typed, uint64_t seed) {
+  words wanted;
+  for (const auto& text : typed.families) {
+    wanted.push_back(clean(text));
+    if (wanted.back() != "all" &&
+        std::count(family_names.begin(), family_names.end(), wanted.back()) == 0) {
+      refuse("--suite", text, "unknown family; choose from " + family_list());
+    }
+  }
+  std::vector<problem> result;
+  for (const std::string_view family : family_names) {
+    const auto selects = [&](const std::string& word) { return word == "all" || word == family; };
+    if (std::none_of(wanted.begin(), wanted.end(), selects)) continue;
+    const std::vector<problem> products =
+        typed.random.empty()
+            ? suite_products(family)
+            : random_products(family, parse_whole("--random", typed.random, 1, 10'000), seed);
+    result.insert(result.end(), products.begin(), products.end());
+  }
+  return result;
+}
+
+int parse_ld(const std::string& flag, const std::string& text, const problem& p,
+             const matrix_layout& packed) {
+  if (text.empty()) return 0;
+  const int ld = parse_whole(flag, text, 1, max_extent);
+  if (static_cast<size_t>(ld) < packed.length) {
+    refuse(flag, text,
+           to_string(p.size) + ' ' + to_string(p.layout) + " needs at least " +
+               std::to_string(packed.length));
+  }
+  return ld;
+}
+
+std::vector<problem> products_of_sizes(const choices& typed) {
+  std::vector<gemm_layout> layouts;
+  for (const auto& text : typed.layouts) {
+    for (const gemm_layout layout : parse_layouts(text)) layouts.push_back(layout);
+  }
+  std::vector<problem> result;
+  for (const auto& size : typed.sizes) {
+    const auto [m, n, k] = tools::parse_extents("--size", size, max_extent);
+    for (const auto& batch : typed.batches) {
+      for (const gemm_layout layout : layouts) {
+        problem p;
+        p.size = {m, n, k};
+        p.layout = layout;
+        p.batch = parse_whole("--batch", batch, 1, max_extent);
+        p.lda = parse_ld("--lda", typed.lda, p, p.a());
+        p.ldb = parse_ld("--ldb", typed.ldb, p, p.b());
+        p.ldd = parse_ld("--ldd", typed.ldd, p, p.d());
+        result.push_back(p);
+      }
+    }
+  }
+  return result;
+}
+
+std::vector<problem> parse_problems(const choices& typed, uint64_t seed) {
+  const bool suite = !typed.families.empty();
+  const auto products = suite ? products_of_suite(typed, seed) : products_of_sizes(typed);
+  std::vector<problem> result;
+  for (const auto& text : typed.types) {
+    for (problem p : products) {
+      p.type = parse_type(text);
+      p.output = parse_output(typed.output, p.type, suite);
+      p.alpha = parse_scalar("--alpha", typed.alpha, p.type, p.size.k);
+      p.beta = parse_scalar("--beta", typed.beta, p.type, 1);
+      result.push_back(p);
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 std::optional<options> parse_options(int argc, const char* const* argv, bool model,
                                      std::ostream& out) {
-  words sizes = model ? words{"64x64x64", "255x257x253", "256x256x256"}
+  choices typed;
+  typed.sizes = model ? words{"64x64x64", "255x257x253", "256x256x256"}
                       : words{"1024x1024x1024", "2048x2048x2048", "4096x4096x4096",
                               "4095x4097x4093", "8192x8192x8192"};
-  words types{"f16"};
-  words layouts{"rcr"};
-  std::string alpha = "1";
-  std::string beta = "0";
   std::string warmup = model ? "0" : "10";
   std::string iterations = model ? "3" : "50";
   std::string seed = "1";
+  std::string method = "auto";
   options result;
 
   CLI::App app{"Validates and times D = alpha * A * B + beta * C.", "wavemma-bench"};
-  app.footer("The first three options may repeat, or take a list with commas.");
+  app.footer(
+      "--size, --type, --layout, --batch and --suite may repeat, or take a list with commas.");
   app.set_version_flag("--version", "wavemma-bench " WAVEMMA_VERSION_STRING, "Print the version");
   const auto add = [&](const char* flag, auto& value, const char* kind, const std::string& help) {
     return app.add_option(flag, value, help)->type_name(kind)->capture_default_str();
   };
-  add("--size", sizes, "MxNxK", "A is MxK and B is KxN")->delimiter(',');
-  add("--type", types, "TYPE", "Of A and B: " + type_names())->delimiter(',');
-  add("--layout", layouts, "ABD", "r (row-major) or c for each of A, B, D; NN, NT, TN, TT; all")
-      ->delimiter(',');
-  add("--alpha", alpha, "NUMBER", "Scales A * B");
-  add("--beta", beta, "NUMBER", "Scales C");
+  // For those where an empty value would pass for none.
+  const auto add_optional = [&](const char* flag, std::string& value, const char* kind,
+                                const std::string& help) {
+    return add(flag, value, kind, help)->check([](const std::string& text) {
+      return std::string(text.empty() ? "expected a value" : "");
+    });
+  };
+  const std::array of_sizes{
+      add("--size", typed.sizes, "MxNxK", "A is MxK and B is KxN")->delimiter(','),
+      add("--layout", typed.layouts, "ABD",
+          "r (row-major) or c for each of A, B, D; NN, NT, TN, TT; all")
+          ->delimiter(','),
+      add("--batch", typed.batches, "COUNT", "Products in each call")->delimiter(','),
+      add_optional("--lda", typed.lda, "COUNT", "A's leading dimension; tightly packed by default"),
+      add_optional("--ldb", typed.ldb, "COUNT", "B's"),
+      add_optional("--ldd,--ldc", typed.ldd, "COUNT", "C's and D's")};
+  auto* const suite =
+      app.add_option("--suite", typed.families,
+                     "Products of real models, in bf16 with cold weights: " + family_list())
+          ->type_name("FAMILY")
+          ->delimiter(',')
+          ->expected(0, -1);
+  for (auto* const option : of_sizes) suite->excludes(option);
+  add_optional("--random", typed.random, "COUNT", "Draw this many of each family by --seed instead")
+      ->needs(suite);
+  add("--type", typed.types, "TYPE", "Of A and B: " + type_names())->delimiter(',');
+  add_optional("--output-type", typed.output, "TYPE",
+               "Of C and D: f16, bf16 or same; the accumulator's by default");
+  add("--alpha", typed.alpha, "NUMBER", "Scales A * B");
+  add("--beta", typed.beta, "NUMBER", "Scales C");
+  add("--timing", method, "HOW",
+      "auto, events, graph, or wait: a default call and a wait after it");
+  app.add_flag("--cold,!--warm", result.cold, "Keep B out of the cache, or let it stay");
   add("--warmup", warmup, "COUNT", "Untimed runs");
   add("--iterations", iterations, "COUNT", "Timed runs, of which the median is shown");
-  add("--seed", seed, "NUMBER", "Of the random data");
-  app.add_flag("--tune", result.tune,
-               "Try each tile shape and band, and print the best as tunings");
+  add("--seed", seed, "NUMBER", "Of the random data and sizes");
+  app.add_flag("--tune", result.tune, "Try tile shapes, splits and bands, and print the winners");
+  app.add_flag("--list", result.list, "Print the products, and run nothing");
   const auto add_file = [&](const char* flag, std::optional<std::string>& path, const char* help) {
     const auto take = [flag, &path](const std::string& text) {
       path = tools::parse_file_name(flag, text);
     };
-    app.add_option_function<std::string>(flag, take, help)->type_name("FILE");
+    app.add_option_function<std::string>(flag, take, help)->type_name("FILE")->excludes("--list");
   };
   add_file("--csv", result.csv, "Also write the results as CSV");
   add_file("--json", result.json, "Also write the results as JSON");
@@ -134,22 +274,18 @@ std::optional<options> parse_options(int argc, const char* const* argv, bool mod
     return std::nullopt;
   }
 
-  for (const auto& type_text : types) {
-    const element type = parse_type(type_text);
-    for (const auto& size_text : sizes) {
-      const auto [m, n, k] = tools::parse_extents("--size", size_text, max_extent);
-      result.problems.push_back({type,
-                                 {m, n, k},
-                                 parse_scalar("--alpha", alpha, type, k),
-                                 parse_scalar("--beta", beta, type, 1)});
-    }
+  if (suite->count() != 0) {
+    if (typed.families.empty() || typed.families == words{""}) typed.families = {"all"};
+    if (app.count("--type") == 0) typed.types = {"bf16"};
+    if (app.count("--cold") == 0) result.cold = true;
+    if (app.count("--warmup") == 0 && !model) warmup = "3";
+    if (app.count("--iterations") == 0 && !model) iterations = "20";
   }
-  for (const auto& text : layouts) {
-    for (const gemm_layout layout : parse_layouts(text)) result.layouts.push_back(layout);
-  }
+  result.method = parse_timing(method, model);
   result.warmup = parse_whole("--warmup", warmup, 0, max_repeats);
   result.iterations = parse_whole("--iterations", iterations, 1, max_repeats);
   result.seed = parse_whole<uint64_t>("--seed", seed, 0, std::numeric_limits<uint64_t>::max());
+  result.problems = parse_problems(typed, result.seed);
   return result;
 }
 

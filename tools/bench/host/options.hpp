@@ -1,6 +1,7 @@
 // The command line.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <ostream>
@@ -11,9 +12,23 @@
 
 namespace wavemma::bench {
 
+enum class timing : uint8_t {
+  automatic,  // Graphs for short kernels, and else events.
+  events,     // Each launch between two events.
+  graph,      // Replays of a graph of many launches.
+  wait        // The host's clock around a call with no workspace, and a wait after it.
+};
+
+inline std::string_view name(timing method) {
+  constexpr std::array<std::string_view, 4> names{"auto", "events", "graph", "wait"};
+  return names.at(static_cast<size_t>(method));
+}
+
 struct options {
-  std::vector<problem> problems;  // Every type at every size.
-  std::vector<gemm_layout> layouts;
+  std::vector<problem> problems;
+  timing method = timing::automatic;
+  bool cold = false;
+  bool list = false;
   int warmup = 0;
   int iterations = 0;
   uint64_t seed = 0;

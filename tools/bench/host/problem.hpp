@@ -1,7 +1,8 @@
-// What one row of the benchmark computes: D = alpha * A * B + beta * C.
+// What one row of the benchmark computes: D = alpha * A * B + beta * C, for a batch of matrices.
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "element.hpp"
 
@@ -9,7 +10,7 @@ namespace wavemma::bench {
 
 /// A is m x k, B is k x n, and C and D are m x n.
 struct gemm_size {
-  int m, n, k;
+  int m = 1, n = 1, k = 1;
 };
 
 enum class order : char { rows = 'r', cols = 'c' };
@@ -18,21 +19,67 @@ constexpr order flipped(order o) { return o == order::rows ? order::cols : order
 
 /// C shares D's order.
 struct gemm_layout {
-  order a, b, d;
+  order a = order::rows, b = order::cols, d = order::rows;
 };
 
 /// As in gemm_options. The defaults leave the choice to the library.
 struct tiling {
   int shape = -1;
   int band = 0;
+  int splits = 0;
 };
 
-/// All that decides the values of D, which the layout does not.
-struct problem {
-  element type;
-  gemm_size size;
-  double alpha, beta;  // Exact in the accumulator's type.
+/// Where a batch of matrices lies in memory, in elements. A line is a row, or a column if `storage`
+/// is by columns. Each matrix follows the last line of the one before.
+struct matrix_layout {
+  order storage;
+  size_t lines, length, ld, batch;
+
+  /// An `ld` of 0 packs the lines tightly.
+  static matrix_layout of(order storage, size_t rows, size_t cols, size_t ld, size_t batch) {
+    const size_t length = storage == order::rows ? cols : rows;
+    return {storage, storage == order::rows ? rows : cols, length, ld == 0 ? length : ld, batch};
+  }
+
+  size_t stride() const { return lines * ld; }
+  size_t elements() const { return batch * stride(); }
+  size_t offset(size_t matrix, size_t row, size_t col) const {
+    return matrix * stride() + (storage == order::rows ? row * ld + col : col * ld + row);
+  }
 };
+
+struct problem {
+  element type = element::f16;
+  element output = element::f32;  // Of C and D.
+  gemm_size size;
+  gemm_layout layout;
+  int batch = 1;
+  int lda = 0, ldb = 0, ldd = 0;  // 0 packs tightly.
+  double alpha = 1, beta = 0;     // Exact in the accumulator's type.
+  std::string family, name;       // Only in the suite.
+
+  matrix_layout a() const { return matrix_layout::of(layout.a, size.m, size.k, lda, batch); }
+  matrix_layout b() const { return matrix_layout::of(layout.b, size.k, size.n, ldb, batch); }
+  matrix_layout d() const { return matrix_layout::of(layout.d, size.m, size.n, ldd, batch); }
+
+  double operations() const { return 2.0 * size.m * size.n * size.k * batch; }
+};
+
+/// The same work with a row-major D: a column-major one is the row-major B^T * A^T.
+inline problem with_row_major_d(problem p) {
+  if (p.layout.d == order::rows) return p;
+  std::swap(p.size.m, p.size.n);
+  std::swap(p.lda, p.ldb);
+  p.layout = {flipped(p.layout.b), flipped(p.layout.a), order::rows};
+  return p;
+}
+
+/// The word of WAVEMMA_BENCH_TYPES that builds the kernels for `p`, such as bf16-bf16-rc.
+inline std::string kernel_name(const problem& p) {
+  const gemm_layout layout = with_row_major_d(p).layout;
+  return std::string(name(p.type)) + '-' + std::string(name(p.output)) + '-' +
+         static_cast<char>(layout.a) + static_cast<char>(layout.b);
+}
 
 inline std::string to_string(gemm_size size) {
   return std::to_string(size.m) + 'x' + std::to_string(size.n) + 'x' + std::to_string(size.k);
@@ -43,11 +90,13 @@ inline std::string to_string(gemm_layout layout) {
 }
 
 inline std::string to_string(tiling tiles) {
-  return "shape " + std::to_string(tiles.shape) + ", band " + std::to_string(tiles.band);
+  return "shape " + std::to_string(tiles.shape) + ", band " + std::to_string(tiles.band) +
+         ", splits " + std::to_string(tiles.splits);
 }
 
 inline std::string to_string(const problem& p) {
-  return std::string(name(p.type)) + ' ' + to_string(p.size);
+  return std::string(name(p.type)) + ' ' + to_string(p.size) + ' ' + to_string(p.layout) +
+         (p.batch == 1 ? "" : " batch " + std::to_string(p.batch));
 }
 
 }  // namespace wavemma::bench

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <new>
+#include <set>
 #include <stdexcept>
 
 #include "interruption.hpp"
@@ -17,49 +18,56 @@ double host_memory() {
 
 void announce_failures(const row& r, const device_info& device, progress& status) {
   if (!r.ours.validation.passed()) {
-    status.announce("  FAIL: " + (r.tiles ? to_string(*r.tiles) + ": " : "") +
+    status.announce("  FAIL: " + (r.kind == trial::planned ? "" : to_string(r.tiles) + ": ") +
                     r.ours.validation.failure);
   }
-  if (r.blas && !r.blas->validation.passed()) {
+  if (r.kind == trial::planned && r.blas && !r.blas->validation.passed()) {
     status.announce("  " + device.blas + " is wrong: " + r.blas->validation.failure);
   }
 }
 
 int measure_all(const options& settings, device& gpu, const device_info& device, logbook& log,
                 std::ostream& err) {
-  const std::string total = std::to_string(settings.problems.size() * settings.layouts.size());
+  arena memory(gpu, device, settings, host_memory());
+  const std::string total = std::to_string(settings.problems.size());
   progress status(err);
   size_t started = 0;
   int outcome = all_passed;
   for (const problem& p : settings.problems) {
-    std::optional<workload> work;
-    for (const gemm_layout layout : settings.layouts) {
-      status.announce('[' + std::to_string(++started) + '/' + total + "] " + to_string(p) + ' ' +
-                      to_string(layout));
-      if (!work) work.emplace(gpu, p, settings, status);
-      const auto rows = settings.tune ? work->tune(layout) : std::vector{work->measure(layout)};
-      log.add(rows);
-      for (const row& r : rows) {
-        announce_failures(r, device, status);
-        if (!r.ours.validation.passed()) outcome = wrong_result;
-      }
+    status.announce('[' + std::to_string(++started) + '/' + total + "] " + to_string(p));
+    workload work(memory, p);
+    examiner judge(gpu, work, settings, status);
+    const auto rows = settings.tune ? judge.tune(device.shapes) : std::vector{judge.measure()};
+    log.add(rows);
+    for (const row& r : rows) {
+      announce_failures(r, device, status);
+      if (!r.ours.validation.passed()) outcome = wrong_result;
     }
   }
   return outcome;
 }
 
-int benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
-  logbook log(settings, out, err);
+void require_kernels(const options& settings, const device& gpu) {
+  std::set<std::string> missing;
   for (const problem& p : settings.problems) {
-    if (!gpu.has_kernels(p.type)) {
-      throw std::invalid_argument("this build leaves out " + std::string(name(p.type)) +
-                                  ": add it to CMake's WAVEMMA_BENCH_TYPES");
-    }
+    if (!gpu.has_kernels(p)) missing.insert(kernel_name(p));
   }
-  device_info device = gpu.open();
-  if (settings.tune) device.blas.clear();
-  for (const problem& p : settings.problems) require_memory(p, device, host_memory());
+  if (missing.empty()) return;
+  std::string words;
+  for (const std::string& word : missing) words += (words.empty() ? "" : ";") + word;
+  throw std::invalid_argument("this build lacks kernels: add " + words +
+                              " to CMake's WAVEMMA_BENCH_TYPES");
+}
 
+int benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {
+  if (settings.list) {
+    out << to_list(settings.problems) << std::flush;
+    if (!out) throw std::runtime_error("cannot write to standard output");
+    return all_passed;
+  }
+  logbook log(settings, out, err);
+  require_kernels(settings, gpu);
+  const device_info device = gpu.open();
   log.begin(device);
   const on_interruption guard([&] { log.abandon(); });
   try {

@@ -1,7 +1,10 @@
 #include "reference.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <sstream>
@@ -9,156 +12,311 @@
 namespace wavemma::bench {
 namespace {
 
-constexpr size_t sampled_lines = 16;
-constexpr size_t sampled_block = 32;
+constexpr size_t whole_lines = 4;
+constexpr size_t sampled_block = 16;
+// A patch's operands stay in the cache while its sums advance by this much of K.
+constexpr size_t patch_side = 32;
+constexpr size_t patch_depth = 128;
 
-bool is_small(gemm_size size) {
-  const double elements = 1.0 * size.m * size.n;
-  return elements <= 0x1p22 && elements * size.k <= 0x1p30;
+bool is_small(const problem& p) {
+  const double elements = 1.0 * p.size.m * p.size.n * p.batch;
+  return elements <= 0x1p22 && elements * p.size.k <= 0x1p30;
 }
 
-// Whole rows and columns find what is wrong in every tile or along an edge, and one element in each
-// block finds a single wrong tile.
-std::vector<size_t> choose_samples(gemm_size size) {
-  const size_t m = size.m;
-  const size_t n = size.n;
-  std::vector<size_t> samples;
-  if (is_small(size)) {
-    samples.resize(m * n);
-    std::iota(samples.begin(), samples.end(), 0);
-    return samples;
-  }
+std::vector<size_t> all_of(size_t extent) {
+  std::vector<size_t> lines(extent);
+  std::iota(lines.begin(), lines.end(), 0);
+  return lines;
+}
 
-  uint64_t draws = 0;
-  const auto random = [&](size_t extent) { return random_bits(0, draws++) % extent; };
-  for (size_t i = 0; i < sampled_lines; ++i) {
-    const auto line = [&](size_t extent) { return i < 2 ? i * (extent - 1) : random(extent); };
-    const size_t row = line(m);
-    const size_t col = line(n);
-    for (size_t j = 0; j < n; ++j) samples.push_back(row * n + j);
-    for (size_t j = 0; j < m; ++j) samples.push_back(j * n + col);
+std::vector<size_t> one_in_each_block(size_t extent, uint64_t seed) {
+  std::vector<size_t> lines;
+  for (size_t first = 0; first < extent; first += sampled_block) {
+    lines.push_back(first + random_bits(seed, first) % std::min(sampled_block, extent - first));
   }
-  for (size_t top = 0; top < m; top += sampled_block) {
-    for (size_t left = 0; left < n; left += sampled_block) {
-      const size_t row = top + random(std::min(sampled_block, m - top));
-      samples.push_back(row * n + left + random(std::min(sampled_block, n - left)));
+  return lines;
+}
+
+std::vector<size_t> ends_and_a_few(size_t extent, uint64_t seed) {
+  if (extent <= whole_lines) return all_of(extent);
+  std::vector<size_t> lines{0, extent - 1};
+  for (uint64_t draw = 0; lines.size() < whole_lines; ++draw) {
+    const size_t line = random_bits(seed, draw) % extent;
+    if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
+  }
+  return lines;
+}
+
+/// What a problem's elements may be off by, in proportion to the terms that make them.
+class tolerance {
+ public:
+  tolerance(const problem& p, rounding allowed) {
+    if (is_integer(p.type)) return;
+    const detail::format_info sum = describe(info(accumulator_of(p.type)).format);
+    const detail::format_info out = describe(info(p.output).format);
+    const double epsilon = std::ldexp(1.0, -sum.mantissa_bits);
+    const double root_k = std::sqrt(p.size.k);
+
+    // The worst case, K roundings of the whole magnitude, would hide a dropped product at K = 4096.
+    // But with random signs a partial sum is only about magnitude / sqrt(K), so even K errors that
+    // all point one way, as truncation's and RDNA3's do, grow with sqrt(K).
+    of_magnitude_ = epsilon * (2 * root_k + 4);
+    if (info(p.type).bytes == 1) {
+      // NVIDIA's fp8 instructions keep 14 bits of a sum, so GEMMs move it to f32 every 128 products
+      // or so. Past that length the errors are independent, and grow more slowly.
+      of_magnitude_ += 0x1p-13 * std::min(p.size.k, 64) / root_k;
+    }
+    of_added_ = 2 * epsilon;
+    least_ = std::ldexp(2.0, 1 - sum.bias);
+    const double step = std::ldexp(1.0, -out.mantissa_bits);
+    largest_ = std::ldexp(2 - step, out.bias);
+    if (p.output == accumulator_of(p.type)) return;
+
+    of_result_ = step / 2;
+    least_ += std::ldexp(step, 1 - out.bias);
+    if (allowed == rounding::partial_sums) {
+      of_result_ *= 8;
+      of_magnitude_ += 16 * step / root_k;
+      of_added_ += 4 * step;
     }
   }
-  std::sort(samples.begin(), samples.end());
-  samples.erase(std::unique(samples.begin(), samples.end()), samples.end());
-  return samples;
-}
 
-struct dot_product {
-  long double value;
-  double magnitude;  // The sum of |a| |b|.
+  double bound(double result, double magnitude, double added) const {
+    const double summed = of_magnitude_ * magnitude + of_added_ * added;
+    return summed + of_result_ * (std::abs(result) + summed) + least_;
+  }
+
+  /// Whether a right result may have become `value` by overflowing D's type.
+  bool overflows_to(double value, double result, double bound) const {
+    return std::isinf(value) && (value > 0 ? result : -result) + bound > largest_;
+  }
+
+ private:
+  double of_magnitude_ = 0, of_added_ = 0, of_result_ = 0, least_ = 0, largest_ = 0;
 };
 
-template <class Sum>
-dot_product dot(const double* a, const double* b, size_t k) {
-  Sum value = 0;
-  double magnitude = 0;
-#pragma omp simd reduction(+ : value, magnitude)
-  for (size_t i = 0; i < k; ++i) {
-    value += static_cast<Sum>(a[i]) * b[i];
-    magnitude += std::abs(a[i] * b[i]);
-  }
-  return {value, magnitude};
+/// The first element from `from` on with all the bits of `mask`, or `count`.
+template <class Word>
+size_t find_bits(const std::byte* data, size_t from, size_t count, Word mask) {
+  const auto has_mask = [&](size_t i) {
+    Word word = 0;
+    std::memcpy(&word, data + i * sizeof(Word), sizeof(Word));
+    return (word & mask) == mask;
+  };
+  // Nearly always there is none, and a loop with no exit is vectorized.
+  Word found = 0;
+#pragma omp simd reduction(| : found)
+  for (size_t i = from; i < count; ++i) found |= static_cast<Word>(has_mask(i));
+  if (found == 0) return count;
+  while (!has_mask(from)) ++from;
+  return from;
 }
 
-// The worst case, K roundings of the whole magnitude, would hide a dropped product at K = 4096.
-// But with random signs a partial sum is only about magnitude / sqrt(K), so even K errors that all
-// point one way, as truncation's do, grow with sqrt(K).
-double error_bound(const problem& p, double magnitude, double c) {
-  using f32 = std::numeric_limits<float>;
-  using f64 = std::numeric_limits<double>;
-  const bool wide = p.type == element::f64;
-  const double epsilon = wide ? f64::epsilon() : f32::epsilon();
-  const double root_k = std::sqrt(p.size.k);
-
-  double relative = epsilon * (2 * root_k + 4);
-  if (info(p.type).bytes == 1) {
-    // NVIDIA's fp8 instructions keep 14 bits of a sum, so GEMMs move it to f32 every 128 products
-    // or so. Past that length the errors are independent, and grow more slowly.
-    relative += 0x1p-13 * std::min(p.size.k, 64) / root_k;
+/// The first element from `from` on that is poison or not finite, or `count`.
+size_t find_suspect(element type, const std::byte* data, size_t from, size_t count) {
+  switch (type) {
+    case element::f16: return find_bits<uint16_t>(data, from, count, 0x7c00);
+    case element::bf16: return find_bits<uint16_t>(data, from, count, 0x7f80);
+    case element::f32: return find_bits<uint32_t>(data, from, count, 0x7f800000);
+    case element::f64: return find_bits<uint64_t>(data, from, count, 0x7ff0000000000000);
+    default: return find_bits<uint32_t>(data, from, count, 0xffffffff);
   }
-  return relative * std::abs(p.alpha) * magnitude + 2 * epsilon * std::abs(p.beta * c) +
-         2 * (wide ? f64::min() : f32::min());
+}
+
+/// The text that `look` returns for the lowest index that it has one for.
+template <class Look>
+std::string first_failure(size_t count, const Look& look) {
+  std::atomic<size_t> first = count;
+  std::string failure;
+#pragma omp parallel for schedule(static, 8)
+  for (size_t i = 0; i < count; ++i) {
+    if (i > first) continue;
+    const std::string found = look(i);
+    if (found.empty()) continue;
+#pragma omp critical
+    if (i < first) {
+      first = i;
+      failure = found;
+    }
+  }
+  return failure;
+}
+
+std::string place(const problem& p, size_t matrix, size_t row, size_t col) {
+  return "D(" + std::to_string(row) + ", " + std::to_string(col) + ')' +
+         (p.batch == 1 ? "" : " of matrix " + std::to_string(matrix));
 }
 
 }  // namespace
 
-reference::reference(const problem& p, const operands& inputs)
-    : problem_(p), inputs_(&inputs), samples_(choose_samples(p.size)), expected_(samples_.size()) {
-#pragma omp parallel for
-  for (size_t i = 0; i < samples_.size(); ++i) expected_[i] = expect(samples_[i]);
-}
-
-reference::expectation reference::expect(size_t index) const {
-  const problem& p = problem_;
-  const double* a = inputs_->a.row(index / p.size.n);
-  const double* b = inputs_->b_transposed.row(index % p.size.n);
-  const double c = p.beta == 0 ? 0 : inputs_->c.values[index];
-
-  // A double holds any sum of byte products exactly, and is far finer than f32.
-  const dot_product sum =
-      p.type == element::f64 ? dot<long double>(a, b, p.size.k) : dot<double>(a, b, p.size.k);
-  if (is_integer(p.type)) {
-    // As in the library: the sum wraps at 32 bits, and the scaled result saturates.
-    using limits = std::numeric_limits<int32_t>;
-    const auto wrapped = static_cast<int32_t>(static_cast<int64_t>(sum.value));
-    const long double value =
-        static_cast<long double>(p.alpha) * wrapped + static_cast<long double>(p.beta) * c;
-    return {std::clamp<long double>(value, limits::min(), limits::max()), 0};
-  }
-  return {p.alpha * sum.value + static_cast<long double>(p.beta) * c,
-          error_bound(p, sum.magnitude, c)};
-}
-
-verdict reference::check(const std::vector<std::byte>& d, order storage) const {
+// Whole rows and columns find what is wrong in every tile or along an edge, and one element in each
+// block finds a single wrong tile.
+reference::reference(problem p, const operands& inputs) : problem_(std::move(p)), inputs_(&inputs) {
   const size_t m = problem_.size.m;
   const size_t n = problem_.size.n;
-  const element_info& type = info(accumulator_of(problem_.type));
-  const bool by_rows = storage == order::rows;
-  verdict result;
-
-  const auto actual = [&](size_t at) { return type.decode(&d[at * type.bytes]); };
-  const auto matches = [&](size_t index, const expectation& expected) {
-    const double value = actual(by_rows ? index : index % n * m + index / n);
-    const auto error = static_cast<double>(std::abs(value - expected.value));
-    if (error <= expected.bound) {
-      if (error > 0) result.worst_error = std::max(result.worst_error, error / expected.bound);
-      return true;
+  const size_t batch = problem_.batch;
+  if (is_small(problem_)) {
+    for (size_t i = 0; i < batch; ++i) add_patches(i, all_of(m), all_of(n));
+  } else {
+    for (const size_t i : ends_and_a_few(batch, 0)) {
+      add_patches(i, ends_and_a_few(m, 2 * i), all_of(n));
+      add_patches(i, all_of(m), ends_and_a_few(n, 2 * i + 1));
     }
-    std::ostringstream text;
-    text.precision(problem_.type == element::f64 ? 17 : 10);
-    text << "D(" << index / n << ", " << index % n << ") is " << value << ", expected "
-         << expected.value << " within " << expected.bound;
-    result.failure = text.str();
-    return false;
-  };
-
-  for (size_t i = 0; i < samples_.size(); ++i) {
-    ++result.checked;
-    if (!matches(samples_[i], expected_[i])) return result;
+    for (size_t i = 0; i < batch; ++i) {
+      add_patches(i, one_in_each_block(m, 2 * i), one_in_each_block(n, 2 * i + 1));
+    }
   }
-  // Integer poison is also a possible result, so only the reference can tell.
-  const std::vector<std::byte> poison_bytes(type.bytes, poison);
-  const double poison_value = type.decode(poison_bytes.data());
-  for (size_t at = 0; at < m * n; ++at) {
-    if (const double value = actual(at); std::isfinite(value) && value != poison_value) continue;
-    const size_t index = by_rows ? at : at % m * n + at / m;
-    if (!matches(index, expect(index))) break;
+#pragma omp parallel for schedule(dynamic)
+  for (patch& part : patches_) compute(part);
+}
+
+void reference::add_patches(size_t matrix, const std::vector<size_t>& rows,
+                            const std::vector<size_t>& cols) {
+  const auto slice = [](const std::vector<size_t>& all, size_t first) {
+    return std::vector<size_t>(&all[first], all.data() + std::min(first + patch_side, all.size()));
+  };
+  for (size_t i = 0; i < rows.size(); i += patch_side) {
+    for (size_t j = 0; j < cols.size(); j += patch_side) {
+      patches_.push_back({matrix, slice(rows, i), slice(cols, j), {}});
+    }
+  }
+}
+
+template <class Sum>
+void reference::sum_up(patch& part) const {
+  const matrix_layout a = problem_.a();
+  const matrix_layout b = problem_.b();
+  const size_t k = problem_.size.k;
+  std::array<std::array<double, patch_depth>, patch_side> columns;
+  std::array<double, patch_depth> row;
+  for (size_t first = 0; first < k; first += patch_depth) {
+    const size_t depth = std::min(patch_depth, k - first);
+    for (size_t j = 0; j < part.cols.size(); ++j) {
+      inputs_->b.gather(b.offset(part.matrix, first, part.cols[j]), b.offset(0, 1, 0), depth,
+                        columns[j].data());
+    }
+    auto expected = part.expected.begin();
+    for (const size_t i : part.rows) {
+      inputs_->a.gather(a.offset(part.matrix, i, first), a.offset(0, 0, 1), depth, row.data());
+      for (size_t j = 0; j < part.cols.size(); ++j, ++expected) {
+        const double* const x = row.data();
+        const double* const y = columns[j].data();
+        Sum value = 0;
+        double magnitude = 0;
+#pragma omp simd reduction(+ : value, magnitude)
+        for (size_t at = 0; at < depth; ++at) {
+          value += static_cast<Sum>(x[at]) * y[at];
+          magnitude += std::abs(x[at] * y[at]);
+        }
+        expected->value += value;
+        expected->magnitude += magnitude;
+      }
+    }
+  }
+}
+
+void reference::compute(patch& part) const {
+  const problem& p = problem_;
+  part.expected.resize(part.rows.size() * part.cols.size());
+  // A double holds a sum of byte products exactly, and is far finer than f32.
+  p.type == element::f64 ? sum_up<long double>(part) : sum_up<double>(part);
+
+  const matrix_layout d = p.d();
+  const bool integers = is_integer(p.type);
+  auto expected = part.expected.begin();
+  for (const size_t row : part.rows) {
+    for (const size_t col : part.cols) {
+      auto& [value, magnitude, added] = *expected++;
+      const double c = p.beta == 0 ? 0 : inputs_->c[d.offset(part.matrix, row, col)];
+      // As in the library, an integer sum wraps at 32 bits, and the scaled result saturates.
+      using limits = std::numeric_limits<int32_t>;
+      if (integers) value = static_cast<int32_t>(static_cast<int64_t>(value));
+      value = p.alpha * value + static_cast<long double>(p.beta) * c;
+      if (integers) value = std::clamp<long double>(value, limits::min(), limits::max());
+      magnitude *= std::abs(p.alpha);
+      added = std::abs(p.beta * c);
+    }
+  }
+}
+
+verdict reference::compare(const patch& part, const std::byte* d, rounding allowed) const {
+  const element_info& type = info(problem_.output);
+  const matrix_layout layout = problem_.d();
+  const tolerance limits(problem_, allowed);
+  verdict result;
+  for (const size_t row : part.rows) {
+    for (const size_t col : part.cols) {
+      const expectation& expected = part.expected[result.checked++];
+      const auto right = static_cast<double>(expected.value);
+      const double bound = limits.bound(right, expected.magnitude, expected.added);
+      const double value = type.decode(d + layout.offset(part.matrix, row, col) * type.bytes);
+      const auto error = static_cast<double>(std::abs(value - expected.value));
+      if (error <= bound) {
+        if (error > 0) result.worst_error = std::max(result.worst_error, error / bound);
+      } else if (!limits.overflows_to(value, right, bound)) {
+        std::ostringstream text;
+        text.precision(problem_.type == element::f64 ? 17 : 10);
+        text << place(problem_, part.matrix, row, col) << " is " << value << ", expected "
+             << expected.value << " within " << bound;
+        result.failure = text.str();
+        return result;
+      }
+    }
   }
   return result;
 }
 
-double reference::bytes(gemm_size size) {
-  const double m = size.m;
-  const double n = size.n;
-  const double blocks = std::ceil(m / sampled_block) * std::ceil(n / sampled_block);
-  const double drawn = is_small(size) ? m * n : sampled_lines * (m + n) + blocks;
-  return drawn * sizeof(size_t) + std::min(drawn, m * n) * sizeof(expectation);
+std::string reference::scan(size_t line, const std::byte* d, rounding allowed, bool held_c) const {
+  const matrix_layout layout = problem_.d();
+  const element type = problem_.output;
+  const size_t bytes = info(type).bytes;
+  const std::byte* const data = d + line * layout.ld * bytes;
+  const auto element_at = [&](size_t at) {
+    patch one{line / layout.lines, {line % layout.lines}, {at}, {}};
+    if (layout.storage == order::cols) std::swap(one.rows, one.cols);
+    return one;
+  };
+
+  // Integer poison and infinity are also possible results, so only the reference can tell.
+  for (size_t at = 0; (at = find_suspect(type, data, at, layout.length)) < layout.length; ++at) {
+    patch one = element_at(at);
+    compute(one);
+    if (const verdict result = compare(one, d, allowed); !result.passed()) return result.failure;
+  }
+  for (size_t at = layout.length * bytes; !held_c && at < layout.ld * bytes; ++at) {
+    if (data[at] == poison) continue;
+    const patch one = element_at(at / bytes);
+    return place(problem_, one.matrix, one.rows[0], one.cols[0]) +
+           " is past the edge, but was written";
+  }
+  return {};
+}
+
+verdict reference::check(const std::byte* d, rounding allowed, bool held_c) const {
+  std::vector<verdict> parts(patches_.size());
+  verdict result;
+  result.failure = first_failure(patches_.size(), [&](size_t i) {
+    parts[i] = compare(patches_[i], d, allowed);
+    return parts[i].failure;
+  });
+  for (const verdict& part : parts) {
+    result.checked += part.checked;
+    result.worst_error = std::max(result.worst_error, part.worst_error);
+    if (!part.passed()) return result;
+  }
+  const matrix_layout layout = problem_.d();
+  result.failure = first_failure(layout.batch * layout.lines,
+                                 [&](size_t line) { return scan(line, d, allowed, held_c); });
+  return result;
+}
+
+double reference::bytes(const problem& p) {
+  const double m = p.size.m;
+  const double n = p.size.n;
+  const double blocks = std::ceil(m / sampled_block) * std::ceil(n / sampled_block) * p.batch;
+  const double drawn = is_small(p) ? m * n * p.batch : whole_lines * whole_lines * (m + n) + blocks;
+  return drawn * (sizeof(expectation) + 2 * sizeof(size_t)) +
+         2.0 * p.batch * (sizeof(patch) + sizeof(verdict));
 }
 
 }  // namespace wavemma::bench

@@ -2,30 +2,32 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <sstream>
+
+#include "peak.hpp"
+#include "summary.hpp"
 
 namespace wavemma::bench {
 namespace {
 
 using json = nlohmann::ordered_json;
-using figure = std::optional<double>;
+using cells = std::vector<std::string>;
 
 // Fields may be added within a version. Removing one or changing its meaning needs the next.
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 const char* status(const measurement& m) { return m.validation.passed() ? "PASS" : "FAIL"; }
 
-// A time of zero means that the clock was too coarse.
-figure tflops(const problem& p, const std::optional<measurement>& m) {
-  if (!m || !m->median_ms || *m->median_ms <= 0) return std::nullopt;
-  return 2e-9 * p.size.m * p.size.n * p.size.k / *m->median_ms;
+figure share_of_peak(const device_info& device, const row& r) {
+  const figure speed = tflops(r.task, r.ours);
+  const figure peak = peak_tflops(device, r.task.type);
+  return speed && peak ? figure(*speed / *peak) : std::nullopt;
 }
 
-figure ratio(const row& r) {
-  const figure ours = tflops(r.task, r.ours);
-  const figure blas = tflops(r.task, r.blas);
-  return ours && blas ? figure(*ours / *blas) : std::nullopt;
+const char* label(trial kind) {
+  return kind == trial::planned ? "default" : kind == trial::best ? "best" : "other";
 }
 
 json or_null(figure value) { return value ? json(*value) : json(); }
@@ -34,13 +36,14 @@ json or_null(const std::string& text) { return text.empty() ? json() : json(text
 // Flat and complete in itself, so that it is also a line of the CSV.
 json record(const report& results, const row& r) {
   const verdict& validation = r.ours.validation;
+  const bool tuned = results.settings.tune;
   return {
       {"device", results.device.name},
       {"model", results.device.model},
       {"timed_on", results.device.model ? "cpu" : "gpu"},
       {"type", name(r.task.type)},
-      {"output_type", name(accumulator_of(r.task.type))},
-      {"layout", to_string(r.layout)},
+      {"output_type", name(r.task.output)},
+      {"layout", to_string(r.task.layout)},
       {"m", r.task.size.m},
       {"n", r.task.size.n},
       {"k", r.task.size.k},
@@ -60,8 +63,20 @@ json record(const report& results, const row& r) {
       {"blas_median_ms", r.blas ? or_null(r.blas->median_ms) : json()},
       {"blas_tflops", or_null(tflops(r.task, r.blas))},
       {"ratio", or_null(ratio(r))},
-      {"shape", r.tiles ? json(r.tiles->shape) : json()},
-      {"band", r.tiles ? json(r.tiles->band) : json()},
+      {"shape", tuned ? json(r.tiles.shape) : json()},
+      {"band", tuned ? json(r.tiles.band) : json()},
+      {"splits", tuned ? json(r.tiles.splits) : json()},
+      {"tuning", tuned ? json(label(r.kind)) : json()},
+      {"family", or_null(r.task.family)},
+      {"name", or_null(r.task.name)},
+      {"batch", r.task.batch},
+      {"lda", r.task.a().ld},
+      {"ldb", r.task.b().ld},
+      {"ldd", r.task.d().ld},
+      {"timing", r.method == timing::automatic ? json() : json(name(r.method))},
+      {"cold", r.cold},
+      {"peak_tflops", or_null(peak_tflops(results.device, r.task.type))},
+      {"share_of_peak", or_null(share_of_peak(results.device, r))},
   };
 }
 
@@ -88,56 +103,169 @@ std::string cell(figure value, int digits = 4) {
   return text.str();
 }
 
-std::string align(const std::vector<std::vector<std::string>>& lines, size_t left_aligned) {
+std::string align(const std::vector<cells>& lines, size_t left_aligned) {
   std::vector<size_t> widths(lines[0].size());
   for (const auto& line : lines) {
     for (size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
   }
-  std::ostringstream text;
+  std::string text;
   for (const auto& line : lines) {
     for (size_t i = 0; i < line.size(); ++i) {
-      text << (i == 0 ? "" : "  ") << (i < left_aligned ? std::left : std::right)
-           << std::setw(static_cast<int>(widths[i])) << line[i];
+      const std::string padding(widths[i] - line[i].size(), ' ');
+      text += (i == 0 ? "" : "  ") + (i < left_aligned ? line[i] + padding : padding + line[i]);
     }
-    text << '\n';
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
   }
-  return text.str();
+  return text;
+}
+
+/// Gathers a table column by column, so that a heading stands beside what makes its cells.
+template <class Item>
+class table {
+ public:
+  explicit table(std::vector<Item> items) : items_(std::move(items)), lines_(items_.size() + 1) {}
+
+  template <class Cell>
+  void add(const std::string& heading, const Cell& cell_of) {
+    lines_[0].push_back(heading);
+    for (size_t i = 0; i < items_.size(); ++i) lines_[i + 1].emplace_back(cell_of(items_[i]));
+  }
+
+  /// Leaves the column out if every cell is `usual`.
+  template <class Cell>
+  void add_unless(const std::string& usual, const std::string& heading, const Cell& cell_of) {
+    const auto differs = [&](const Item& item) { return cell_of(item) != usual; };
+    if (std::any_of(items_.begin(), items_.end(), differs)) add(heading, cell_of);
+  }
+
+  /// The columns so far are aligned to the left, and later ones to the right.
+  void end_words() { words_ = lines_[0].size(); }
+
+  std::string text() const { return align(lines_, words_); }
+
+ private:
+  std::vector<Item> items_;
+  std::vector<cells> lines_;
+  size_t words_ = 0;
+};
+
+void add_problem(table<row>& t) {
+  t.add_unless("", "family", [](const row& r) { return r.task.family; });
+  t.add("type", [](const row& r) { return name(r.task.type); });
+  t.add("C, D", [](const row& r) { return name(r.task.output); });
+  t.add("layout", [](const row& r) { return to_string(r.task.layout); });
+  t.add_unless("1", "batch", [](const row& r) { return std::to_string(r.task.batch); });
+  t.add("MxNxK", [](const row& r) { return to_string(r.task.size); });
+}
+
+std::string percent(figure share) { return share ? cell(100 * *share, 3) + '%' : "-"; }
+
+std::string rows_table(const report& results) {
+  const device_info& device = results.device;
+  const std::string clock = device.model ? "CPU " : "";
+  std::vector<row> shown;
+  std::copy_if(results.rows.begin(), results.rows.end(), std::back_inserter(shown),
+               [](const row& r) { return r.kind != trial::other || !r.ours.validation.passed(); });
+
+  table t(std::move(shown));
+  t.add("on", [&](const row& /*r*/) { return device.model ? "model" : "GPU"; });
+  add_problem(t);
+  t.add("check", [](const row& r) { return status(r.ours); });
+  t.end_words();
+  t.add(clock + "ms", [](const row& r) { return cell(r.ours.median_ms); });
+  t.add(clock + "TFLOP/s", [](const row& r) { return cell(tflops(r.task, r.ours)); });
+  t.add_unless("-", "of peak", [&](const row& r) { return percent(share_of_peak(device, r)); });
+  if (!device.blas.empty()) {
+    t.add(device.blas + " TFLOP/s", [](const row& r) {
+      return r.blas && !r.blas->validation.passed() ? "wrong" : cell(tflops(r.task, r.blas));
+    });
+    t.add("ratio", [](const row& r) { return cell(ratio(r), 3); });
+  }
+  if (results.settings.tune) {
+    for (const auto& column : {std::pair{"shape", &tiling::shape},
+                               {"band", &tiling::band},
+                               {"splits", &tiling::splits}}) {
+      t.add(column.first, [&](const row& r) {
+        return r.kind == trial::planned ? "-" : std::to_string(r.tiles.*column.second);
+      });
+    }
+  }
+  return t.text();
+}
+
+std::string summary_table(const report& results, bool tuned) {
+  const std::vector<summary> families = summarize(results.rows, tuned);
+  if (families.back().compared < 2) return "";
+  table t(families);
+  t.add("family", [](const summary& s) { return s.family; });
+  t.add("worst product", [](const summary& s) { return s.worst_product; });
+  t.end_words();
+  t.add("products", [](const summary& s) { return std::to_string(s.products); });
+  t.add_unless("0", "failed", [](const summary& s) { return std::to_string(s.failed); });
+  t.add_unless("0", "no ratio",
+               [](const summary& s) { return std::to_string(s.products - s.compared); });
+  t.add("worst", [](const summary& s) { return cell(s.worst_ratio, 3); });
+  t.add("geometric mean", [](const summary& s) { return cell(s.geometric_mean, 3); });
+  return "\nRatios to " + results.device.blas + (tuned ? ", with the best tilings" : "") + ":\n" +
+         t.text();
+}
+
+std::string notes(const report& results) {
+  std::string text;
+  if (results.device.model) text += "These times are this CPU's, and say nothing about any GPU.\n";
+  if (results.settings.method == timing::wait) {
+    text += "Each time is the host's, for a call with no workspace and a wait after it.\n";
+  }
+  if (results.settings.cold) {
+    const auto warm = std::count_if(results.rows.begin(), results.rows.end(), [](const row& r) {
+      return r.kind == trial::planned && !r.cold;
+    });
+    text +=
+        "The weights are cold" +
+        (warm == 0 ? "" : ", but for " + std::to_string(warm) + " too small to leave the cache") +
+        ".\n";
+  }
+  return text;
 }
 
 }  // namespace
 
-std::string to_table(const report& results) {
-  const device_info& device = results.device;
-  const std::string clock = device.model ? "CPU " : "";
-  std::vector<std::vector<std::string>> lines{
-      {"on", "type", "C, D", "layout", "MxNxK", "check", clock + "ms", clock + "TFLOP/s"}};
-  if (!device.blas.empty()) lines[0].insert(lines[0].end(), {device.blas + " TFLOP/s", "ratio"});
-  if (results.settings.tune) lines[0].insert(lines[0].end(), {"shape", "band"});
+std::string to_list(const std::vector<problem>& problems) {
+  std::vector<row> rows(problems.size());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].task = problems[i];
+  table t(std::move(rows));
+  add_problem(t);
+  t.add_unless("", "name", [](const row& r) { return r.task.name; });
+  t.end_words();
+  return t.text();
+}
 
-  for (const row& r : results.rows) {
-    lines.push_back({device.model ? "model" : "GPU", std::string(name(r.task.type)),
-                     std::string(name(accumulator_of(r.task.type))), to_string(r.layout),
-                     to_string(r.task.size), status(r.ours), cell(r.ours.median_ms),
-                     cell(tflops(r.task, r.ours))});
-    if (!device.blas.empty()) {
-      const bool wrong = r.blas && !r.blas->validation.passed();
-      lines.back().push_back(wrong ? "wrong" : cell(tflops(r.task, r.blas)));
-      lines.back().push_back(cell(ratio(r), 3));
-    }
-    if (r.tiles) {
-      lines.back().push_back(std::to_string(r.tiles->shape));
-      lines.back().push_back(std::to_string(r.tiles->band));
-    }
-  }
-  return "Device: " + device.name + '\n' +
-         (device.model ? "These times are this CPU's, and say nothing about any GPU.\n" : "") +
-         '\n' + align(lines, 6);
+std::string to_table(const report& results) {
+  return "Device: " + results.device.name + '\n' + notes(results) + '\n' + rows_table(results) +
+         summary_table(results, false) +
+         (results.settings.tune ? summary_table(results, true) : "");
 }
 
 std::string to_json(const report& results) {
   json records = json::array();
   for (const row& r : results.rows) records.push_back(record(results, r));
-  return json{{"format_version", format_version}, {"results", records}}.dump(2) + '\n';
+  json families = json::array();
+  for (const summary& s : summarize(results.rows, false)) {
+    families.push_back({{"family", s.family},
+                        {"products", s.products},
+                        {"failed", s.failed},
+                        {"compared", s.compared},
+                        {"geometric_mean", or_null(s.geometric_mean)},
+                        {"worst_ratio", or_null(s.worst_ratio)},
+                        {"worst_product", or_null(s.worst_product)}});
+  }
+  const bool complete = families.back().at("products") == results.settings.problems.size();
+  const json document{{"format_version", format_version},
+                      {"complete", complete},
+                      {"summary", families},
+                      {"results", records}};
+  return document.dump(2) + '\n';
 }
 
 std::string to_csv(const report& results) {

@@ -14,6 +14,9 @@ struct report {
   std::vector<row> rows;
 };
 
+/// The products alone, for --list.
+std::string to_list(const std::vector<problem>& problems);
+
 std::string to_table(const report& results);
 std::string to_json(const report& results);
 std::string to_csv(const report& results);
