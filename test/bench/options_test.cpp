@@ -107,6 +107,8 @@ TEST_F(command_line, bad_input_gets_one_line_that_names_it) {
   expect_refusal({"--size=4x5x6", "--lda=5"}, "4x5x6 rcr needs at least 6");
   expect_refusal({"--ldb", ""}, "--ldb");
   expect_refusal({"--type=i8", "--output-type=f16"}, "for i8, choose from i32");
+  expect_refusal({"--precision=half"}, "expected full or three_xf32");
+  expect_refusal({"--type=f32,xf32", "--precision=three_xf32"}, "needs --type f32");
   expect_refusal({"--suite=wide"}, "unknown family; choose from all, decode");
   expect_refusal({"--suite=thin", "--size=1x1x1"}, "excludes");
   expect_refusal({"--random=3"}, "requires --suite");

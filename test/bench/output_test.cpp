@@ -83,6 +83,19 @@ TEST_F(output, gives_the_share_of_peak_only_where_it_is_known) {
   EXPECT_EQ(peak("NVIDIA GeForce RTX 4090", "sm_89", 128, 2520, "f16"), 0);
 }
 
+TEST_F(output, marks_three_xf32_and_gives_it_a_third_of_the_peak) {
+  gpu.properties = {"NVIDIA A100", false, "", size_t{1} << 20, "sm_80", 108, 1410e6};
+  gpu.ours = [](const gemm_call& call) {
+    EXPECT_TRUE(call.three_xf32);
+    plain_gemm(call);
+  };
+  const json record =
+      records(all_passed, {"--size=2x2x2", "--type=f32", "--precision=three_xf32"})[0];
+  EXPECT_EQ(record.at("precision"), "three_xf32");
+  EXPECT_NEAR(record.at("peak_tflops"), 156.0 / 3, 0.1);
+  EXPECT_TRUE(has(out, "three_xf32"));
+}
+
 TEST_F(output, sends_progress_to_standard_error) {
   records(all_passed, {"--size=2x2x2,3x3x3"});
   EXPECT_TRUE(has(err, "[2/2] f16 3x3x3 rcr"));

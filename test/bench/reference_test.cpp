@@ -189,6 +189,31 @@ TEST(error_bound, refuses_sums_in_half_precision) {
     EXPECT_FALSE(check_truncated(element::f16, k, 11, 16, k).passed());
 }
 
+TEST(error_bound, takes_three_xf32_products_but_not_two) {
+  const auto cut = [](double x) {
+    const double unit = x == 0 ? 1 : std::ldexp(1.0, std::ilogb(x) - 10);
+    return std::trunc(x / unit) * unit;
+  };
+  constexpr int side = 32;
+  for (const int k : {1, 8, 512}) {
+    for (const int products : {2, 3}) {
+      trial_run t(element::f32, element::f32, {side, side, k});
+      t.p.three_xf32 = true;
+      for (int i = 0; i < side * side; ++i) {
+        double sum = 0;
+        for (int j = 0; j < k; ++j) {
+          const double a = t.in.a[t.p.a().offset(0, i / side, j)];
+          const double b = t.in.b[t.p.b().offset(0, j, i % side)];
+          sum += cut(a) * (cut(b) + cut(b - cut(b)));
+          if (products == 3) sum += cut(a - cut(a)) * cut(b);
+        }
+        write(element::f32, t.d.data(), i, sum);
+      }
+      EXPECT_EQ(t.check().passed(), products == 3) << k;
+    }
+  }
+}
+
 TEST(error_bound, refuses_f64_that_was_rounded_to_f32) {
   trial_run t(element::f64, element::f64, {1, 1, 4096});
   t.multiply(exact_sum);

@@ -8,11 +8,10 @@ namespace {
 
 class tuning : public bench_test {
  protected:
-  /// Makes a device that takes shapes 1 and 3 of its 5, in the time that `cost` gives.
+  /// Makes a device that takes only shapes 1 and 3, in the time that `cost` gives.
   int tune(std::vector<const char*> arguments, std::function<double(const gemm_call&)> cost) {
-    gpu.properties.shapes = 5;
     gpu.ours = [this, cost = std::move(cost)](const gemm_call& call) {
-      if (call.tiles.shape % 2 == 0) throw refused_call("not this shape");
+      if (call.tiles.shape % 2 == 0 || call.tiles.shape > 3) throw refused_call("not this shape");
       plain_gemm(call);
       gpu.our_ms = cost(call);
     };

@@ -12,7 +12,11 @@ target_link_libraries(wavemma_bench_host
   PUBLIC wavemma::wavemma
   PRIVATE wavemma_tools_common wavemma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
-set(WAVEMMA_BENCH_TYPES "f16;bf16-bf16" CACHE STRING
+set(usual "f16;f16-f16;bf16-bf16")
+if(WAVEMMA_BUILD_TESTS)
+  set(usual "f16-rc;i8-cr")
+endif()
+set(WAVEMMA_BENCH_TYPES "${usual}" CACHE STRING
   "The kernels of wavemma-bench, as TYPE[-OUTPUT][-LAYOUTS], such as i8;bf16-bf16-rc; or all")
 set(known f16 bf16 f32 xf32 f64 i8 u8 fp8 bf8 fp8_fnuz bf8_fnuz)
 string(TOLOWER "${WAVEMMA_BENCH_TYPES}" words)

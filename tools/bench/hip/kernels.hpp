@@ -28,6 +28,7 @@ hipError_t launch(const gemm_call& call, const gemm_resources& resources) {
   options.shape = call.tiles.shape;
   options.band = call.tiles.band;
   options.splits = call.tiles.splits;
+  if (call.three_xf32) return hipErrorNotSupported;
   return gemm(static_cast<accumulator_t<In>>(call.alpha),
               view<OrderA>(static_cast<const In*>(call.a_data), m, k, a),
               view<OrderB>(static_cast<const In*>(call.b_data), k, n, b),

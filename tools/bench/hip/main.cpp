@@ -1,8 +1,6 @@
 // Runs the benchmark on the device behind the HIP API: a GPU of either vendor, or the CPU model.
 #include <hip/hip_runtime.h>
 
-#include <wavemma/gemm.hpp>
-
 #include <chrono>
 #include <iostream>
 #include <stdexcept>
@@ -79,7 +77,6 @@ class hip_device final : public device {
     result.cache_bytes = properties.l2CacheSize;
     // HIP does not report the Infinity Cache behind AMD's L2. The largest has this size.
     if (!is_model() && result.architecture.rfind("gfx", 0) == 0) result.cache_bytes = 256 * mib;
-    result.shapes = detail::gemm_shape_count;
     size_t total_bytes = 0;
     check(hipMemGetInfo(&result.free_bytes, &total_bytes), "cannot query the GPU's memory");
     return result;

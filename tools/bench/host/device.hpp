@@ -40,7 +40,6 @@ struct device_info {
   int multiprocessors = 1;
   double clock_hz = 0;
   size_t cache_bytes = 0;  // Of the last level.
-  int shapes = 0;          // Rows in the library's table of tile shapes.
 };
 
 /// All work goes in order through one queue. Failures are thrown as std::runtime_error.

@@ -119,12 +119,13 @@ void examiner::screen(stopwatch& clock, const std::vector<tiling>& tilings,
   std::stable_sort(tried.begin(), tried.end(), faster);
 }
 
-std::vector<row> examiner::tune(int shapes) {
+std::vector<row> examiner::tune() {
   const row planned = validated({});
   if (!planned.ours.validation.passed()) return {planned};
   stopwatch clock = make_stopwatch();
 
   std::vector<row> tried;
+  constexpr int shapes = 64;  // The library refuses the numbers that it does not have.
   std::vector<tiling> each_shape(shapes);
   for (int i = 0; i < shapes; ++i) each_shape[i].shape = i;
   screen(clock, each_shape, tried);

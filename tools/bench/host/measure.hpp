@@ -37,7 +37,7 @@ class examiner {
 
   row measure();
   /// The library's own choice, and then a row for each tiling that was tried.
-  std::vector<row> tune(int shapes);
+  std::vector<row> tune();
 
  private:
   gemm_call call(size_t copy, tiling tiles) const;

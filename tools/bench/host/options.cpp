@@ -100,6 +100,13 @@ double parse_scalar(const std::string& flag, const std::string& text, element ty
   return round_to(accumulator, *value);
 }
 
+bool is_three_xf32(const std::string& text, element type) {
+  if (clean(text) == "full") return false;
+  if (clean(text) != "three_xf32") refuse("--precision", text, "expected full or three_xf32");
+  if (type != element::f32) refuse("--precision", text, "needs --type f32");
+  return true;
+}
+
 timing parse_timing(const std::string& text, bool model) {
   for (const timing method : {timing::automatic, timing::events, timing::graph, timing::wait}) {
     if (clean(text) != name(method)) continue;
@@ -120,7 +127,7 @@ struct choices {
   words sizes, families;
   words types{"f16"}, layouts{"rcr"}, batches{"1"};
   std::string output, lda, ldb, ldd, random;
-  std::string alpha = "1", beta = "0";
+  std::string alpha = "1", beta = "0", precision = "full";
 };
 
 std::vector<problem> products_of_suite(const choices& typed, uint64_t seed) {
@@ -189,6 +196,7 @@ std::vector<problem> parse_problems(const choices& typed, uint64_t seed) {
     for (problem p : products) {
       p.type = parse_type(text);
       p.output = parse_output(typed.output, p.type, suite);
+      p.three_xf32 = is_three_xf32(typed.precision, p.type);
       p.alpha = parse_scalar("--alpha", typed.alpha, p.type, p.size.k);
       p.beta = parse_scalar("--beta", typed.beta, p.type, 1);
       result.push_back(p);
@@ -246,6 +254,7 @@ std::optional<options> parse_options(int argc, const char* const* argv, bool mod
   add("--type", typed.types, "TYPE", "Of A and B: " + type_names())->delimiter(',');
   add_optional("--output-type", typed.output, "TYPE",
                "Of C and D: f16, bf16 or same; the accumulator's by default");
+  add("--precision", typed.precision, "HOW", "full, or three_xf32: f32 as three xf32 products");
   add("--alpha", typed.alpha, "NUMBER", "Scales A * B");
   add("--beta", typed.beta, "NUMBER", "Scales C");
   add("--timing", method, "HOW",

@@ -18,9 +18,9 @@ int units_in_multiprocessor(const device_info& device, detail::target gpu) {
 
 }  // namespace
 
-std::optional<double> peak_tflops(const device_info& device, element type) {
+std::optional<double> peak_tflops(const device_info& device, const problem& p) {
   const detail::target gpu = detail::parse_target(device.architecture.c_str());
-  const detail::formats wanted = detail::set_of(info(type).format);
+  const detail::formats wanted = detail::set_of(info(p.three_xf32 ? element::xf32 : p.type).format);
   int rate = 0;
   for (int i = 0; i < detail::instruction_count; ++i) {
     const detail::instruction& row = detail::instruction_table<>::rows[i];
@@ -30,7 +30,7 @@ std::optional<double> peak_tflops(const device_info& device, element type) {
     }
   }
   const double peak = 1e-12 * rate * units_in_multiprocessor(device, gpu) * device.multiprocessors *
-                      device.clock_hz;
+                      device.clock_hz / (p.three_xf32 ? 3 : 1);
   return peak > 0 && !device.model ? std::optional(peak) : std::nullopt;
 }
 

@@ -7,8 +7,8 @@
 
 namespace wavemma::bench {
 
-/// At the highest clock, with operands of `type`. Nothing if the GPU has no matrix instruction for
-/// that type, or if its rate is not known.
-std::optional<double> peak_tflops(const device_info& device, element type);
+/// At the highest clock, with the operands of `p`. Nothing if the GPU has no matrix instruction
+/// for their type, or if its rate is not known.
+std::optional<double> peak_tflops(const device_info& device, const problem& p);
 
 }  // namespace wavemma::bench

@@ -56,6 +56,7 @@ struct problem {
   int batch = 1;
   int lda = 0, ldb = 0, ldd = 0;  // 0 packs tightly.
   double alpha = 1, beta = 0;     // Exact in the accumulator's type.
+  bool three_xf32 = false;        // wavemma multiplies f32 as three xf32 products.
   std::string family, name;       // Only in the suite.
 
   matrix_layout a() const { return matrix_layout::of(layout.a, size.m, size.k, lda, batch); }
@@ -79,6 +80,10 @@ inline std::string kernel_name(const problem& p) {
   const gemm_layout layout = with_row_major_d(p).layout;
   return std::string(name(p.type)) + '-' + std::string(name(p.output)) + '-' +
          static_cast<char>(layout.a) + static_cast<char>(layout.b);
+}
+
+inline std::string_view precision_name(const problem& p) {
+  return p.three_xf32 ? "three_xf32" : "full";
 }
 
 inline std::string to_string(gemm_size size) {

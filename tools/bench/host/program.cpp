@@ -37,7 +37,7 @@ int measure_all(const options& settings, device& gpu, const device_info& device,
     status.announce('[' + std::to_string(++started) + '/' + total + "] " + to_string(p));
     workload work(memory, p);
     examiner judge(gpu, work, settings, status);
-    const auto rows = settings.tune ? judge.tune(device.shapes) : std::vector{judge.measure()};
+    const auto rows = settings.tune ? judge.tune() : std::vector{judge.measure()};
     log.add(rows);
     for (const row& r : rows) {
       announce_failures(r, device, status);

@@ -66,6 +66,8 @@ class tolerance {
       // or so. Past that length the errors are independent, and grow more slowly.
       of_magnitude_ += 0x1p-13 * std::min(p.size.k, 64) / root_k;
     }
+    // Two xf32 parts hold 22 of an operand's 24 bits, and the product of the low ones is left out.
+    if (p.three_xf32) of_magnitude_ += 0x1p-18;
     of_added_ = 2 * epsilon;
     least_ = std::ldexp(2.0, 1 - sum.bias);
     const double step = std::ldexp(1.0, -out.mantissa_bits);

@@ -22,7 +22,7 @@ const char* status(const measurement& m) { return m.validation.passed() ? "PASS"
 
 figure share_of_peak(const device_info& device, const row& r) {
   const figure speed = tflops(r.task, r.ours);
-  const figure peak = peak_tflops(device, r.task.type);
+  const figure peak = peak_tflops(device, r.task);
   return speed && peak ? figure(*speed / *peak) : std::nullopt;
 }
 
@@ -73,9 +73,10 @@ json record(const report& results, const row& r) {
       {"lda", r.task.a().ld},
       {"ldb", r.task.b().ld},
       {"ldd", r.task.d().ld},
+      {"precision", precision_name(r.task)},
       {"timing", r.method == timing::automatic ? json() : json(name(r.method))},
       {"cold", r.cold},
-      {"peak_tflops", or_null(peak_tflops(results.device, r.task.type))},
+      {"peak_tflops", or_null(peak_tflops(results.device, r.task))},
       {"share_of_peak", or_null(share_of_peak(results.device, r))},
   };
 }
@@ -157,6 +158,7 @@ void add_problem(table<row>& t) {
   t.add("layout", [](const row& r) { return to_string(r.task.layout); });
   t.add_unless("1", "batch", [](const row& r) { return std::to_string(r.task.batch); });
   t.add("MxNxK", [](const row& r) { return to_string(r.task.size); });
+  t.add_unless("full", "precision", [](const row& r) { return precision_name(r.task); });
 }
 
 std::string percent(figure share) { return share ? cell(100 * *share, 3) + '%' : "-"; }
