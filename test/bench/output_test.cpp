@@ -44,6 +44,15 @@ TEST_F(output, keeps_every_field_of_version_1) {
   for (const auto& [heading, value] : old_csv) EXPECT_EQ(new_csv.at(heading), value) << heading;
 }
 
+// wavemma-plot's tests read this fixture, so the two programs agree.
+TEST_F(output, keeps_every_field_of_version_2) {
+  records(all_passed, {"--size=5x7x11", "--type=i8", "--alpha=2", "--beta=-1"});
+  const json kept = json::parse(contents(fs::path(FIXTURES) / "version_2.json")).flatten();
+  const json written = json::parse(contents("out.json")).flatten();
+  for (const auto& field : kept.items())
+    EXPECT_EQ(written.at(field.key()), field.value()) << field.key();
+}
+
 TEST_F(output, marks_model_rows_everywhere) {
   records(all_passed, {"--size=2x2x2"});
   EXPECT_FALSE(has(out, "CPU"));

@@ -14,10 +14,11 @@ from xml.etree import ElementTree
 
 from cxx import ROOT, UserError
 from plot.chart import arrange
+from plot.families import arrange_by_family
 from plot.results import read
 
 FIXTURE = ROOT / "test/bench/fixtures/version_1.json"
-RECORD = json.loads(FIXTURE.read_text())["results"][0]
+RECORD = json.loads(FIXTURE.with_name("version_2.json").read_text())["results"][0]
 
 
 def record(size=(8, 8, 8), **fields):
@@ -25,7 +26,18 @@ def record(size=(8, 8, 8), **fields):
 
 
 def document(*records):
-    return json.dumps({"format_version": 1, "results": records})
+    return json.dumps({"format_version": 2, "results": records})
+
+
+def suite():
+    """The ratios are 1/8 and 2 for thin, and 4 for cubes, whose other products have none."""
+    return [
+        record((1, 8, 8), family="thin", tflops=1, blas_tflops=8),
+        record((2, 8, 8), family="thin", tflops=16, blas_tflops=8, layout="crr", batch=3),
+        record((8, 8, 8), family="cubes", tflops=4, blas_tflops=1),
+        record((9, 9, 9), family="cubes", tflops=4, blas_status=None),
+        record((7, 7, 7), family="cubes", status="FAIL"),
+    ]
 
 
 class InFolder(unittest.TestCase):
@@ -35,10 +47,10 @@ class InFolder(unittest.TestCase):
         self.addCleanup(os.chdir, Path.cwd())
         os.chdir(folder.name)
 
-    def chart(self, **files):
+    def chart(self, by=arrange, **files):
         for name, records in files.items():
             Path(name).write_text(document(*records))
-        return arrange([result for name in files for result in read(name)])
+        return by([result for name in files for result in read(name)])
 
     def plot(self, *arguments, python=()):
         command = [sys.executable, *python, ROOT / "tools/wavemma-plot", *arguments]
@@ -58,8 +70,15 @@ class Reading(InFolder):
             chart = arrange(read("a b.json"))
             self.assertEqual(chart.title, "wavemma::gemm: Fake GPU, i8, rcr, beta ≠ 0")
             self.assertEqual(chart.blas_names, ["fakeBLAS"])
-            self.assertEqual(chart.lines[0].ours, {(5, 7, 11): RECORD["tflops"]})
-            self.assertEqual(chart.lines[0].blas, {(5, 7, 11): RECORD["blas_tflops"]})
+            (old,) = json.loads(FIXTURE.read_text())["results"]
+            self.assertEqual(chart.lines[0].ours, {(5, 7, 11): old["tflops"]})
+            self.assertEqual(chart.lines[0].blas, {(5, 7, 11): old["blas_tflops"]})
+
+    def test_the_two_versions_can_be_compared(self):
+        results = [*read(str(FIXTURE)), *read(str(FIXTURE.with_name("version_2.json")))]
+        labels = [line.label[-14:] for line in arrange(results).lines]
+        self.assertEqual(labels, ["version_1.json", "version_2.json"])
+        self.assertEqual(arrange_by_family(results).families, ["other"])
 
     def test_malformed_files_are_refused_with_the_cause(self):
         for text, cause in [
@@ -69,11 +88,13 @@ class Reading(InFolder):
             ("[" * 100000, "not the JSON"),
             ("[]", "no format_version"),
             ('{"format_version": "1"}', 'format_version is "1"'),
-            ('{"format_version": 2, "rows": []}', "format_version 2.*newer"),
+            ('{"format_version": 3, "rows": []}', "format_version 3.*newer"),
             (document(), "no list of results"),
             (document(7), "result 1 is not an object"),
             (document(record(), {}), "result 2 has no 'device'"),
             (document(record(m=0)), "'m' is 0"),
+            (document(record(batch=None)), "'batch' is null"),
+            (document(record(family=3)), "'family' is 3"),
             (document(record(n=1.5)), "'n' is 1.5"),
             (document(record(k=True)), "'k' is true"),
             (document(record(tflops="fast")), "'tflops' is \"fast\""),
@@ -113,6 +134,34 @@ class Reading(InFolder):
             [line.label for line in chart.lines],
             ["Fake GPU, rcr", "Fake GPU, rrr", "X (CPU model), rcr"],
         )
+
+    def test_other_work_gets_another_line(self):
+        changes = {"output_type": "f16", "batch": 4, "timing": "wait", "precision": "three_xf32"}
+        chart = self.chart(a=[record(**{name: value}) for name, value in changes.items()])
+        self.assertEqual(
+            [line.label for line in chart.lines],
+            ["i8 to f16", "i8, batch 4", "i8, default call and wait", "i8, three xf32 products"],
+        )
+
+    def test_a_family_joins_its_layouts_and_batches(self):
+        chart = self.chart(arrange_by_family, a=suite())
+        self.assertEqual(chart.families, ["thin", "cubes", "all"])
+        (series,) = chart.series
+        self.assertEqual(series.ratios, {"thin": [1 / 8, 2], "cubes": [4], "all": [1 / 8, 2, 4]})
+        self.assertEqual(series.speeds["cubes"], [4, 4])
+        self.assertEqual(len(chart.left_out), 1)
+
+    def test_what_cannot_be_shown_by_family_is_refused(self):
+        with self.assertRaisesRegex(UserError, "21 families"):
+            self.chart(arrange_by_family, a=[record(family=str(i)) for i in range(21)])
+        with self.assertRaisesRegex(UserError, "no speed of wavemma's"):
+            self.chart(arrange_by_family, a=[record(status="FAIL")])
+
+    def test_a_briefly_timed_tiling_does_not_count(self):
+        trials = {"default": 2, "best": 3, "other": 9}
+        records = [record(shape=0, tuning=kind, tflops=t) for kind, t in trials.items()]
+        self.assertEqual(self.chart(a=records).lines[0].ours, {(8, 8, 8): 3})
+        self.assertEqual(self.chart(arrange_by_family, a=records).series[0].speeds["all"], [3])
 
     def test_files_are_joined_unless_they_repeat_a_size(self):
         (line,) = self.chart(a=[record()], b=[record((9.0, 9.0, 9.0))]).lines
@@ -185,6 +234,28 @@ class Drawing(InFolder):
     def test_a_sweep_keeps_its_cube(self):
         panels = self.panels(*(record((m, 8, 8), tflops=m, blas_status=None) for m in (16, 8, 4)))
         self.assertEqual(panels, [("M x N x K", "TFLOP/s", [[4, 8, 16]])])
+
+    def test_each_family_shows_its_geometric_mean(self):
+        from plot.family_drawing import draw_families
+
+        on_model = record(family="thin", model=True, tflops=7, blas_status=None)
+        figure = draw_families(self.chart(arrange_by_family, a=[*suite(), on_model]))
+        self.assertEqual(
+            {axes.get_ylabel(): [text.get_text() for text in axes.texts] for axes in figure.axes},
+            {
+                "Speed over fakeBLAS's": ["0.500", "4.00", "1.00"],
+                "TFLOP/s": ["4.00", "4.00", "4.00"],
+                "CPU TFLOP/s": ["7.00", "7.00"],
+            },
+        )
+
+    def test_a_suite_is_drawn_by_family_unless_size_is_asked_for(self):
+        from plot.program import main
+
+        Path("a").write_text(document(*suite()[:3]))
+        for flags, text in ([], "geometric mean"), (["--by", "size"], "M x N x K"):
+            self.assertEqual(main(["a", "-o", "a.svg", *flags]), 0)
+            self.assertIn(text, Path("a.svg").read_text())
 
     def test_names_stay_text(self):
         names = ["_first $x^$ <b>&.json", "second\x01 $a_b$.json"]

@@ -1,4 +1,4 @@
-"""Draws a chart with matplotlib.
+"""Draws speed against size with matplotlib.
 
 Cubes lie on an axis of their side. Other sizes, and all those of a sweep, each get a column in a
 second panel. The CPU model gets a row of panels apart from the GPUs.
@@ -6,42 +6,17 @@ second panel. The CPU model gets a row of panels apart from the GPUs.
 
 from __future__ import annotations
 
-import io
 import math
-from typing import Any
 
-import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
-from matplotlib.lines import Line2D
 
 from .chart import Chart, Line
+from .page import Style, add_captions, mark_model, style_of
 from .results import Size
 
-_SETTINGS = {
-    "text.parse_math": False,  # A $ in a name is a dollar sign.
-    "svg.fonttype": "none",  # Text stays text.
-    "svg.hashsalt": "wavemma",  # Equal results give an equal file.
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "grid.color": "0.9",
-    "legend.frameon": False,
-    "lines.markersize": 5,
-}
-_NO_DATE: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _BLAS = {"linestyle": "--", "linewidth": 1, "markersize": 8, "markerfacecolor": "none"}
-_MARKERS = "osD^vPXph*"
-_LEGEND_ROWS = 20
-
-Style = dict[str, Any]
-
-
-def _style(index: int) -> Style:
-    return {"color": f"C{index % 10}", "marker": _MARKERS[index // 10]}
 
 
 def _plot(axes: Axes, line: Line, style: Style, places: dict[Size, float]) -> None:
@@ -104,59 +79,34 @@ def _draw_row(cell: SubplotSpec, lines: list[tuple[Line, Style]]) -> None:
     row[0].yaxis.set_major_formatter("{x:g}")
     row[0].set_ylabel("TFLOP/s")
     if lines[0][0].model:
-        row[0].set_ylabel("CPU TFLOP/s")
-        row[0].set_title("CPU model: says nothing about any GPU", loc="left", color="firebrick")
+        mark_model(row[0])
 
 
 def _width_of(columns: int) -> float:
     return 0.4 + 0.75 * columns
 
 
-def _add_legend(figure: Figure, chart: Chart) -> None:
+def _legend(chart: Chart) -> list[tuple[str, Style]]:
     alone = len(chart.lines) == 1
-    keys = _style(0) if alone else {"color": "black", "marker": "o"}
+    keys = style_of(0) if alone else {"color": "black", "marker": "o"}
     entries = [("wavemma", keys)]
     if chart.blas_names:
         entries.append((" or ".join(chart.blas_names), {**_BLAS, **keys}))
     if not alone:
         entries.append(("", {"linestyle": "none"}))
-        entries += [(line.label, _style(index)) for index, line in enumerate(chart.lines)]
-    legend = figure.legend(
-        [Line2D([], [], **style) for _, style in entries],
-        [""] * len(entries),
-        loc="upper left",
-        bbox_to_anchor=(1, 0.94),
-        handlelength=3,
-        ncols=math.ceil(len(entries) / _LEGEND_ROWS),
-    )
-    # Given to legend(), a label that starts with "_" would be dropped.
-    for text, (label, _) in zip(legend.get_texts(), entries):
-        text.set_text(label)
+        entries += [(line.label, style_of(index)) for index, line in enumerate(chart.lines)]
+    return entries
 
 
 def draw(chart: Chart) -> Figure:
-    styled = [(line, _style(index)) for index, line in enumerate(chart.lines)]
+    styled = [(line, style_of(index)) for index, line in enumerate(chart.lines)]
     rows = [[pair for pair in styled if pair[0].model == model] for model in (False, True)]
     rows = [row for row in rows if row]
     others = {size for line in chart.lines for size in line.ours if not size.is_cube}
 
     figure = Figure((6 + _width_of(len(others)), 4.5 * len(rows)), layout="constrained")
-    figure.suptitle(chart.title)
     grid = figure.add_gridspec(len(rows), 1)
     for index, row in enumerate(rows):
         _draw_row(grid[index], row)
-    _add_legend(figure, chart)
-    if chart.left_out:
-        note = f"Runs left out, as they failed validation or have no time: {len(chart.left_out)}"
-        figure.supxlabel(note, color="firebrick", fontsize="medium")
+    add_captions(figure, chart, _legend(chart))
     return figure
-
-
-def render(chart: Chart, kind: str) -> bytes:
-    """The chart as a file of this kind: png, svg or pdf."""
-    buffer = io.BytesIO()
-    with matplotlib.style.context(["default", _SETTINGS]):
-        draw(chart).savefig(
-            buffer, format=kind, dpi=150, bbox_inches="tight", metadata=_NO_DATE.get(kind)
-        )
-    return buffer.getvalue()

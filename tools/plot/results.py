@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cxx import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 64 << 20
 
 
@@ -40,12 +40,22 @@ class Result:
     device: str
     model: bool
     type: str
+    output_type: str
     layout: str
+    batch: int
+    family: str | None
+    three_xf32: bool
+    waits: bool
     reads_c: bool
     tuned: bool
+    screened: bool  # A tiling that --tune timed briefly, or that lost.
     size: Size
     ours: Timing
     blas: Timing | None
+
+    @property
+    def product(self) -> tuple[Size, str, int]:
+        return self.size, self.layout, self.batch
 
 
 class _Kind(NamedTuple):
@@ -55,11 +65,15 @@ class _Kind(NamedTuple):
 
 # type(), since a bool is an int. NaN fails every comparison.
 _TEXT = _Kind("text", lambda x: type(x) is str)
+_TEXT_OR_NULL = _Kind("text or null", lambda x: x is None or type(x) is str)
 _TRUTH = _Kind("true or false", lambda x: type(x) is bool)
 _NUMBER = _Kind("a number", lambda x: type(x) in (int, float))
 _EXTENT = _Kind("a whole number from 1 to 2^30", lambda x: type(x) is int and 1 <= x <= 1 << 30)
 _SPEED = _Kind("a speed or null", lambda x: x is None or (_NUMBER.accepts(x) and 0 < x < 1e12))
 _STATUS = _Kind("PASS or FAIL", lambda x: x in ("PASS", "FAIL"))
+
+# What every result of version 1 was, without saying so.
+_VERSION_1 = {"batch": 1, "family": None, "precision": "full", "timing": "events"}
 
 
 def _number(text: str) -> float:
@@ -68,10 +82,12 @@ def _number(text: str) -> float:
     return int(value) if value.is_integer() else value
 
 
-def _result(file: str, number: int, record: object) -> Result:
+def _result(file: str, number: int, record: object, version: int) -> Result:
     where = f"{file}: result {number}"
     if not isinstance(record, dict):
         raise UserError(f"{where} is not an object")
+    if version == 1:
+        record = {**_VERSION_1, **record}
 
     def field(name: str, kind: _Kind) -> Any:
         if name not in record:
@@ -89,9 +105,15 @@ def _result(file: str, number: int, record: object) -> Result:
         device=unicodedata.normalize("NFC", field("device", _TEXT)),
         model=field("model", _TRUTH),
         type=field("type", _TEXT),
+        output_type=field("output_type", _TEXT),
         layout=field("layout", _TEXT),
+        batch=field("batch", _EXTENT),
+        family=field("family", _TEXT_OR_NULL),
+        three_xf32=field("precision", _TEXT) == "three_xf32",
+        waits=field("timing", _TEXT) == "wait",
         reads_c=field("beta", _NUMBER) != 0,
         tuned=record.get("shape") is not None,
+        screened=record.get("tuning") == "other",
         size=Size(field("m", _EXTENT), field("n", _EXTENT), field("k", _EXTENT)),
         ours=timing("wavemma", ""),
         blas=timing(field("blas", _TEXT), "blas_") if record.get("blas_status") else None,
@@ -123,4 +145,5 @@ def read(file: str) -> list[Result]:
     records = document.get("results")
     if not isinstance(records, list) or not records:
         raise UserError(f"{file} has no list of results")
-    return [_result(file, number, record) for number, record in enumerate(records, 1)]
+    results = [_result(file, number, record, version) for number, record in enumerate(records, 1)]
+    return [r for r in results if not (r.screened and r.ours.passed)]
