@@ -1,4 +1,4 @@
-"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM BUILT_KERNEL..."""
+"""Runs a model build of wavemma-bench as a user would. Usage: cli_test.py PROGRAM KERNEL..."""
 
 import csv
 import json

@@ -80,5 +80,17 @@ TEST(summary, has_the_geometric_mean_and_the_worst_of_each_family) {
   EXPECT_DOUBLE_EQ(summarize(rows, true)[0].geometric_mean.value_or(0), 4);
 }
 
+TEST_F(bench_test, the_summary_follows_the_rows) {
+  gpu.ours = [&](const gemm_call& call) {
+    plain_gemm(call);
+    gpu.our_ms = call.size.m == 2 ? 3 : 12;
+  };
+  records(all_passed, {"--size=2x2x2,3x3x3"});
+  EXPECT_TRUE(has(out,
+                  "\nRatios to fakeBLAS:\n"
+                  "family  worst product  products  worst  geometric mean\n"
+                  "all     f16 3x3x3 rcr         2  0.250           0.500\n"));
+}
+
 }  // namespace
 }  // namespace wavemma::bench

@@ -14,7 +14,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from .families import Columns, FamilyChart
 from .page import Style, add_captions, mark_model, style_of
 
-_DOT = {"linestyle": "none", "markersize": 4, "alpha": 0.4, "markeredgewidth": 0}
+_DOT: Style = {"linestyle": "none", "markersize": 4, "alpha": 0.4, "markeredgewidth": 0}
 _BAR = {"linewidth": 2.5, "marker": "", "solid_capstyle": "butt"}
 _MOST_NUMBERED = 4  # With more series than this, the means' numbers would collide.
 
@@ -51,9 +51,10 @@ def _draw_panel(axes: Axes, families: list[str], series: list[Columns]) -> None:
     axes.set_xticks(range(len(families)), families)
     axes.set_xlim(-0.5, len(families) - 0.5)
     axes.grid(False, axis="x")
+    low, high = axes.dataLim.intervaly
+    margin = max(1.05, (high / low) ** 0.12)  # With room for the numbers.
+    axes.set_ylim(low / margin, high * margin)
     axes.set_yscale("log")
-    axes.margins(y=0.12)
-    low, high = axes.get_ylim()
     steps = (1, 1.2, 1.5, 2, 3, 4, 5, 6, 7, 8, 9) if high < 10 * low else (1, 2, 5)
     axes.yaxis.set_major_locator(LogLocator(subs=steps if high < 1e4 * low else (1,)))
     axes.yaxis.set_major_formatter("{x:g}")
