@@ -12,6 +12,14 @@ double time_of(const row& r) {
 
 bool faster(const row& x, const row& y) { return time_of(x) < time_of(y); }
 
+/// Ties keep their order. Clang 22 warns of a deprecated call inside libstdc++ 12's stable_sort.
+void sort_by_time(std::vector<row>& rows, std::ptrdiff_t first) {
+  const auto begin = rows.begin() + first;
+  for (auto next = begin; next != rows.end(); ++next) {
+    std::rotate(std::upper_bound(begin, next, *next, faster), next, next + 1);
+  }
+}
+
 /// The `count` fastest tilings, each with each of `values` in its `field`.
 std::vector<tiling> vary(const std::vector<row>& sorted, size_t count, int tiling::* field,
                          const std::vector<int>& values) {
@@ -116,7 +124,7 @@ void examiner::screen(stopwatch& clock, const std::vector<tiling>& tilings,
   const auto laps =
       clock.race(gemms, {std::min(settings_->warmup, 1), std::min(settings_->iterations, 3), 0.25});
   for (size_t i = 0; i < laps.size(); ++i) tried[right[i]].ours.median_ms = laps[i].median_ms;
-  std::stable_sort(tried.begin(), tried.end(), faster);
+  sort_by_time(tried, 0);
 }
 
 std::vector<row> examiner::tune() {
@@ -140,7 +148,7 @@ std::vector<row> examiner::tune() {
     tried.erase(tried.begin());
   }
   time_beside_blas(clock, finals);
-  std::stable_sort(finals.begin() + 2, finals.end(), faster);
+  sort_by_time(finals, 2);
   // Of the two, the slower is kept, since a wrong result counts as the slowest.
   if (faster(finals[0], finals[1])) std::swap(finals[0], finals[1]);
   const double quicker = time_of(finals[1]);
