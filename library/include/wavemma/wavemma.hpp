@@ -23,7 +23,12 @@
 #include <wavemma/fragment/support.hpp>
 #include <wavemma/fragment/vector.hpp>
 #include <wavemma/fragment/wave.hpp>
+#include <wavemma/target/kernel.hpp>
+#include <wavemma/tile/dense_schedule.hpp>
 #include <wavemma/tile/group_product.hpp>
+#include <wavemma/tile/job.hpp>
+#include <wavemma/tile/join.hpp>
 #include <wavemma/tile/pipeline.hpp>
 #include <wavemma/tile/tile_copy.hpp>
+#include <wavemma/tile/tile_stream.hpp>
 #include <wavemma/tile/tile_writer.hpp>

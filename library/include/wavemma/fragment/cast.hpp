@@ -24,6 +24,15 @@ WAVEMMA_DEVICE To rearranged(const array<T, Count>& values) {
   return to;
 }
 
+/// The part of `whole` that starts at `offset`, a constant multiple of the part's extents.
+template <class Part, class Whole>
+WAVEMMA_DEVICE Part part_of(const Whole& whole, coord offset) {
+  using from = typename traits_of<Whole>::order;
+  Part part;
+  set_values(part, relayout<from, typename traits_of<Part>::order>(values_of(whole), offset));
+  return part;
+}
+
 template <class Order>
 using flipped_order = conditional<is_same<Order, row_major>, col_major,
                                   conditional<is_same<Order, col_major>, row_major, Order>>;

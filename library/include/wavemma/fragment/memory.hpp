@@ -70,6 +70,7 @@ template <class T, int Alignment>
 struct strided_memory {
   using element = plain<T>;
   static constexpr int alignment = Alignment;
+  static constexpr bool is_tile = false;
   static constexpr bool can_be_based = this_target().has_buffer_loads();
   T* data;
   size_t ldm;

@@ -47,6 +47,8 @@ WAVEMMA_DEVICE void write_runs(const array<T, Count>& values, const Memory& memo
     check::touch(to, sizeof(run), instruction, Kind);
     if constexpr (Kind == check::access::atomic) {
       add_atomically(to, bit_cast<stored>(run));
+    } else if constexpr (Memory::is_tile) {
+      write_aligned(to, run);
     } else {
       write_run(to, run);
     }

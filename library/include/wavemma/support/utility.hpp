@@ -60,6 +60,8 @@ inline constexpr bool is_const = is_same<T, const T>;
 template <class T>
 WAVEMMA_HOST_DEVICE T&& declared();
 
+struct nothing {};
+
 template <int Value>
 struct constant {
   static constexpr int value = Value;

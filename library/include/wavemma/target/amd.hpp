@@ -47,6 +47,16 @@ WAVEMMA_DEVICE void workgroup_barrier(call_site /*site*/) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+WAVEMMA_DEVICE void shared_barrier([[maybe_unused]] call_site site) {
+#if __clang_major__ >= 19
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local");
+#else
+  workgroup_barrier(site);
+#endif
+}
+
 WAVEMMA_DEVICE void wave_barrier(call_site /*site*/) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();
@@ -157,11 +167,11 @@ WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
 #if defined(WAVEMMA_AMD_DEVICE)
 using buffer = clang_vector<uint32_t, 4>;
 
-/// A raw buffer of 32-bit data, as long as offsets can reach.
-WAVEMMA_DEVICE buffer buffer_at(const void* base) {
+/// A raw buffer of 32-bit data.
+WAVEMMA_DEVICE buffer buffer_at(const void* base, uint32_t bytes = no_offset) {
   constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
   const auto address = bit_cast<clang_vector<uint32_t, 2>>(base);
-  return buffer{address.x, address.y, no_offset, flags};
+  return buffer{address.x, address.y, bytes, flags};
 }
 
 // LLVM's accesses by a descriptor in four words. The builtins need make_buffer_rsrc, which clears
@@ -186,9 +196,9 @@ WAVEMMA_BUFFER_ACCESS(v4i32, clang_vector<uint32_t, 4>)
 
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unused]] uint32_t own,
-                                  [[maybe_unused]] uint32_t common) {
+                                  [[maybe_unused]] uint32_t common, [[maybe_unused]] uint32_t limit) {
   WAVEMMA_ON_DEVICE(
-      return bit_cast<Run>(buffer_load(constant<sizeof(Run)>{}, buffer_at(base), own, common));)
+      return bit_cast<Run>(buffer_load(constant<sizeof(Run)>{}, buffer_at(base, limit), own, common));)
 }
 
 template <class Run>
@@ -229,22 +239,30 @@ WAVEMMA_DEVICE Run read_dealt([[maybe_unused]] const void* address) {
 }
 
 // In assembly, since clang follows its builtin with a wait before any read of LDS, whichever tile
-// that is from. M0 needs one idle cycle after it is written.
+// that is from. A scalar register that a vector instruction wrote needs five idle cycles.
 WAVEMMA_DEVICE void start_copy(void* /*to*/, [[maybe_unused]] void* wave_start,
-                               [[maybe_unused]] const void* from) {
+                               [[maybe_unused]] const void* base, [[maybe_unused]] uint32_t offset,
+                               [[maybe_unused]] uint32_t limit) {
 #if defined(__gfx950__)
-  const auto offset = static_cast<uint32_t>(reinterpret_cast<size_t>(wave_start));
-  asm volatile("s_nop 0\n\tglobal_load_lds_dwordx4 %0, off" ::"v"(from),
-               "{m0}"(__builtin_amdgcn_readfirstlane(offset))
+  const auto place = static_cast<uint32_t>(reinterpret_cast<size_t>(wave_start));
+  asm volatile("s_nop 4\n\tbuffer_load_dwordx4 %0, %1, 0 offen lds" ::"v"(offset),
+               "s"(buffer_at(wave_uniform(base), __builtin_amdgcn_readfirstlane(limit))),
+               "{m0}"(__builtin_amdgcn_readfirstlane(place))
                : "memory");
 #endif
 }
 
 WAVEMMA_DEVICE void commit_copies() {}
 
+// Loads finish in order, so they can be counted. clang must see the wait, or it puts its own for
+// earlier loads into the caller's loop; and it may drop one that it takes for needless.
 template <int Pending, int PerGroup>
 WAVEMMA_DEVICE void wait_for_copies() {
-  WAVEMMA_ON_DEVICE(asm volatile("s_waitcnt vmcnt(0)" :: : "memory");)
+#if defined(__gfx950__)
+  constexpr int loads = lesser(Pending * PerGroup, 63);
+  asm volatile("s_waitcnt vmcnt(%0)" ::"n"(loads) : "memory");
+  if constexpr (loads == 0) __builtin_amdgcn_s_waitcnt(0x0F70);
+#endif
 }
 
 // On gfx90a and gfx11 the float instructions do nothing in managed or pinned memory, which a clang
@@ -271,25 +289,33 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
 WAVEMMA_DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 
 // A wave that has its operands goes ahead of those that are copying, so the matrix unit stays busy.
-WAVEMMA_DEVICE void begin_multiplying() { __builtin_amdgcn_s_setprio(1); }
+template <int Reads>
+WAVEMMA_DEVICE void begin_multiplying() {
+  if constexpr (Reads == 0) __builtin_amdgcn_sched_barrier(0);
+  __builtin_amdgcn_s_setprio(1);
+}
 
 // Each step's reads go among the multiplies of the step before. Left to itself, clang puts them
 // just ahead of their use, and the wave then waits for them.
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void end_multiplying() {
-  constexpr int read = 0x100;
-  constexpr int multiply = 0x8;
-  constexpr int mixed = lesser(Reads, Multiplies);
-  __builtin_amdgcn_sched_group_barrier(read, Reads, 0);
-  unrolled<Steps - 1>([](int /*step*/) WAVEMMA_LAMBDA {
-    unrolled<mixed>([](int /*i*/) WAVEMMA_LAMBDA {
-      __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
-      __builtin_amdgcn_sched_group_barrier(read, ceil_div(Reads, mixed), 0);
+  if constexpr (Reads == 0) {
+    __builtin_amdgcn_sched_barrier(0);
+  } else {
+    constexpr int read = 0x100;
+    constexpr int multiply = 0x8;
+    constexpr int mixed = lesser(Reads, Multiplies);
+    __builtin_amdgcn_sched_group_barrier(read, Reads, 0);
+    unrolled<Steps - 1>([](int /*step*/) WAVEMMA_LAMBDA {
+      unrolled<mixed>([](int /*i*/) WAVEMMA_LAMBDA {
+        __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
+        __builtin_amdgcn_sched_group_barrier(read, ceil_div(Reads, mixed), 0);
+      });
+      if constexpr (Multiplies > mixed)
+        __builtin_amdgcn_sched_group_barrier(multiply, Multiplies - mixed, 0);
     });
-    if constexpr (Multiplies > mixed)
-      __builtin_amdgcn_sched_group_barrier(multiply, Multiplies - mixed, 0);
-  });
-  __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
+    __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
+  }
   __builtin_amdgcn_s_setprio(0);
 }
 

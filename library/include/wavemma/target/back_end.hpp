@@ -53,6 +53,41 @@ WAVEMMA_DEVICE Words as_words(const T (&elements)[Count]) {
   return bit_cast<Words>(elements);
 }
 
+/// `read_run` and `write_run` at a multiple of the run's size. Unless it is told so, clang splits
+/// a 16-byte access to LDS in two on RDNA, and the halves conflict.
+template <class Run>
+WAVEMMA_DEVICE Run read_aligned(const void* address) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  using whole __attribute__((may_alias)) = decltype(unaligned<Run>::bits);
+  return bit_cast<Run>(*static_cast<const whole*>(address));
+#else
+  return read_run<Run>(address);
+#endif
+}
+
+template <class Run>
+WAVEMMA_DEVICE void write_aligned(void* address, const Run& run) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  using whole __attribute__((may_alias)) = decltype(unaligned<Run>::bits);
+  *static_cast<whole*>(address) = bit_cast<whole>(run);
+#else
+  write_run(address, run);
+#endif
+}
+
+/// The run at `offset` from a `base` that the wave shares, or zeros if that is not below `limit`.
+template <class Run>
+WAVEMMA_DEVICE Run read_below(const void* base, uint32_t offset, uint32_t limit) {
+  if constexpr (this_target().has_buffer_loads()) {
+#if defined(WAVEMMA_AMD_DEVICE)
+    limit = __builtin_amdgcn_readfirstlane(limit);
+#endif
+    return read_from_base<Run>(wave_uniform(base), offset, 0, limit);
+  } else {
+    return offset < limit ? read_run<Run>(static_cast<const char*>(base) + offset) : Run{};
+  }
+}
+
 /// Moves a value of up to 8 bytes between lanes, with `move` called for each 32-bit word.
 template <class T, class Move>
 WAVEMMA_DEVICE T by_words(const T& value, Move move) {

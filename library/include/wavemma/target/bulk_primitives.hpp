@@ -62,6 +62,8 @@ WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
 
 /// Has the copy engine read a map ahead of its first use.
 WAVEMMA_DEVICE void prefetch(const tensor_map& map);
+/// Has it bring a box as far as the L2 cache.
+WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch);
 /// Starts to copy the box at `at`, with zeros outside the matrix: to this workgroup, or with
 /// `to_all` to the same address in each of the cluster. Its bytes count at their `barrier`.
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
@@ -86,16 +88,10 @@ struct shared_operand {
   int panel_bytes;
 };
 
-/// Whether `start_group_mma` takes these formats. Only 16-bit operands may have K strided.
-WAVEMMA_CONSTEXPR bool has_group_mma(format a, format b) {
-  const formats both = set_of(a) | set_of(b);
-  return (a == b && (both & (takes::f16 | takes::bf16 | takes::xf32)) != 0) ||
-         (both & ~(takes::e4m3 | takes::e5m2)) == 0 || (both & ~takes::iu8) == 0;
-}
-
 /// Call before a run of `start_group_mma`, and `commit_group_mma` after it.
 WAVEMMA_DEVICE void begin_group_mma();
 /// Starts sums (+)= a x b, of 64 x N x 32 bytes. Each wave has 16 rows of the sums, as a fragment.
+/// Only 16-bit operands may have K strided.
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
 WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate);
 /// The same with A in four registers, as `mma.sync` has it. They must not change until the wait.

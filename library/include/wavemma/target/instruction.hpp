@@ -1,5 +1,5 @@
-// What a row of the instruction table says. The rows are in amd_instructions.hpp and
-// nvidia_instructions.hpp; choosing, the CPU model, the tests and the manual all read them.
+// What a row of the instruction table says. The rows are in amd_instructions.hpp,
+// nvidia_instructions.hpp and nvidia_wgmma.hpp; choosing, the CPU model, the tests and the manual all read them.
 #pragma once
 
 #include <wavemma/numeric/types.hpp>
@@ -47,6 +47,10 @@ struct instruction {
   int rate = 0;
   /// The builtin after `__builtin_amdgcn_`, or the PTX after `mma.sync.aligned.`.
   const char* name = "";
+  /// Waves that issue it together, each of which then has m / `waves` rows of the sums.
+  int waves = 1;
+  /// Whether it reads B, and A if that is not in registers, from shared memory.
+  bool from_shared = false;
 
   /// Whether it also takes a scale for every 32 elements of K.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool scales() const { return a == takes::f8f6f4; }

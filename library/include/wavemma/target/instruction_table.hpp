@@ -37,6 +37,7 @@ static constexpr int first_row = __COUNTER__ + 1;
   WAVEMMA_COUNT_ROW
 #include <wavemma/target/amd_instructions.hpp>
 #include <wavemma/target/nvidia_instructions.hpp>
+#include <wavemma/target/nvidia_wgmma.hpp>
 #undef WAVEMMA_ROW
 
 namespace wavemma::detail {
@@ -69,6 +70,8 @@ struct product {
   int height = 0;
   int k = 0;
   bool scaled = false;
+  /// Waves that multiply together.
+  int waves = 1;
 };
 
 /// How to do a product. With no row, it is vector code.
@@ -106,7 +109,8 @@ WAVEMMA_CONSTEXPR route choose_route(const instruction_list& rows, target t, con
   wide_uint best_cost = ~wide_uint{0};
   for (int i = 0; i < instruction_count; ++i) {
     const instruction& row = rows[i];
-    if (!t.is(row.targets) || row.n != p.side || (p.scaled && !row.scales())) continue;
+    if (!t.is(row.targets) || row.n != p.side || row.waves != p.waves) continue;
+    if (p.scaled && !row.scales()) continue;
     const bool via_f64 = row.c == format::f64 && p.a == format::f32 && t.has_fast_f64();
     if (row.c != p.sum && row.c != full_sum && !via_f64) continue;
     const format a = format_to_feed(row.a, p.a, t);
@@ -128,5 +132,14 @@ WAVEMMA_CONSTEXPR route choose_route(const instruction_list& rows, target t, con
   }
   return best;
 }
+
+/// The row of the wgmma that takes these formats as they are, or -1.
+WAVEMMA_CONSTEXPR int wgmma_row(const instruction_list& rows, target t, format a, format b) {
+  const route way = choose_route(rows, t, {a, b, sum_format(a), 8, 64, 32, false, 4});
+  return t.has_bulk_units && way.native ? way.row : -1;
+}
+
+template <format A, format B>
+struct wgmma_row_for : constant<wgmma_row(instruction_table<>::rows, this_target(), A, B)> {};
 
 }  // namespace wavemma::detail

@@ -13,6 +13,7 @@ inline int wave_index() { return model::this_wave().id; }
 inline int thread_index() { return (wave_index() * lane_count) + lane_index(); }
 
 inline void workgroup_barrier(call_site site) { model::barrier("a barrier", site); }
+inline void shared_barrier(call_site site) { workgroup_barrier(site); }
 inline void wave_barrier(call_site site) {
   model::this_workgroup().suspend({"synchronize_wave", site});
 }
@@ -49,8 +50,8 @@ inline void write_run(void* address, const Run& run) {
 inline const void* wave_uniform(const void* address) { return address; }
 
 template <class Run>
-inline Run read_from_base(const void* base, uint32_t own, uint32_t common) {
-  return own == no_offset ? Run{} : read_run<Run>(static_cast<const char*>(base) + own + common);
+inline Run read_from_base(const void* base, uint32_t own, uint32_t common, uint32_t limit) {
+  return own >= limit ? Run{} : read_run<Run>(static_cast<const char*>(base) + own + common);
 }
 
 template <class Run>
@@ -86,8 +87,10 @@ inline Run read_dealt(const void* address) {
   return bit_cast<Run>(result);
 }
 
-inline void start_copy(void* to, void* /*wave_start*/, const void* from) {
-  model::start_copy(to, from, 16);
+inline void start_copy(void* to, void* /*wave_start*/, const void* base, uint32_t offset,
+                       uint32_t limit) {
+  alignas(16) static constexpr array<char, 16> zeros{};
+  model::start_copy(to, offset < limit ? static_cast<const char*>(base) + offset : &zeros[0], 16);
 }
 inline void commit_copies() { ++model::this_lane().copy_groups; }
 
@@ -115,6 +118,7 @@ inline void atomic_add(T* address, T value) {
 
 inline float quick_exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
 
+template <int Reads>
 inline void begin_multiplying() {}
 template <int Steps, int Reads, int Multiplies>
 inline void end_multiplying() {}

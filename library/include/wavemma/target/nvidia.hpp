@@ -22,6 +22,7 @@ WAVEMMA_DEVICE int wave_index() {
 }
 
 WAVEMMA_DEVICE void workgroup_barrier(call_site /*site*/) { __syncthreads(); }
+WAVEMMA_DEVICE void shared_barrier(call_site /*site*/) { __syncthreads(); }
 
 // Not __syncwarp or __shfl_sync, which portable projects define as macros.
 WAVEMMA_DEVICE void wave_barrier(call_site /*site*/) {
@@ -116,9 +117,10 @@ WAVEMMA_DEVICE array<uint32_t, 2> read_as_wmma(const void* first, uint32_t pitch
   return r;
 }
 
-WAVEMMA_DEVICE void start_copy(void* to, void* /*wave_start*/, const void* from) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)),
-               "l"(__cvta_generic_to_global(from))
+WAVEMMA_DEVICE void start_copy(void* to, void* /*wave_start*/, const void* base, uint32_t offset,
+                               uint32_t limit) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+               "l"(__cvta_generic_to_global(base) + offset), "r"(offset < limit ? 16 : 0)
                : "memory");
 }
 
@@ -147,6 +149,7 @@ WAVEMMA_DEVICE float quick_exp2(float x) {
   return result;
 }
 
+template <int Reads>
 WAVEMMA_DEVICE void begin_multiplying() {}
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void end_multiplying() {}

@@ -64,6 +64,10 @@ WAVEMMA_DEVICE void cluster_barrier() {
           : "memory");
 }
 
+WAVEMMA_DEVICE void workers_barrier(int threads, call_site /*site*/) {
+  asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
+}
+
 WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(&barrier)),
                "r"(arrivals)
@@ -99,6 +103,11 @@ WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
 
 WAVEMMA_DEVICE void prefetch(const tensor_map& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.col), "r"(at.row), "r"(batch));
 }
 
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
@@ -174,75 +183,19 @@ WAVEMMA_DEVICE wide_uint descriptor_of(shared_operand operand) {
   return low | wide_uint{1024 >> 4} << 32 | wide_uint{1} << 62;
 }
 
-// An asm statement must spell out each register.
-// clang-format off
-#define WAVEMMA_LIST_64 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15" \
-  ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
-#define WAVEMMA_LIST_128 WAVEMMA_LIST_64 \
-  ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47" \
-  ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
-#define WAVEMMA_LIST_256 WAVEMMA_LIST_128 \
-  ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79" \
-  ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95" \
-  ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111" \
-  ",%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
-#define WAVEMMA_SUMS_8(c, i) c(sums[i]), c(sums[(i) + 1]), c(sums[(i) + 2]), c(sums[(i) + 3])
-#define WAVEMMA_SUMS_32(c, i) \
-  WAVEMMA_SUMS_8(c, i), WAVEMMA_SUMS_8(c, (i) + 4), WAVEMMA_SUMS_8(c, (i) + 8), WAVEMMA_SUMS_8(c, (i) + 12)
-#define WAVEMMA_SUMS_64(c, i) WAVEMMA_SUMS_32(c, i), WAVEMMA_SUMS_32(c, (i) + 16)
-#define WAVEMMA_SUMS_128(c, i) WAVEMMA_SUMS_64(c, i), WAVEMMA_SUMS_64(c, (i) + 32)
-#define WAVEMMA_SUMS_256(c, i) WAVEMMA_SUMS_128(c, i), WAVEMMA_SUMS_128(c, (i) + 64)
-
-// The last operands: none for integers; signs for floats; transposes too for 16-bit ones.
-#define WAVEMMA_TAIL_integer(ta, tb) ""
-#define WAVEMMA_TAIL_float(ta, tb) ", 1, 1"
-#define WAVEMMA_TAIL_half(ta, tb) ", 1, 1, %" #ta ", %" #tb
-
-#define WAVEMMA_WIDTH(n, da, db, add, ta, tb, types, c, tail)                                     \
-  if constexpr (N == (n)) {                                                                       \
-    asm volatile("{ .reg .pred add; setp.ne.b32 add, %" #add ", 0;\n"                             \
-                 "wgmma.mma_async.sync.aligned.m64n" #n types " {" WAVEMMA_LIST_##n "}, %" #da    \
-                 ", %" #db ", add" WAVEMMA_TAIL_##tail(ta, tb) "; }"                              \
-                 : WAVEMMA_SUMS_##n(c, 0)                                                         \
-                 : "l"(descriptor_of(a)), "l"(descriptor_of(b)), "r"(int{accumulate}),            \
-                   "n"(int{StridedA}), "n"(int{StridedB}));                                       \
-  }
-#define WAVEMMA_WGMMA(fa, fb, ...)                              \
-  if constexpr (A == format::fa && B == format::fb) {           \
-    WAVEMMA_WIDTH(64, 32, 33, 34, 35, 36, __VA_ARGS__)          \
-    WAVEMMA_WIDTH(128, 64, 65, 66, 67, 68, __VA_ARGS__)         \
-    WAVEMMA_WIDTH(256, 128, 129, 130, 131, 132, __VA_ARGS__)    \
-  }
-
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
 WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
-  static_assert(has_group_mma(A, B) && (N == 64 || N == 128 || N == 256));
-  WAVEMMA_WGMMA(f16,  f16,  "k16.f32.f16.f16",   "+f", half)
-  WAVEMMA_WGMMA(bf16, bf16, "k16.f32.bf16.bf16", "+f", half)
-  WAVEMMA_WGMMA(xf32, xf32, "k8.f32.tf32.tf32",  "+f", float)
-  WAVEMMA_WGMMA(e4m3, e4m3, "k32.f32.e4m3.e4m3", "+f", float)
-  WAVEMMA_WGMMA(e4m3, e5m2, "k32.f32.e4m3.e5m2", "+f", float)
-  WAVEMMA_WGMMA(e5m2, e4m3, "k32.f32.e5m2.e4m3", "+f", float)
-  WAVEMMA_WGMMA(e5m2, e5m2, "k32.f32.e5m2.e5m2", "+f", float)
-  WAVEMMA_WGMMA(i8,   i8,   "k32.s32.s8.s8",     "+r", integer)
-  WAVEMMA_WGMMA(i8,   u8,   "k32.s32.s8.u8",     "+r", integer)
-  WAVEMMA_WGMMA(u8,   i8,   "k32.s32.u8.s8",     "+r", integer)
-  WAVEMMA_WGMMA(u8,   u8,   "k32.s32.u8.u8",     "+r", integer)
+  instruction_row<wgmma_row_for<A, B>::value>::template start<N, StridedA, StridedB>(
+      sums, descriptor_of(a), descriptor_of(b), accumulate);
 }
-// clang-format on
 
-#undef WAVEMMA_LIST_64
-#undef WAVEMMA_LIST_128
-#undef WAVEMMA_LIST_256
-#undef WAVEMMA_SUMS_8
-#undef WAVEMMA_SUMS_32
-#undef WAVEMMA_SUMS_64
-#undef WAVEMMA_SUMS_128
-#undef WAVEMMA_SUMS_256
-#undef WAVEMMA_TAIL_integer
-#undef WAVEMMA_TAIL_float
-#undef WAVEMMA_TAIL_half
-#undef WAVEMMA_WIDTH
-#undef WAVEMMA_WGMMA
+template <int N, format A, format B, bool StridedB, class Sum>
+WAVEMMA_DEVICE void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b,
+                                    bool accumulate) {
+  array<uint32_t, 4> words;
+  copy_bytes<sizeof(words)>(&words, a);
+  instruction_row<wgmma_row_for<A, B>::value>::template start<N, StridedB>(
+      sums, words, descriptor_of(b), accumulate);
+}
 
 }  // namespace wavemma::detail

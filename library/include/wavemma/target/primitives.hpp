@@ -19,6 +19,8 @@ WAVEMMA_DEVICE int wave_index();
 /// Each also orders the memory accesses of those that it joins.
 WAVEMMA_DEVICE void workgroup_barrier(call_site site);
 WAVEMMA_DEVICE void wave_barrier(call_site site);
+/// A workgroup barrier that orders only shared memory, so that loads stay in flight across it.
+WAVEMMA_DEVICE void shared_barrier(call_site site);
 
 /// Lane `source`'s `word`. That lane's number differs from the caller's only in `differing` bits.
 WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing);
@@ -37,11 +39,12 @@ WAVEMMA_DEVICE void write_run(void* address, const Run& run);
 
 /// On a target that `has_buffer_loads`: a global pointer that is the same in every lane, and an
 /// access at two offsets from it, of which the second is the same in every lane too. At `no_offset`
-/// and 0 it touches nothing, and a read gives zeros.
+/// and 0 it touches nothing, and a read gives zeros. So it does from `limit` on.
 inline constexpr uint32_t no_offset = 0xFFFFFFE0;  // Adding an access to it cannot wrap.
 WAVEMMA_DEVICE const void* wave_uniform(const void* address);
 template <class Run>
-WAVEMMA_DEVICE Run read_from_base(const void* base, uint32_t own, uint32_t common);
+WAVEMMA_DEVICE Run read_from_base(const void* base, uint32_t own, uint32_t common,
+                                  uint32_t limit = no_offset);
 template <class Run>
 WAVEMMA_DEVICE void write_from_base(const void* base, uint32_t own, uint32_t common,
                                     const Run& run);
@@ -61,12 +64,14 @@ template <class Bits, int Rank, class Run>
 WAVEMMA_DEVICE Run read_dealt(const void* address);
 
 /// Starts a copy of 16 aligned bytes from global to shared memory, on a target that `copies_async`.
-/// The lanes of a wave write side by side, from `wave_start` on.
-WAVEMMA_DEVICE void start_copy(void* to, void* wave_start, const void* from);
+/// The lanes of a wave write side by side, from `wave_start` on. They have one `base` and `limit`,
+/// and an `offset` that is not below it gives zeros.
+WAVEMMA_DEVICE void start_copy(void* to, void* wave_start, const void* base, uint32_t offset,
+                               uint32_t limit);
 /// Closes the group of copies that this thread has started.
 WAVEMMA_DEVICE void commit_copies();
-/// Waits until at most `Pending` of this thread's groups are unfinished. `PerGroup` is how many
-/// copies each group has, if that is known.
+/// Waits until at most `Pending` of this thread's groups are unfinished. Each group has at
+/// least `PerGroup` copies.
 template <int Pending, int PerGroup = 0>
 WAVEMMA_DEVICE void wait_for_copies();
 
@@ -81,7 +86,9 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update);
 WAVEMMA_DEVICE float quick_exp2(float x);
 
 /// Hints, to put around a stretch of `Steps` products that each take `Reads` reads of shared memory
-/// and `Multiplies` matrix instructions. They change no result.
+/// and `Multiplies` matrix instructions. They change no result. With no `Reads`, the stretch has
+/// only multiplies, and nothing moves into or out of it.
+template <int Reads>
 WAVEMMA_DEVICE void begin_multiplying();
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void end_multiplying();

@@ -75,6 +75,8 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool adds_addresses_at_once() const {
     return is(family::cdna3_4 | family::gfx1250);
   }
+  /// Whether a workgroup of 512 threads has two waves on each SIMD, which can take turns.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool can_stagger() const { return is(family::cdna); }
   /// Whether global memory can be copied to shared memory without passing through registers.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const {
     return is(family::sm_80_up | family::gfx950);
@@ -176,6 +178,13 @@ inline constexpr int lane_count = this_target().wave_size();
 inline constexpr bool is_model = true;
 #else
 inline constexpr bool is_model = false;
+#endif
+
+/// Whether this pass makes the code of kernels.
+#if defined(WAVEMMA_AMD_DEVICE) || defined(WAVEMMA_NVIDIA_DEVICE) || defined(WAVEMMA_MODEL)
+inline constexpr bool is_device_pass = true;
+#else
+inline constexpr bool is_device_pass = false;
 #endif
 
 /// Whether --warp32 runs each thread twice, so that a block has more lanes than the kernel thinks.

@@ -1,18 +1,25 @@
-// A whole workgroup's product of two shared tiles. Each wave sums one block of it in a fragment.
+// A whole workgroup's product of two tiles. Each wave sums one block of it in a fragment.
 #pragma once
 
-#include <wavemma/fragment/mma.hpp>
-#include <wavemma/fragment/wave.hpp>
-#include <wavemma/tile/tile_stream.hpp>
+#include <wavemma/tile/wave_product.hpp>
+#include <wavemma/tile/wgmma_product.hpp>
 
 namespace wavemma {
+
+/// How a `group_product` deals its sums to the waves.
+enum class split : uint8_t {
+  /// In the blocks that need the fewest reads of shared memory.
+  least_reads,
+  /// In whole rows, so that a wave can reduce them, and make them the A of another product.
+  by_rows
+};
+
 namespace detail {
 
-/// Waves down the rows of an m x n product: the split that reads the least from shared memory and
-/// leaves whole tiles. 0 if there is none.
-WAVEMMA_CONSTEXPR int waves_down(int m, int n, int waves) {
+/// Waves down the rows of an m x n product, so that each has whole 16 x 16 tiles; 0 if none can be.
+WAVEMMA_CONSTEXPR int waves_down(int m, int n, int waves, split how) {
   int best = 0;
-  for (int down = 1; down <= waves; ++down) {
+  for (int down = how == split::by_rows ? waves : 1; down <= waves; ++down) {
     const int across = waves / down;
     if (waves % down != 0 || m % (16 * down) != 0 || n % (16 * across) != 0) continue;
     if (best == 0 || (m / down) + (n / across) < (m / best) + (n * best / waves)) best = down;
@@ -20,50 +27,11 @@ WAVEMMA_CONSTEXPR int waves_down(int m, int n, int waves) {
   return best;
 }
 
-/// How much of K a wave holds at once: whole instructions, and 16 bytes a lane where that is wide.
-template <int M, int N, int K, format A, format B>
-struct k_step {
-  using shape = geometry<M, N, A == format::f64>;
-  using way = route_for<shape, A, B, sum_format(A), K>;
-  static constexpr int instruction =
-      way::row < 0 ? 4 : instruction_table<>::rows[greater(way::row, 0)].k;
-  static constexpr int wanted =
-      greater(instruction, shape::shares* native_k_run(this_target(), bits_of(A)));
-  static constexpr int value = K % wanted == 0 ? wanted : K;
-  static constexpr int multiplies = shape::first /
-                                    instruction_table<>::rows[greater(way::row, 0)].m *
-                                    (shape::second / shape::side) * ceil_div(value, instruction);
-  /// Emulation makes too much code to unroll.
-  static constexpr bool is_long = !way::native;
-};
-
-/// A tile as the group multiply reads it. `IsB` says that its rows, not its columns, are K.
-template <class Tile, bool IsB>
-struct group_operand {
-  using geometry = tile_access::geometry<Tile>;
-  static constexpr format element_format = format_of<typename Tile::element_type>;
-  static constexpr int size = sizeof(typename Tile::element_type);
-  static constexpr bool strided = by_cols<Tile> != IsB;
-  static constexpr bool possible =
-      geometry::pitch == 128 && geometry::height % 8 == 0 && (!strided || size == 2);
-
-  /// From row `line` of A (column, of B) and from `k` on.
-  WAVEMMA_DEVICE static shared_operand at(const Tile& tile, int line, int k) {
-    const coord first = strided ? coord{k, line} : coord{line, k};
-    // The hardware swizzles the addresses that it makes from this one.
-    const uint32_t offset = geometry::panel(first) + (first.row * 128) + (first.col * size % 128);
-    return {tile_access::data(tile), offset, geometry::panel_bytes};
-  }
-};
-
 }  // namespace detail
 
-/// The sum of products of `TileA` (M x K) and `TileB` (K x N), held by a workgroup of `Threads`
-/// threads, all of which call each function together.
-///
-/// On sm_90a it uses wgmma if `Threads` is 2 x M, a multiple of 128; N is 64, 128 or 256; the
-/// tiles' rows are multiples of 128 bytes; and K is adjacent in both, or the elements are 16-bit.
-template <int Threads, class TileA, class TileB>
+/// The sum of products of `TileA` (M x K) and `TileB` (K x N), held by `Threads` threads, all of
+/// which call each function together. `TileA` gives the shape even where A is in registers.
+template <int Threads, class TileA, class TileB, split Split = split::least_reads>
 class group_product {
   static constexpr int m = TileA::num_rows;
   static constexpr int n = TileB::num_cols;
@@ -72,168 +40,150 @@ class group_product {
   static_assert(k == TileB::num_rows,
                 "group_product: A's columns and B's rows must be the same K.");
   static_assert(
-      Threads % 64 == 0 && detail::waves_down(m, n, Threads / 32) != 0,
+      Threads % 64 == 0 && detail::waves_down(m, n, detail::greater(Threads / 32, 1), Split) != 0,
       "group_product: use a multiple of 64 threads, and an M x N that splits into a block "
       "of whole 16 x 16 tiles for every 32 of them.");
   static_assert(!detail::mirrors_lanes || Threads < 0,
                 "group_product: --warp32 does not support this. Build the kernel without it.");
-  using type_a = typename TileA::element_type;
-  using type_b = typename TileB::element_type;
-  using operand_a = detail::group_operand<TileA, false>;
-  using operand_b = detail::group_operand<TileB, true>;
-  static constexpr bool bulk =
-      detail::has_bulk_units && Threads % 128 == 0 && Threads == 2 * m &&
-      (n == 64 || n == 128 || n == 256) && k * sizeof(type_a) % 32 == 0 && operand_a::possible &&
-      operand_b::possible &&
-      detail::has_group_mma(operand_a::element_format, operand_b::element_format);
-  // wgmma keeps only 14 bits of a sum of 8-bit floats, so each tile's is added to the total apart.
-  static constexpr bool promotes =
-      sizeof(type_a) == 1 && detail::is_float(operand_a::element_format);
-  // The first wgmma can ignore the sums, so they need no zeros.
-  static constexpr bool starts_lazily = bulk && !promotes;
-  static constexpr int down = bulk ? waves : detail::greater(detail::waves_down(m, n, waves), 1);
+  using groups = detail::wgmma_split<Threads, TileA, TileB, Split == split::by_rows>;
+
+ public:
+  /// Whether it uses wgmma, so that `start` returns before the product has finished.
+  static constexpr bool is_async = groups::possible;
+
+ private:
+  static constexpr bool swapped = is_async && groups::swapped;
+  static constexpr int down = swapped    ? groups::groups_across
+                              : is_async ? m / 16
+                                         : detail::greater(detail::waves_down(m, n, waves, Split), 1);
+  static constexpr int across = waves / down;
   static constexpr int wave_m = m / down;
-  static constexpr int wave_n = n * down / waves;
-  using step =
-      detail::k_step<wave_m, wave_n, k, operand_a::element_format, operand_b::element_format>;
+  static constexpr int wave_n = n / across;
+  using unit = detail::conditional<is_async, detail::wgmma_product<groups, TileA, TileB>,
+                                   detail::wave_product<wave_m, wave_n, TileA, TileB>>;
+  using running = typename unit::running;
 
  public:
   /// One wave's block: an accumulator `fragment`. Its shape depends on the target.
-  using part = fragment<accumulator, wave_m, wave_n, step::value, accumulator_t<type_a>>;
+  using part = typename unit::part;
+  /// That block's rows of A, for a product whose `Split` is `by_rows`.
+  using part_a = fragment<matrix_a, wave_m, wave_n, k, typename TileA::element_type>;
 
   /// Starts from zero.
   WAVEMMA_DEVICE group_product()
-      : wave_(static_cast<uint32_t>(bulk ? detail::uniform_wave_index() : wave_id())) {
-    if constexpr (!starts_lazily) fill_fragment(sums_, 0);
+      : wave_(static_cast<uint32_t>(is_async ? detail::uniform_wave_index()
+                                             : detail::wave_index())) {
+    clear();
   }
 
-  /// Adds a x b. The calling wave has finished with the tiles when this returns.
-  WAVEMMA_DEVICE void add(const TileA& a, const TileB& b,
+  /// Starts from zero again.
+  WAVEMMA_DEVICE void clear() {
+    if constexpr (!unit::can_overwrite) wavemma::fill_fragment(running_, 0);
+    started_ = false;
+    handed_out_ = false;
+  }
+
+  /// Starts to add a x b. `a` is a `TileA` or a `part_a`. Both stay untouched until `wait`.
+  template <class A>
+  WAVEMMA_DEVICE void start(const A& a, const TileB& b,
+                            detail::call_site site = detail::call_site::here()) {
+    constexpr bool known = detail::is_same<A, TileA> ||
+                           (detail::is_same<A, part_a> && Split == split::by_rows);
+    static_assert(known,
+                  "group_product: A must be a TileA, or the part_a of a product that is split "
+                  "by_rows. Use fragment_cast to make one.");
+    const detail::check::call call("group_product::start", site);
+    if constexpr (known) {
+      if constexpr (is_async) detail::publish_to_bulk_units();
+      issue(a, b);
+      // Waits count products, so this one counts too.
+      if constexpr (!is_async && detail::has_bulk_units && Threads % 128 == 0) {
+        detail::commit_group_mma();
+      }
+    }
+  }
+
+  /// Adds a x b. The calling wave has finished with both when this returns.
+  template <class A>
+  WAVEMMA_DEVICE void add(const A& a, const TileB& b,
                           detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
-    detail::check::team(Threads);
-    if constexpr (bulk) detail::publish_to_bulk_units();
-    add_now(a, b);
+    start(a, b, site);
+    if constexpr (is_async) detail::wait_for_group_mma<0>();
   }
 
-  /// Adds the product of the first two tiles of a `tile_stream`'s current stage, as the last use of
-  /// that stage. It may go on in the background.
+  /// Starts to add the product of the first two tiles of the current stage of a `tile_stream` or a
+  /// `pipeline`, and releases that stage.
   template <class Stages>
   WAVEMMA_DEVICE void add(Stages& stages, detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
-    const TileA& a = stages.template tile<0>();
-    const TileB& b = stages.template tile<1>();
-    if constexpr (!Stages::holds_stages) {
-      add(a, b);
-    } else if constexpr (bulk && !promotes) {
-      start(a, b);
-      detail::wait_for_group_mma<1>();
-      give_up_stage();
-      reading_ = stages.hand_over();
-
+    const TileA& a = stages.template tile<0>(site);
+    const TileB& b = stages.template tile<1>(site);
+    if constexpr (Stages::is_staggered) {
+      resume();
+      unit_.read_then_add(running_, a, b, {row(), col()},
+                          [&]() WAVEMMA_LAMBDA { stages.release(site); });
     } else {
-      add_now(a, b);
+      issue(a, b);
+      stages.template release<unit::runs_on ? 1 : 0>(site);
     }
   }
 
-  /// Waits for every `add`, and gives the calling wave's block, to use until the next one.
+  /// Waits for this product, and gives the calling wave's block, to read or change until the next
+  /// `start`. `Later` counts the products started after this one that may run on.
+  template <int Later = 0>
   WAVEMMA_DEVICE part& wait(detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::wait", site);
-    if constexpr (bulk) {
-      detail::wait_for_group_mma<0>();
-      detail::pin_sums<part::num_elements>(&sums_.x[0]);
-      give_up_stage();
-      if (starts_lazily && !started_) fill_fragment(sums_, 0);
-      started_ = true;
+    if constexpr (is_async) {
+      detail::wait_for_group_mma<Later>();
+      detail::pin_sums<running::num_elements>(&running_.x[0]);
     }
-    return sums_;
+    if (unit::can_overwrite && !started_) wavemma::fill_fragment(running_, 0);
+    started_ = true;
+    if constexpr (converts) {
+      if (!handed_out_) converted_ = unit::to_part(running_);
+      handed_out_ = true;
+      return converted_;
+    } else {
+      return running_;
+    }
   }
 
   /// The row at which that block starts.
-  [[nodiscard]] WAVEMMA_DEVICE int row() const { return static_cast<int>(wave_ % down) * wave_m; }
+  [[nodiscard]] WAVEMMA_DEVICE int row() const {
+    return static_cast<int>((swapped ? wave_ / across : wave_) % down) * wave_m;
+  }
   /// Its first column.
   [[nodiscard]] WAVEMMA_DEVICE int col() const {
-    return static_cast<int>(wave_ / down % (waves / down)) * wave_n;
+    return static_cast<int>((swapped ? wave_ : wave_ / down) % across) * wave_n;
   }
 
  private:
-  WAVEMMA_DEVICE void give_up_stage() {
-    if (reading_ != 0) detail::arrive(reading_);
-    reading_ = 0;
-  }
+  static constexpr bool converts = swapped || !detail::is_same<running, part>;
 
-  WAVEMMA_DEVICE void add_now(const TileA& a, const TileB& b) {
-    if constexpr (bulk) {
-      start(a, b);
-      detail::wait_for_group_mma<0>();
-    } else {
-      add_by_fragments(a, b);
+  /// Takes the sums back from the caller.
+  WAVEMMA_DEVICE void resume() {
+    detail::check::team(Threads);
+    if constexpr (converts) {
+      if (handed_out_) running_ = unit::to_running(converted_);
+      handed_out_ = false;
     }
   }
 
-  WAVEMMA_DEVICE void add_by_fragments(const TileA& a, const TileB& b) {
-    using part_a = fragment<matrix_a, wave_m, wave_n, step::value, type_a>;
-    using part_b = fragment<matrix_b, wave_m, wave_n, step::value, type_b>;
-    const auto add_step = [&](int i) WAVEMMA_LAMBDA {
-      part_a from_a;
-      part_b from_b;
-      load_matrix_sync(from_a, a.block(row() / wave_m, i));
-      load_matrix_sync(from_b, b.block(i, col() / wave_n));
-      mma_sync(sums_, from_a, from_b, sums_);
-    };
-    if constexpr (step::is_long) {
-      WAVEMMA_NO_UNROLL
-      for (int i = 0; i < k / step::value; ++i) add_step(i);
-    } else {
-      // A transposing read takes half as much.
-      constexpr int reads = detail::ceil_div(sizeof(part_a), operand_a::strided ? 8 : 16) +
-                            detail::ceil_div(sizeof(part_b), operand_b::strided ? 8 : 16);
-      detail::begin_multiplying();
-      detail::unrolled<k / step::value>(add_step);
-      detail::end_multiplying<k / step::value, reads, step::multiplies>();
-    }
+  template <class A>
+  WAVEMMA_DEVICE void issue(const A& a, const TileB& b) {
+    resume();
+    unit_.add(running_, a, b, {row(), col()}, started_);
+    started_ = true;
   }
 
-  /// `Width` columns from `first` on.
-  template <int Width, class Sum>
-  WAVEMMA_DEVICE void start_columns(Sum* sums, const TileA& a, const TileB& b, int first,
-                                    bool accumulate) const {
-    constexpr int depth = 32 / sizeof(type_a);
-    detail::check::multiplies("wgmma", true);
-    detail::begin_group_mma();
-    WAVEMMA_UNROLL
-    for (int i = 0; i < k; i += depth) {
-      detail::start_group_mma<Width, operand_a::element_format, operand_b::element_format,
-                              operand_a::strided, operand_b::strided>(
-          sums, operand_a::at(a, static_cast<int>(wave_ / 4) * 64, i), operand_b::at(b, first, i),
-          accumulate || i != 0);
-    }
-    detail::commit_group_mma();
-  }
-
-  WAVEMMA_DEVICE void start(const TileA& a, const TileB& b) {
-    if constexpr (promotes) {
-      constexpr int width = detail::lesser(n, 128);
-      WAVEMMA_UNROLL
-      for (int first = 0; first < n; first += width) {
-        float fresh[width / 2];
-        start_columns<width>(&fresh[0], a, b, first, false);
-        detail::wait_for_group_mma<0>();
-        detail::pin_sums<width / 2>(&fresh[0]);
-        WAVEMMA_UNROLL
-        for (int i = 0; i < width / 2; ++i) sums_.x[(first / 2) + i] += fresh[i];
-      }
-    } else {
-      start_columns<n>(&sums_.x[0], a, b, 0, started_);
-      started_ = true;
-    }
-  }
-
-  part sums_;
+  /// The sums as the instruction keeps them, and as the caller gets them if that differs.
+  running running_;
+  detail::conditional<converts, part, detail::nothing> converted_;
+  unit unit_;
   uint32_t wave_;
-  /// Where this lane arrives once the last multiply has finished with its stage, or 0.
-  detail::barrier_address reading_ = 0;
   bool started_ = false;
+  bool handed_out_ = false;
 };
 
 }  // namespace wavemma

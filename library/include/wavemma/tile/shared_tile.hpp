@@ -12,7 +12,7 @@ namespace detail {
 
 /// Where each element of a Height x Width tile is, with columns adjacent.
 template <int Height, int Width, int Size>
-struct tile_geometry {
+struct tile_addresses {
   static constexpr int height = Height;
   static constexpr int width = Width;
   static constexpr uint32_t pitch = lesser(lowest_bit(Width * Size), 128);
@@ -57,11 +57,12 @@ struct tile_geometry {
 /// A tile from `origin` on, as the transfers want it. `Disjoint` says that the origin, a lane's
 /// coordinate and an offset have no bits in common, so that only the flipped bits of the offset
 /// need an instruction: the rest is a constant in the access.
-template <class T, class Geometry, bool Disjoint>
+template <class T, class Addresses, bool Disjoint>
 struct tile_memory {
   using element = plain<T>;
   static constexpr int alignment = 16;
   static constexpr bool can_be_based = false;
+  static constexpr bool is_tile = true;
   T* data;
   coord origin;
 
@@ -73,29 +74,29 @@ struct tile_memory {
 
   [[nodiscard]] WAVEMMA_DEVICE T* at(coord lane, coord offset) const {
     using byte = conditional<is_const<T>, const char, char>;
-    constexpr uint32_t flipped = Geometry::flipped;
+    constexpr uint32_t flipped = Addresses::flipped;
     const auto added = [](coord part) WAVEMMA_LAMBDA {
-      return Geometry::panel(part) + (Geometry::in_panel(part) & ~flipped);
+      return Addresses::panel(part) + (Addresses::in_panel(part) & ~flipped);
     };
     auto* const bytes = reinterpret_cast<byte*>(data);
     if constexpr (Disjoint) {
-      const uint32_t flips = (Geometry::in_panel(origin) ^ Geometry::in_panel(offset)) & flipped;
-      const uint32_t own = (Geometry::panel(lane) + Geometry::in_panel(lane)) ^ flips;
+      const uint32_t flips = (Addresses::in_panel(origin) ^ Addresses::in_panel(offset)) & flipped;
+      const uint32_t own = (Addresses::panel(lane) + Addresses::in_panel(lane)) ^ flips;
       return reinterpret_cast<T*>(bytes + added(origin) + own + added(offset));
     } else {
       const coord sum = origin + lane + offset;
-      return reinterpret_cast<T*>(bytes + Geometry::panel(sum) + Geometry::in_panel(sum));
+      return reinterpret_cast<T*>(bytes + Addresses::panel(sum) + Addresses::in_panel(sum));
     }
   }
 
   template <class Run>
   [[nodiscard]] WAVEMMA_DEVICE Run read(coord lane, coord offset) const {
-    return read_run<Run>(at(lane, offset));
+    return read_aligned<Run>(at(lane, offset));
   }
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
-    check::inside_tile(origin, size, {Geometry::height, Geometry::width});
-    constexpr int count = Geometry::height * Geometry::width;
+    check::inside_tile(origin, size, {Addresses::height, Addresses::width});
+    constexpr int count = Addresses::height * Addresses::width;
     return {data, 0, {1, count}, 8 * sizeof(T), alignment, origin, true};
   }
 };
@@ -117,18 +118,15 @@ struct tile_access {
   }
 
   template <class Tile>
-  using geometry = typename Tile::geometry;
+  using addresses = typename Tile::addresses;
 
   template <bool Disjoint = true, class Tile>
   WAVEMMA_DEVICE static auto memory(Tile& tile, coord origin = {}) {
     using element =
         conditional<is_const<Tile>, const typename Tile::element_type, typename Tile::element_type>;
-    return tile_memory<element, geometry<Tile>, Disjoint>{data(tile), origin};
+    return tile_memory<element, addresses<Tile>, Disjoint>{data(tile), origin};
   }
 };
-
-template <class Fill>
-struct fill_of;
 
 template <class Tile>
 inline constexpr bool by_cols = is_same<typename Tile::layout_type, col_major>;
@@ -176,7 +174,7 @@ class shared_tile {
           (by_cols ? Rows : Cols) * sizeof(T) % 16 == 0 && Rows * Cols * sizeof(T) % 256 == 0,
       "shared_tile: use an element type of 8 bits or more, row_major or col_major, rows "
       "(columns, if col_major) of a multiple of 16 bytes, and a multiple of 256 bytes in all.");
-  using geometry = detail::tile_geometry<by_cols ? Cols : Rows, by_cols ? Rows : Cols, sizeof(T)>;
+  using addresses = detail::tile_addresses<by_cols ? Cols : Rows, by_cols ? Rows : Cols, sizeof(T)>;
   friend detail::tile_access;
 
  public:
@@ -208,7 +206,7 @@ class shared_tile {
   }
 
   // NVIDIA's copy engine swizzles by address, in a pattern that repeats every 8 rows.
-  alignas(detail::needs_alignment ? 8 * geometry::pitch
+  alignas(detail::needs_alignment ? 8 * addresses::pitch
                                   : 16) unsigned char bytes_[sizeof(T) * Rows * Cols];
 };
 

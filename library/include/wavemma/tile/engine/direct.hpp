@@ -1,0 +1,72 @@
+// A copy that needs no registers: cp.async, or a load to LDS. AMD's write a wave's runs side by
+// side, so threads take the tile's runs in the order of its bytes, and the source is swizzled.
+#pragma once
+
+#include <wavemma/tile/engine/registers.hpp>
+
+namespace wavemma::detail {
+
+template <int Threads, class Fill>
+class direct_copy {
+  using shape = copy_shape<Threads, Fill>;
+  using addresses = tile_access::addresses<typename shape::tile>;
+  static constexpr int size = sizeof(typename shape::element);
+  /// What the threads copy with one instruction each.
+  static constexpr int pass = 16 * Threads;
+  static constexpr int passes = ceil_div(shape::bytes, pass);
+
+ public:
+  static constexpr bool is_direct = true;
+  /// Every wave issues at least so many for each copy.
+  static constexpr int direct_loads = shape::bytes / pass;
+
+  WAVEMMA_DEVICE void start(typename shape::tile& to, const view_of<Fill>& view) const {
+    const window<shape, 16 / size, true> from(view);
+    auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
+    const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
+    const uint32_t wave = 16U * lane_count * wave_index();
+    const int count = wave < shape::bytes % pass ? passes : direct_loads;
+    check::begin(tile_access::memory(to).describe({}), check::access::write);
+    from.begin_reading();
+    detail::unrolled<passes>([&](int j) WAVEMMA_LAMBDA {
+      if (j == direct_loads && j == count) return;
+      char* const first = bytes + (pass * j);
+      check::touch(first + own, 16, j, check::access::write);
+      detail::start_copy(first + own, first + wave, from.base(), offset(from, own, j), from.limit());
+    });
+    check::end();
+    if (!from.is_whole()) {
+      // The zeros must be there before what replaces them.
+      commit_copies();
+      wait_for_copies<0>();
+      from.finish(to, count,
+                  [=](int j) WAVEMMA_LAMBDA { return addresses::coord_at(own + (pass * j)); });
+    }
+  }
+
+  WAVEMMA_DEVICE void deliver(typename shape::tile& /*to*/) const {}
+
+ private:
+  template <class Window>
+  WAVEMMA_DEVICE static uint32_t offset(const Window& from, uint32_t own, int j) {
+    if constexpr (is_power_of_two(Threads) &&
+                  (is_power_of_two(shape::height) || addresses::panel_bytes % pass == 0)) {
+      // Within 128 bytes both have been swizzled, so there they combine as swizzles do.
+      constexpr coord inner{(128 / addresses::pitch) - 1, (addresses::pitch / size) - 1};
+      const coord lane = addresses::coord_at(own);
+      const coord step = addresses::coord_at(pass * j);
+      return from.offset({lane.row ^ (step.row & inner.row), lane.col ^ (step.col & inner.col)},
+                         {step.row & ~inner.row, step.col & ~inner.col}, j);
+    } else {
+      return from.offset(addresses::coord_at(own + (pass * j)), {}, j);
+    }
+  }
+};
+
+/// The best copy that threads can make. A direct one needs the tile to be `Free` from its start.
+template <int Threads, class Fill, bool Free, class Shape = copy_shape<Threads, Fill>>
+using thread_copy = conditional<Free && this_target().copies_async() && !Shape::transposes &&
+                                    Shape::bytes % (16 * lane_count) == 0,
+                                direct_copy<Threads, Fill>, register_copy<Threads, Fill>>;
+
+}  // namespace wavemma::detail

@@ -1,0 +1,59 @@
+// Fills a ring by the working threads' own copies, each tile by the best engine that it can have.
+#pragma once
+
+#include <wavemma/tile/engine/direct.hpp>
+#include <wavemma/tile/ring.hpp>
+
+namespace wavemma::detail {
+
+template <int Threads, int Stages, class Indices, class... Fills>
+class thread_filler_of;
+
+template <int Threads, int Stages, int... Index, class... Fills>
+class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
+  // With one stage there is no spare tile to copy into, so the data waits in registers.
+  template <class Fill>
+  using copy = thread_copy<Threads, Fill, (Stages > 1)>;
+  static constexpr bool any_direct = (copy<Fills>::is_direct || ...);
+
+ public:
+  using storage = stage_memory<Stages, Fills...>;
+  /// Pushes that may be outstanding. Registers hold the newest, and so serve as one more stage.
+  static constexpr int depth = any_direct ? storage::count - 1 : storage::count;
+
+  WAVEMMA_DEVICE void start(storage& memory, const position_of<Fills>&... from) {
+    started_.advance();
+    (detail::get<Index>(copies_).start(detail::get<Index>(memory.stages[started_.stage]),
+                                       detail::view_at(from)),
+     ...);
+    if constexpr (any_direct) commit_copies();
+  }
+
+  /// Writes what the registers hold to the next stage.
+  WAVEMMA_DEVICE void deliver(storage& memory) {
+    delivered_.advance();
+    (detail::get<Index>(copies_).deliver(detail::get<Index>(memory.stages[delivered_.stage])), ...);
+  }
+
+  /// Waits for this thread's direct copies of the oldest of the `outstanding` pushes.
+  WAVEMMA_DEVICE static void land([[maybe_unused]] int outstanding) {
+    if constexpr (any_direct) {
+      if (depth == 1 || outstanding == depth) {
+        wait_for_copies<depth - 1, (0 + ... + copy<Fills>::direct_loads)>();
+      } else {
+        wait_for_copies<0>();
+      }
+    }
+    if constexpr (has_bulk_units) publish_to_bulk_units();
+  }
+
+ private:
+  tuple<copy<Fills>...> copies_;
+  ring_position<storage::count> started_;
+  ring_position<storage::count> delivered_;
+};
+
+template <int Threads, int Stages, class... Fills>
+using thread_filler = thread_filler_of<Threads, Stages, make_sequence<sizeof...(Fills)>, Fills...>;
+
+}  // namespace wavemma::detail

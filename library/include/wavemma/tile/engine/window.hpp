@@ -1,0 +1,116 @@
+// The part of a global matrix that threads copy into one tile, as memory has it: columns are
+// adjacent.
+//
+// Threads first move whole runs with no branch, and get zeros for any other. Only where that is not
+// the whole copy does each thread `finish` its own runs, in a loop that adds little to the caller's.
+#pragma once
+
+#include <wavemma/tile/tile_source.hpp>
+
+namespace wavemma::detail {
+
+template <int Threads, class Fill>
+struct copy_shape {
+  static_assert(Threads > 0 && Threads % 64 == 0,
+                "tile copy: the workgroup's size must be a multiple of 64 threads.");
+  static_assert(!mirrors_lanes || Threads < 0,
+                "tile copy: --warp32 does not support this. Build the kernel without it.");
+  using tile = tile_of<Fill>;
+  using element = typename tile::element_type;
+  static constexpr int threads = Threads;
+  static constexpr bool from_cols = view_of<Fill>::order == mem_col_major;
+  static constexpr bool transposes = from_cols != by_cols<tile>;
+  static constexpr int height = from_cols ? tile::num_cols : tile::num_rows;
+  static constexpr int width = from_cols ? tile::num_rows : tile::num_cols;
+  static constexpr int bytes = height * width * sizeof(element);
+};
+
+/// Moves in runs of `Run` elements, which must be aligned to their size if `Aligned`.
+template <class Shape, int Run, bool Aligned>
+class window {
+  using element = typename Shape::element;
+  static constexpr uint32_t size = sizeof(element);
+
+ public:
+  window() = default;
+
+  template <class View>
+  WAVEMMA_DEVICE explicit window(const View& view)
+      : memory_{view.data, view.ld},
+        size_(detail::within<Shape::height, Shape::width>(
+            Shape::from_cols ? coord{view.cols, view.rows} : coord{view.rows, view.cols})),
+        regular_(view.ld < no_offset / size / Shape::height &&
+                 static_cast<uint32_t>(view.ld) >= static_cast<uint32_t>(size_.col) &&
+                 (!Aligned || memory_.aligned(Run * size))) {}
+
+  [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return memory_.data; }
+
+  /// Offsets from here on are past the last row.
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t limit() const { return regular_ ? size_.row * pitch() : 0; }
+
+  /// The offset of the run at `lane` + `step`, or `no_offset` if it crosses the last column.
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t offset(coord lane, coord step, int instruction) const {
+    const coord at = lane + step;
+    const uint32_t inside = (at.row * pitch()) + (at.col * size);
+    const uint32_t result = lane.col <= size_.col - step.col - Run ? inside : no_offset;
+    if (is_model && result < limit()) {
+      check::touch(address(at), Run * size, instruction, check::access::read);
+    }
+    return result;
+  }
+
+  WAVEMMA_DEVICE void begin_reading() const {
+    check::team(Shape::threads);
+    check::begin(memory_.describe(size_), check::access::read);
+  }
+
+  /// Whether the offsets above reach all of it.
+  [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
+    return regular_ && (size_.col & (Run - 1)) == 0;
+  }
+
+  /// Copies what they left out of this thread's `count` runs, of which number j is at `place(j)`.
+  template <class Place>
+  WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {
+    using run = array<unsigned_of<size>, Run>;
+    const auto tile = tile_access::memory(to);
+    WAVEMMA_NO_UNROLL
+    for (int j = 0; j < count; ++j) {
+      const coord at = place(j);
+      const int inside = reach{size_}.inside(at);
+      if (inside <= 0 || (regular_ && inside >= Run)) continue;
+      if constexpr (Shape::transposes) {
+        WAVEMMA_NO_UNROLL
+        for (int i = 0; i < lesser(inside, Run); ++i) {
+          detail::write_run(tile.at({at.col + i, at.row}, {}),
+                            detail::read_run<unsigned_of<size>>(address(at) + i));
+        }
+      } else if (!needs_alignment && inside >= Run) {
+        detail::write_aligned(tile.at(at, {}), detail::read_run<run>(address(at)));
+      } else {
+        run part{};
+        WAVEMMA_UNROLL
+        for (int i = 0; i < Run; ++i) {
+          if (i < inside) part[i] = detail::read_run<unsigned_of<size>>(address(at) + i);
+        }
+        detail::write_aligned(tile.at(at, {}), part);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t pitch() const {
+    return static_cast<uint32_t>(memory_.ldm) * size;
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE const element* address(coord at) const {
+    return memory_.data + (static_cast<size_t>(at.row) * memory_.ldm) + at.col;
+  }
+
+  strided_memory<const element, 1> memory_{};
+  coord size_;
+  /// Whether offsets rise with the rows, have 32 bits, and are aligned enough.
+  bool regular_ = true;
+};
+
+}  // namespace wavemma::detail

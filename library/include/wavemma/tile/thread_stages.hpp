@@ -1,0 +1,99 @@
+// A stream's stages where the working threads fill them, one push at each wait.
+//
+// When they are staggered, the upper half of the waves is one barrier behind the lower, and
+// `release` is a barrier too. One half then reads and copies while the other multiplies:
+//
+//     barrier   0         1           2           3
+//     lower     | wait 0  | release 0 | wait 1    | release 1
+//     upper     |         | wait 0    | release 0 | wait 1
+#pragma once
+
+#include <wavemma/tile/engine/threads.hpp>
+
+namespace wavemma::detail {
+
+template <int Threads, class Filler, class Feed, bool Staggered>
+class thread_stages {
+  using storage = typename Filler::storage;
+  static constexpr int depth = Filler::depth;
+
+ public:
+  static constexpr bool uses_tma = false;
+  static constexpr bool is_staggered = Staggered;
+
+  WAVEMMA_DEVICE thread_stages(storage& memory, Feed& feed, call_site site)
+      : current_(memory), feed_(&feed), upper_(wave_index() >= Threads / lane_count / 2) {
+    const check::call call("tile_stream's push", site);
+    WAVEMMA_NO_UNROLL
+    for (int i = 0; i < depth; ++i) {
+      if (i > 0) filler_.deliver(memory);
+      top_up();
+    }
+    if constexpr (Staggered) {
+      complete_oldest(site);
+      if (upper_ && outstanding_ > 0) barrier(site);
+    }
+  }
+
+  WAVEMMA_DEVICE void wait(call_site site = call_site::here()) {
+    const check::call call("tile_stream's wait", site);
+    check::require(outstanding_ > 0, "has no push to wait for",
+                   "Call wait() once for each step that the feed pushes.");
+    release(site);
+    if constexpr (!Staggered) complete_oldest(site);
+    barrier(site);
+    current_.take_next();
+    --outstanding_;
+    // After the last push this rewrites a stage that nobody reads, which is cheaper than a branch.
+    if (depth > 1 && (!is_model || outstanding_ > 0)) filler_.deliver(current_.memory());
+    top_up();
+  }
+
+  template <int Index>
+  [[nodiscard]] WAVEMMA_DEVICE const auto& tile(call_site site = call_site::here()) const {
+    const check::call call("tile_stream's tile", site);
+    return current_.template tile<Index>();
+  }
+
+  template <int Running = 0>
+  WAVEMMA_DEVICE void release(call_site site = call_site::here()) {
+    const check::call call("tile_stream's release", site);
+    wait_for_products<Threads, Running>();
+    if (Staggered && current_.is_held()) {
+      complete_oldest(site);
+      // The upper half skips its last, so that the halves end level.
+      if (!upper_ || outstanding_ > 0) barrier(site);
+    }
+    current_.hold(false);
+  }
+
+  WAVEMMA_DEVICE void synchronize(call_site site = call_site::here()) const {
+    team_barrier<Threads>(site);
+    if constexpr (Staggered) team_barrier<Threads>(site);
+  }
+
+ private:
+  WAVEMMA_DEVICE static void barrier(call_site site) { shared_barrier(site); }
+
+  /// Ends this thread's part in the next stage.
+  WAVEMMA_DEVICE void complete_oldest([[maybe_unused]] call_site site) {
+    if constexpr (storage::count == 1) barrier(site);
+    if (depth == 1 && (!Staggered || outstanding_ > 0)) filler_.deliver(current_.memory());
+    Filler::land(outstanding_);
+  }
+
+  WAVEMMA_DEVICE void top_up() {
+    WAVEMMA_INLINED(*feed_)([this](const auto&... from) WAVEMMA_LAMBDA {
+      filler_.start(current_.memory(), from...);
+      ++outstanding_;
+    });
+  }
+
+  current_stage<storage> current_;
+  Filler filler_;
+  Feed* feed_;
+  int outstanding_ = 0;
+  bool upper_;
+};
+
+}  // namespace wavemma::detail

@@ -1,0 +1,139 @@
+// One wave's share of a product of tiles, by wgmma. Four waves multiply 64 lines of one operand,
+// the first, by up to 256 of the other. The first is A, or with few rows B, to give the transpose.
+#pragma once
+
+#include <wavemma/fragment/cast.hpp>
+#include <wavemma/tile/shared_tile.hpp>
+
+namespace wavemma::detail {
+
+/// A tile as wgmma reads it. `IsB` says that its rows, not its columns, are K.
+template <class Tile, bool IsB>
+struct wgmma_operand {
+  using addresses = tile_access::addresses<Tile>;
+  static constexpr format element_format = format_of<typename Tile::element_type>;
+  static constexpr int size = sizeof(typename Tile::element_type);
+  static constexpr bool strided = by_cols<Tile> != IsB;
+  static constexpr bool possible =
+      addresses::pitch == 128 && addresses::height % 8 == 0 && (!strided || size == 2);
+  /// An instruction starts at a multiple of this many lines.
+  static constexpr int line_step = strided ? 64 : 8;
+
+  /// From row `line` of A (column, of B) and from `k` on.
+  WAVEMMA_DEVICE static shared_operand at(const Tile& tile, int line, int k) {
+    const coord first = strided ? coord{k, line} : coord{line, k};
+    // The hardware swizzles the addresses that it makes from this one.
+    const uint32_t offset = addresses::panel(first) + (first.row * 128) + (first.col * size % 128);
+    return {tile_access::data(tile), offset, addresses::panel_bytes};
+  }
+};
+
+/// How groups of four waves share an M x N product.
+template <int Threads, class TileA, class TileB, bool WholeRows>
+struct wgmma_split {
+  static constexpr bool swapped = TileA::num_rows < 64 && !WholeRows;
+  using a = wgmma_operand<TileA, false>;
+  using b = wgmma_operand<TileB, true>;
+  using first = conditional<swapped, b, a>;
+  using second = conditional<swapped, a, b>;
+  static constexpr int first_lines = swapped ? TileB::num_cols : TileA::num_rows;
+  static constexpr int second_lines = swapped ? TileA::num_rows : TileB::num_cols;
+  static constexpr int groups_down = greater(first_lines / 64, 1);
+  static constexpr int groups_across = greater(Threads / 128 / groups_down, 1);
+  /// Lines of the second operand for each group.
+  static constexpr int width = second_lines / groups_across;
+
+  static constexpr bool possible =
+      wgmma_row_for<first::element_format, second::element_format>::value >= 0 &&
+      Threads == 2 * first_lines * groups_across && first_lines % 64 == 0 &&
+      (!WholeRows || groups_across == 1) && width * groups_across == second_lines &&
+      width % second::line_step == 0 && width <= 256 && TileA::num_cols * a::size % 32 == 0 &&
+      second::possible && (first::possible || !swapped);
+};
+
+template <class Split, class TileA, class TileB>
+class wgmma_product {
+  using first = typename Split::first;
+  using second = typename Split::second;
+  using sum = accumulator_t<typename TileA::element_type>;
+  static constexpr int k = TileA::num_cols;
+  static constexpr int k_step = 32 / first::size;
+  static constexpr int width = Split::width;
+  // wgmma keeps only 14 bits of a sum of 8-bit floats, so each tile's is added to the total apart.
+  static constexpr bool promotes = first::size == 1 && is_float(first::element_format);
+
+ public:
+  using running = fragment<accumulator, 16, width, k_step, sum>;
+  using part = conditional<Split::swapped, transposed_t<running>, running>;
+  static constexpr bool can_overwrite = !promotes;
+  static constexpr bool runs_on = !promotes;
+
+  WAVEMMA_DEVICE static part to_part(const running& sums) { return wavemma::transpose(sums); }
+  WAVEMMA_DEVICE static running to_running(const part& sums) { return wavemma::transpose(sums); }
+
+  /// Starts one group of instructions. Its arguments are those of `wave_product::add`.
+  template <class A>
+  WAVEMMA_DEVICE void add(running& sums, const A& a, const TileB& b, coord origin,
+                          bool accumulate) {
+    check::multiplies("wgmma", true);
+    if constexpr (Split::swapped) {
+      add_lines(sums, b, a, transposed(origin), accumulate);
+    } else if constexpr (is_fragment<A> || first::possible) {
+      add_lines(sums, a, b, origin, accumulate);
+    } else {
+      wait_for_group_mma<0>();
+      wavemma::load_matrix_sync(own_a_, a.block(origin.row / 16, 0));
+      add_lines(sums, own_a_, b, origin, accumulate);
+    }
+  }
+
+ private:
+  template <int Done = 0, class First, class Second>
+  WAVEMMA_DEVICE static void add_lines(running& sums, const First& x, const Second& y, coord origin,
+                                       bool accumulate) {
+    constexpr int count = wgmma_width(lesser(width - Done, promotes ? 128 : 256));
+    constexpr bool last = Done + count == width;
+    const coord lines{origin.row / 64 * 64, origin.col + Done};
+    sum* const total = &sums.x[Done / 2];
+    if constexpr (promotes) {
+      array<sum, count / 2> fresh;
+      begin_group_mma();
+      start<count>(&fresh[0], x, y, lines, false);
+      commit_group_mma();
+      wait_for_group_mma<0>();
+      detail::pin_sums<count / 2>(&fresh[0]);
+      WAVEMMA_UNROLL
+      for (int i = 0; i < count / 2; ++i) total[i] += fresh[i];
+    } else {
+      if constexpr (Done == 0) begin_group_mma();
+      start<count>(total, x, y, lines, accumulate);
+      if constexpr (last) commit_group_mma();
+    }
+    if constexpr (!last) add_lines<Done + count>(sums, x, y, origin, accumulate);
+  }
+
+  template <int Count, class First, class Second>
+  WAVEMMA_DEVICE static void start(sum* sums, const First& x, const Second& y, coord lines,
+                                   bool accumulate) {
+    constexpr format fa = first::element_format;
+    constexpr format fb = second::element_format;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < k; i += k_step) {
+      if constexpr (is_fragment<First>) {
+        detail::start_group_mma<Count, fa, fb, second::strided>(
+            sums, reinterpret_cast<const uint32_t*>(&x.x[0]) + (4 * i / k_step),
+            second::at(y, lines.col, i), accumulate || i != 0);
+      } else {
+        detail::start_group_mma<Count, fa, fb, first::strided, second::strided>(
+            sums, first::at(x, lines.row, i), second::at(y, lines.col, i), accumulate || i != 0);
+      }
+    }
+  }
+
+  /// An A that wgmma cannot read from its tile.
+  conditional<first::possible, nothing,
+              fragment<matrix_a, 16, width, k, typename TileA::element_type>>
+      own_a_;
+};
+
+}  // namespace wavemma::detail
