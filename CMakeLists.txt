@@ -15,6 +15,7 @@ target_include_directories(wavemma INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE
 target_compile_features(wavemma INTERFACE cxx_std_17)
 
 include(cmake/executable.cmake)
+_wavemma_optimise_device_code(wavemma)
 
 option(WAVEMMA_INSTALL "Give wavemma rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 if(WAVEMMA_INSTALL)

@@ -24,6 +24,16 @@ macro(wavemma_add_executable name)
   endif()
 endmacro()
 
+# Has whatever links `library` optimise its AMD device code, even in a build that gives no -O flag.
+# The installed package calls this too, so the flag is not exported.
+function(_wavemma_optimise_device_code library)
+  # ROCm's hip::device has C++ sources compiled as HIP.
+  set(as_cxx "$<AND:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<TARGET_EXISTS:hip::device>>")
+  set(is_amd "$<OR:$<COMPILE_LANG_AND_ID:HIP,Clang>,${as_cxx}>")
+  set_property(TARGET ${library} PROPERTY INTERFACE_COMPILE_OPTIONS
+    "$<BUILD_INTERFACE:$<${is_amd}:--config=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/optimise_device.cfg>>")
+endfunction()
+
 # CMake gives a file one language in a whole folder. So that one file can be built as several,
 # a file with another language's suffix is reached through a one-line file with the right one.
 function(_wavemma_add_sources name suffix)
@@ -88,7 +98,11 @@ function(_wavemma_add_executable name)
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR (arg_MODEL AND arg_TARGETS) OR NOT (arg_MODEL OR arg_TARGETS))
     message(FATAL_ERROR "wavemma_add_executable(${name}): give SOURCES, and either one MODEL or some TARGETS.")
   endif()
-  _wavemma_target_names(gpus ${arg_MODEL} ${arg_TARGETS})
+  if(arg_MODEL)
+    _wavemma_target_names(gpus --model ${arg_MODEL})
+  else()
+    _wavemma_target_names(gpus --target ${arg_TARGETS})
+  endif()
   cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
 
   add_executable(${name})

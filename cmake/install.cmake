@@ -49,7 +49,8 @@ block()
   install(FILES cmake/installed-config.cmake DESTINATION "${home}/cmake" RENAME wavemma-config.cmake)
   install(FILES "${PROJECT_BINARY_DIR}/generated/version.cmake" DESTINATION "${home}/cmake"
           RENAME wavemma-config-version.cmake)
-  install(FILES cmake/compat.cmake cmake/executable.cmake cmake/languages.cmake DESTINATION "${home}/cmake")
+  install(FILES cmake/compat.cmake cmake/executable.cmake cmake/languages.cmake cmake/optimise_device.cfg
+          DESTINATION "${home}/cmake")
   install(DIRECTORY cmake/rocwmma DESTINATION "${home}/cmake")
 
   set(pkgconfig "${CMAKE_INSTALL_DATADIR}/pkgconfig")

@@ -8,3 +8,4 @@ cmake_policy(VERSION 3.25...4.0) # The functions keep these policies, whatever t
 
 include("${CMAKE_CURRENT_LIST_DIR}/wavemma-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/executable.cmake")
+_wavemma_optimise_device_code(wavemma::wavemma)

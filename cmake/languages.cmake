@@ -1,14 +1,30 @@
 # Enables CMake's HIP and CUDA languages with the compilers that wavemma-cxx would use.
 include_guard(GLOBAL)
 
-# Sets `out` to a list of target names in lower case. Commas and spaces separate names too.
-function(_wavemma_target_names out)
+# Sets `out` to a list of GPUs' names in lower case. Commas and spaces separate names too.
+# `flag` is wavemma-cxx's --target or --model, and that judges a name which is not plainly listed.
+function(_wavemma_target_names out flag)
+  set(tools "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../tools")
+  file(READ "${tools}/cxx/gpus.inc" listed)
+  string(REGEX MATCHALL "(gfx|sm_)[-0-9a-z]+" listed "${listed}")
   string(TOLOWER "${ARGN}" names)
   string(REGEX MATCHALL "[^;, ]+" names "${names}")
   list(REMOVE_DUPLICATES names)
   foreach(name IN LISTS names)
-    if(NOT name MATCHES "^(gfx([0-9][0-9a-f]+|[0-9]+(-[0-9])?-generic)(:[a-z]+[+-])*(-w64)?|sm_[0-9][0-9]+[af]?)$")
-      message(FATAL_ERROR "Unknown target '${name}': use a name like gfx942, gfx1100-w64 or sm_90.")
+    string(REGEX REPLACE "^(gfx[^:]+)(:(sramecc|xnack)[+-])*$" "\\1" gpu "${name}")
+    string(REGEX REPLACE "^(gfx.+)-w64$" "\\1" gpu "${gpu}")
+    if(gpu IN_LIST listed)
+      continue()
+    endif()
+    set(compiler "${CMAKE_HIP_COMPILER}")
+    if(name MATCHES "^sm_")
+      set(compiler "${CMAKE_CUDA_COMPILER}")
+    endif()
+    execute_process(COMMAND "${tools}/wavemma-cxx" --check-names ${flag} ${name} "--compiler=${compiler}"
+                    RESULT_VARIABLE failed ERROR_VARIABLE reason)
+    if(failed)
+      string(REGEX REPLACE "^wavemma-cxx: error: " "" reason "${reason}")
+      message(FATAL_ERROR "wavemma: ${reason}")
     endif()
   endforeach()
   set(${out} "${names}" PARENT_SCOPE)
@@ -42,7 +58,7 @@ endfunction()
 
 # A macro, because a language can be enabled only at file scope.
 macro(_wavemma_enable_languages)
-  _wavemma_target_names(_wavemma_gpus ${ARGN})
+  _wavemma_target_names(_wavemma_gpus --target ${ARGN})
   if(_wavemma_gpus MATCHES "gfx[0-9a-f]+(-[0-9])?(-generic)?" AND NOT CMAKE_HIP_COMPILER_LOADED)
     if(NOT CMAKE_HIP_ARCHITECTURES) # CMake would ask the machine, which may have no GPU.
       set(CMAKE_HIP_ARCHITECTURES "${CMAKE_MATCH_0}" CACHE STRING "HIP architectures")

@@ -146,8 +146,9 @@ class CommandLine(unittest.TestCase):
             ("-o old.svg", "--target is required"),
             *(
                 (f"--target '{n}' -o old.svg", "unknown target")
-                for n in ("", "sm", "sm_10", "h100")
+                for n in ("", "sm", "sm_10", "sm_99", "h100", "gfx942:xnak-", "amdgcnspirv")
             ),
+            ("--target gfx492 -o old.svg", "did you mean gfx942?"),
             ("--target 'gfx942<b>' -o old.svg", "unknown target"),
             (f"{gpu} -o old.svg --use e", "a, b or accumulator"),
             (f"{gpu} -o old.svg --shape 16x16", "MxNxK"),

@@ -2,7 +2,7 @@
 
 import shutil
 
-from scratch import ROOT
+from scratch import LEVELS, ROOT
 from trees import CMAKE, NO_PACKAGES, PackageTest, files
 
 
@@ -34,8 +34,10 @@ class FoundForModel(ConsumerTest):
 
 
 class FoundForAmd(ConsumerTest):
-    def test_cuda_source(self):
-        program = self.build_against_the_package("TARGETS gfx942 WARP32 SOURCES warps.cu")
+    def test_cuda_source_with_its_device_code_optimised(self):
+        self.write("levels.hip", LEVELS)
+        sources = "SOURCES warps.cu levels.hip"
+        program = self.build_against_the_package(f"TARGETS gfx942 WARP32 {sources}")
         self.assertTrue(b"amdgcn-amd-amdhsa--gfx942" in program)
 
 

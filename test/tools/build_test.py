@@ -2,7 +2,9 @@
 
 import shutil
 
-from scratch import ScratchTest
+from scratch import LEVELS, ScratchTest
+
+from cxx.gpus import compiler_knows
 
 STRICT = ("-Wall", "-Wextra", "-Werror")
 
@@ -58,6 +60,12 @@ class Model(ProgramTest):
         line = self.call("gdb", "-nx", "-batch", "-ex", "info line reverse<int>", "program")
         self.assertRegex(line, r'Line [78] of "(\./)?my kernel\.cu"')
 
+    def test_files_of_different_models_do_not_run(self):
+        self.cxx("--model", "gfx1100", "-c", "host.cpp")
+        self.write("main.cpp", "int main() {}")
+        self.model("main.cpp", "host.o", "-o", "program")
+        self.assertIn("models of gfx942 and gfx1100", self.call("./program", succeeds=False))
+
     def test_default_outputs_and_dependencies(self):
         self.model("-c", "-MD", "-O0", "my kernel.cu")
         self.assertTrue((self.folder / "my kernel.o").exists())
@@ -82,12 +90,26 @@ class Amd(ProgramTest):
         for target in (b"gfx90a", b"gfx1100"):
             self.assertTrue(b"amdgcn-amd-amdhsa--" + target in program, target)
 
+    def test_only_the_host_code_of_a_debug_build_is_unoptimised(self):
+        self.write("levels.cpp", LEVELS)
+        for flags in (["-O0"], ["-O0", "-Os", "-DOWN"]):
+            self.cxx("--target", "gfx942", *STRICT, "-nogpuinc", "-E", "levels.cpp", *flags)
+
+    def test_the_compiler_judges_an_unlisted_name(self):
+        output = self.cxx("--target", "gfx492", "host.cpp", succeeds=False)
+        self.assertRegex(output, r"\Awavemma-cxx: .*did you mean gfx942\?\n\Z")
+        self.assertTrue(compiler_knows("gfx942"))
+
 
 class Nvidia(ProgramTest):
     def test_one_program_holds_each_target(self):
         program = self.check_links_with_an_object("--target=sm_80", "--target=sm_90a", "-fopenmp")
         for target in (b"sm_80", b"sm_90a"):
             self.assertTrue(b"-arch " + target in program, target)
+
+    def test_the_compiler_judges_an_unlisted_name(self):
+        self.assertIn("unknown target", self.cxx("--target", "sm_99", "host.cpp", succeeds=False))
+        self.assertTrue(compiler_knows("sm_80"))
 
     def test_host_warnings_can_be_errors(self):
         self.write("bad.cpp", "void f(int parameter) {}")

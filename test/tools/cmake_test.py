@@ -3,19 +3,20 @@
 import os
 
 from build_test import ProgramTest
-from scratch import ROOT
+from scratch import LEVELS, ROOT
 
 CMAKE = os.environ.get("CMAKE", "cmake")
 
 
 class ConsumerTest(ProgramTest):
-    def configure(self, place, **options):
+    def configure(self, place, more="", **options):
         self.write(
             "CMakeLists.txt",
             f"""cmake_minimum_required(VERSION 3.25)
                 project(consumer LANGUAGES CXX)
                 add_subdirectory("{ROOT}" wavemma)
-                wavemma_add_executable(program {place} SOURCES "my kernel.cu" host.cpp)""",
+                wavemma_add_executable(program {place} SOURCES "my kernel.cu" host.cpp)
+                {more}""",
         )
         return self.call(CMAKE, "-S.", "-Bbuild", **options)
 
@@ -40,12 +41,27 @@ class Model(ConsumerTest):
         self.assertFalse((self.folder / "build/wavemma/test").exists())
 
     def test_refuses_an_unknown_target(self):
-        self.assertIn("Unknown target 'mi300'", self.configure("TARGETS mi300", succeeds=False))
+        for place, message in (
+            ("TARGETS mi300", "unknown target 'mi300'"),
+            ("TARGETS gfx492", "did you mean gfx942?"),
+            ("MODEL gfx492", "did you mean gfx942?"),
+            ("TARGETS gfx942 amdgcnspirv", "amdgcnspirv is not supported"),
+        ):
+            output = self.configure(place, succeeds=False)
+            self.assertIn(message, output)
+            self.assertEqual(output.count("CMake Error"), 1)
 
 
 class Amd(ConsumerTest):
-    def test_enables_hip_by_itself(self):
-        self.configure("TARGETS gfx1201")
+    def test_enables_hip_by_itself_and_optimises_device_code(self):
+        self.write("host.cpp", LEVELS + "int host_value() { return 4; }\n")
+        self.write("levels.hip", LEVELS)
+        more = """add_library(plain OBJECT levels.hip)
+                  add_library(own OBJECT levels.hip)
+                  target_compile_options(own PRIVATE -Os -DOWN)
+                  target_link_libraries(plain wavemma::wavemma)
+                  target_link_libraries(own wavemma::wavemma)"""
+        self.configure("TARGETS gfx1201", more=more)
         self.build()
         self.assertTrue(
             b"amdgcn-amd-amdhsa--gfx1201" in (self.folder / "build/program").read_bytes()

@@ -33,6 +33,14 @@ class CommandLine(ScratchTest):
         arguments = self.arguments("--target", "gfx1100-w64", "a.cpp")
         self.assertLessEqual({"--offload-arch=gfx1100", "-mwavefrontsize64"}, set(arguments))
 
+    def test_real_gpus_need_no_compiler_to_vouch_for_them(self):
+        names = "gfx803,gfx1030-w64,gfx90a:sramecc+:xnack-,gfx11-generic,sm_61,sm_120f"
+        self.assertEqual(self.cxx("--check-names", "--model", names), "")
+
+    def test_a_target_may_be_any_that_the_compiler_takes(self):
+        self.assertIn("--offload-arch=gfx1999", self.arguments("--target", "gfx1999", "a.cpp"))
+        self.cxx("--check-names", "--model", "gfx1999", succeeds=False, HIPCXX=self.echo)
+
     def test_warp32(self):
         self.assertIn(
             "-DWAVEMMA_WARP32=1", self.arguments("--target", "sm_80", "a.cpp", "--warp32")
@@ -66,6 +74,11 @@ class CommandLine(ScratchTest):
             ("--target gfx942 --model gfx942 a.cpp", "give either --target"),
             ("--model gfx942 --model sm_90 a.cpp", "one model"),
             ("--target mi300 a.cpp", "unknown target 'mi300'"),
+            ("--target gfx492 a.cpp", "did you mean gfx942?"),
+            ("--model gfx492 a.cpp", "did you mean gfx942?"),
+            ("--model sm_80a a.cpp", "did you mean sm_80"),
+            ("--model gfx942:xnak- a.cpp", "unknown target"),
+            ("--target gfx942,amdgcnspirv a.cpp", "amdgcnspirv is not supported"),
             ("a.cpp --target", "--target needs a value"),
             ("--target gfx942 --target sm_90 a.cpp", "different compilers"),
             ("--target gfx1100-w64 --target gfx1201 a.cpp", "differ in wave size"),

@@ -9,6 +9,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WAVEMMA_CXX = ROOT / "tools" / "wavemma-cxx"
 
+# Compiles only if the device pass alone is optimised or, with OWN, if both are as -Os asks.
+LEVELS = """#if defined(OWN) ? !defined(__OPTIMIZE_SIZE__) : \\
+    defined(__OPTIMIZE__) != defined(__HIP_DEVICE_COMPILE__)
+#error wrong level of optimisation
+#endif
+"""
+
 
 class ScratchTest(unittest.TestCase):
     def setUp(self):

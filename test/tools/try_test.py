@@ -16,6 +16,9 @@ class Try(ScratchTest):
         for flag in ("-c", "-E", "-S", "-fsyntax-only"):
             self.assertRegex(self.call(TRY, flag, succeeds=False), rf"\Atry: .*for {flag}, use")
 
+    def test_a_mistyped_gpu_is_refused(self):
+        self.assertIn("did you mean gfx942?", self.call(TRY, "--model", "gfx492", succeeds=False))
+
     def test_version(self):
         self.assertEqual(self.call(TRY, "--version"), self.cxx("--version"))
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from . import UserError
 
-_TARGET = re.compile(r"gfx(\d[\da-f]+|\d+(-\d)?-generic)(:\w+[+-])*(-w64)?|sm_\d{2,3}[af]?")
 _SOURCE_SUFFIXES = (".cpp", ".hip", ".cu", ".cc", ".cxx")
 _SOURCE_LANGUAGES = ("c++", "hip", "cu", "cuda")
 _JOINABLE = ("-o", "-x", "-MF", "-MT", "-MQ")
@@ -81,11 +80,7 @@ class Request:
 
 
 def _target_names(text: str) -> list[str]:
-    names = [name.strip().lower() for name in re.split("[,;]", text)]
-    for name in names:
-        if not _TARGET.fullmatch(name):
-            raise UserError(f"unknown target '{name}': try gfx942, gfx1100-w64 or sm_90")
-    return names
+    return [name.strip().lower() for name in re.split("[,;]", text)]
 
 
 def _arguments(argv: list[str]) -> Iterator[tuple[str, ...]]:

@@ -52,6 +52,7 @@ def library_flags(request: Request, *runtimes: str) -> list[str]:
         *request.default("-std=c++17", "-std", "--std"),
         *(f"-I{LIBRARY / folder}" for folder in folders),
         *(["-DWAVEMMA_WARP32=1"] if request.warp32 else []),
+        *(["-include", str(ROOT / "tools/cxx/one_model.hpp")] if request.models else []),
     ]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from . import UserError, amd, model, nvidia, version
 from .arguments import Kind, Request, parse, words
 from .compilers import cuda_compiler, hip_compiler
+from .gpus import check_names
 
 HELP = """\
 usage: wavemma-cxx (--target NAME ... | --model NAME) [--warp32] COMPILER-ARGUMENTS...
@@ -25,6 +26,7 @@ Compiles HIP or CUDA sources (.cpp, .hip, .cu) with wavemma's include paths.
   --warp32         The source assumes that a warp has 32 lanes.
   --compiler PATH  Use this compiler.
   --find hip|cuda  Alone: print the path of that compiler.
+  --check-names    Compile nothing: only check the names of the GPUs.
   --version        Print wavemma's version.
   --help           Print this text.
 
@@ -68,7 +70,9 @@ def main(argv: list[str]) -> int:
         elif (request := parse(argv)).has("--version") and not request.has_files:
             print("wavemma-cxx", version())
         else:
-            _build(request)
+            check_names(request)
+            if not request.has("--check-names"):
+                _build(request)
     except (UserError, OSError) as error:
         print(f"wavemma-cxx: error: {error}", file=sys.stderr)
         return 1

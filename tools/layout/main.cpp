@@ -1,13 +1,13 @@
 // wavemma-layout: shows which lane and element hold each entry of a fragment's matrix.
-#include <regex.h>
-
 #include <CLI/CLI.hpp>
 #include <wavemma/fragment/fragment.hpp>
 #include <wavemma/version.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "common/output_file.hpp"
 #include "common/words.hpp"
@@ -41,18 +41,27 @@ T choose(const std::string& flag, const std::string& text, const std::string& ex
 
 /// The library takes any name that starts with "gfx", so typing errors are caught here.
 std::string parse_target_name(const std::string& text) {
+  static const std::set<std::string> listed{
+#include "cxx/gpus.inc"
+  };
   std::string name = clean(text);
-  if (name.rfind("sm", 0) == 0) name.replace(2, name.find_first_not_of("_-", 2) - 2, "_");
-
-  regex_t pattern;
-  regcomp(&pattern,
-          "^(gfx([0-9][0-9a-f]{2,3}|[0-9]+([-_][0-9])?[-_]generic)(:[a-z]+[+-])*([-_]w64)?"
-          "|sm_[0-9]{2,3}[af]?)$",
-          REG_EXTENDED | REG_NOSUB);
-  const bool matches = regexec(&pattern, name.c_str(), 0, nullptr, 0) == 0;
-  regfree(&pattern);
-  if (!matches || detail::parse_target(name.c_str()).isa == detail::family::unknown) {
-    refuse("--target", text, "unknown target; try gfx942, gfx1100, gfx1201-w64 or sm_90");
+  std::string gpu;
+  if (name.rfind("sm", 0) == 0) {
+    gpu = name.replace(2, name.find_first_not_of("_-", 2) - 2, "_");
+  } else {
+    gpu = name;
+    std::replace(gpu.begin(), gpu.end(), '_', '-');
+    for (const std::string option : {"-w64", ":xnack+", ":xnack-", ":sramecc+", ":sramecc-"}) {
+      if (const auto at = gpu.find(option); at != std::string::npos) gpu.erase(at, option.size());
+    }
+  }
+  if (listed.count(gpu) == 0) {
+    const auto swapped = std::find_if(listed.begin(), listed.end(), [&](const std::string& other) {
+      return std::is_permutation(gpu.begin(), gpu.end(), other.begin(), other.end());
+    });
+    refuse("--target", text,
+           swapped != listed.end() ? "unknown target; did you mean " + *swapped + "?"
+                                   : "unknown target; try gfx942, gfx1100, gfx1201-w64 or sm_90");
   }
   return name;
 }

@@ -1,0 +1,17 @@
+// The GPUs that exist, so that a mistyped name is refused. wavemma-layout includes this file, and
+// wavemma-cxx and CMake read its strings. A build for a GPU also takes any that its compiler knows.
+"gfx600", "gfx601", "gfx602", "gfx700", "gfx701", "gfx702", "gfx703", "gfx704", "gfx705",
+"gfx801", "gfx802", "gfx803", "gfx805", "gfx810",
+"gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c", "gfx9-generic",
+"gfx908", "gfx90a", "gfx940", "gfx941", "gfx942", "gfx950", "gfx9-4-generic",
+"gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic",
+"gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx10-3-generic",
+"gfx1100", "gfx1101", "gfx1102", "gfx1103",
+"gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1154", "gfx11-generic",
+"gfx1170", "gfx1171", "gfx1172", "gfx11-7-generic",
+"gfx1200", "gfx1201", "gfx12-generic", "gfx1250", "gfx1251", "gfx12-5-generic",
+"gfx1310", "gfx13-generic",
+"sm_50", "sm_52", "sm_53", "sm_60", "sm_61", "sm_62", "sm_70", "sm_72", "sm_75",
+"sm_80", "sm_86", "sm_87", "sm_88", "sm_89", "sm_90", "sm_90a",
+"sm_100", "sm_100a", "sm_100f", "sm_101", "sm_101a", "sm_101f", "sm_103", "sm_103a", "sm_103f",
+"sm_110", "sm_110a", "sm_110f", "sm_120", "sm_120a", "sm_120f", "sm_121", "sm_121a", "sm_121f",
