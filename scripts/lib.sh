@@ -37,7 +37,24 @@ apt_install() {
   say "installing $*"
   # One unreachable source fails the update, yet the packages may come from another.
   "${apt[@]}" update >&2 || true
-  "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null || fail "could not install $*"
+  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" >/dev/null || fail "could not install $*"
+}
+
+# with_private_apt FUNCTION ARGUMENT...: calls it in an empty folder, where private_apt has package
+# lists of its own. That needs no root, and leaves the system's lists and packages alone.
+with_private_apt() (
+  has apt-get || fail "this needs Debian's apt-get"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch"
+  mkdir -p lists/partial
+  private_apt update >&2 || true
+  "$@" >&2
+)
+
+private_apt() {
+  apt-get -qq "-oDir::State::Lists=$PWD/lists" -oDir::Cache::pkgcache= -oDir::Cache::srcpkgcache= \
+    "-oAPT::Sandbox::User=$(id -un)" "$@"
 }
 
 # need THING=PACKAGE...: installs the package of each missing command, header or lib*.so.
