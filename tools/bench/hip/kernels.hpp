@@ -11,7 +11,7 @@ namespace wavemma::bench {
 template <order Order, class T>
 auto view(T* data, int rows, int cols, const matrix_layout& layout) {
   using layout_type = std::conditional_t<Order == order::rows, row_major, col_major>;
-  return matrix_view<T, layout_type>{data, rows, cols, static_cast<uint32_t>(layout.ld)};
+  return matrix_view<T, layout_type>{data, rows, cols, layout.ld};
 }
 
 template <class In, class Out, order OrderA, order OrderB>
@@ -28,11 +28,11 @@ hipError_t launch(const gemm_call& call, const gemm_resources& resources) {
   options.shape = call.tiles.shape;
   options.band = call.tiles.band;
   options.splits = call.tiles.splits;
-  if (call.three_xf32) return hipErrorNotSupported;
-  return gemm(static_cast<accumulator_t<In>>(call.alpha),
+  if (call.three_xf32) options.precision = gemm_precision::three_xf32;
+  return gemm(call.alpha,
               view<OrderA>(static_cast<const In*>(call.a_data), m, k, a),
               view<OrderB>(static_cast<const In*>(call.b_data), k, n, b),
-              static_cast<accumulator_t<In>>(call.beta),
+              call.beta,
               view<order::rows>(static_cast<const Out*>(call.c_data), m, n, d),
               view<order::rows>(static_cast<Out*>(call.d_data), m, n, d), options);
 }

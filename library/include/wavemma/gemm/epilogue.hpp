@@ -1,79 +1,118 @@
 // What the GEMM does with its sums.
 #pragma once
 
+#include <wavemma/gemm/options.hpp>
+#include <wavemma/gemm/shapes.hpp>
+#include <wavemma/support/functor.hpp>
 #include <wavemma/wavemma.hpp>
 
 namespace wavemma::detail {
 
+/// The type in which sums are scaled: D's kind of number, and wide enough for both.
+template <class Sum, class Out, format S = format_of<Sum>, format O = format_of<Out>>
+using scalar_for = conditional<
+    !is_float(S) && !is_float(O), int32_t,
+    conditional<S == format::f64 || O == format::f64 || (!is_float(O) && sizeof(Out) >= 4), double,
+                float>>;
+
 /// sums = alpha * sums + beta * C. Integers are computed exactly, and then saturate.
-template <class Sum, class Out>
+template <class Scalar, class Out, class Shapes>
 struct scale_and_add {
-  Sum alpha;
-  Sum beta;
-  matrix_view<const Out> c;
-  size_t c_stride;
+  using shapes = Shapes;
+  Scalar alpha;
+  Scalar beta;
+  matrix_batch<const Out> c;
 
   template <class Part>
   WAVEMMA_DEVICE void operator()(Part& sums, int row, int col, int batch) const {
     // An integer product must not saturate before C is added. Any other is scaled first.
-    constexpr bool integers = is_same<Sum, int32_t>;
+    constexpr bool integers = is_same<Scalar, int32_t>;
     if (alpha != 1 && !(integers && beta != 0)) sums *= alpha;
     if (opaque(beta != 0)) {
-      auto old = c.from(row, col);
-      old.data += batch * c_stride;
-      using exact = conditional<integers, wide_int, Sum>;
-      combine_matrix_sync(sums, old,
-                          [a = integers ? alpha : 1, b = beta](exact x, exact y)
-                              WAVEMMA_LAMBDA { return (a * x) + (b * y); });
+      using exact = conditional<integers, wide_int, Scalar>;
+      wavemma::combine_matrix_sync(sums, c.from(row, col, batch),
+                                   [a = integers ? alpha : 1, b = beta](exact x, exact y)
+                                       WAVEMMA_LAMBDA { return (a * x) + (b * y); });
     }
   }
 };
+
+/// The fragment that a transform works on.
+template <class Transform, class Part>
+struct transformed : type_is<Part> {};
+template <class Scalar, class Out, class Shapes, class Part>
+struct transformed<scale_and_add<Scalar, Out, Shapes>, Part>
+    : type_is<with_format<Part, format_of<Scalar>>> {};
 
 /// An epilogue that changes the sums in place, and leaves the store to the GEMM.
 template <class Transform, class Out>
 struct then_stored {
   Transform transform;
   tile_sink<Out> d;
+  /// The row of the whole result at which `d` starts.
+  int first_row;
 };
 
-// Apart from the runner, so that it is reported once and not for each tile shape.
-template <class Transform, bool ReturnsSums>
-WAVEMMA_DEVICE void check_transform() {
-  static_assert(!ReturnsSums,
-                "gemm: what a transform returns is not used. Take the sums by reference, and "
-                "assign to them.");
+template <class Epilogue, class = void>
+inline constexpr shape_set shapes_of = usual_shapes;
+template <class Epilogue>
+inline constexpr shape_set shapes_of<Epilogue, decltype(void(Epilogue::shapes::bits))> =
+    Epilogue::shapes::bits;
+template <class Transform, class Out>
+inline constexpr shape_set shapes_of<then_stored<Transform, Out>, void> = shapes_of<Transform>;
+
+// Apart from the runner, so that each is reported once and not for each tile shape.
+template <class Functor, bool Returns, bool ChangesCopy>
+WAVEMMA_DEVICE void check_functor() {
+  static_assert(!Returns,
+                "gemm: what a transform returns is not used, nor what an epilogue does. Take the "
+                "sums by reference, assign to them or store them, and return nothing.");
+  static_assert(Returns || !ChangesCopy,
+                "gemm: the transform takes its sums by value, so its work would be lost. Take "
+                "them by reference.");
 }
 
+template <class Functor, class Part>
+inline constexpr bool returns_a_value =
+    !is_same<decltype(declared<const Functor&>()(declared<Part&>(), 0, 0, 0)), void>;
+
 /// Runs an epilogue for one wave, with whatever shared memory that takes.
-template <class Epilogue, int Threads, bool Overlapped>
+template <class Epilogue, int Threads, int Buffers>
 struct epilogue_runner {
-  struct storage {};
+  using storage = nothing;
 
   WAVEMMA_DEVICE epilogue_runner(const Epilogue& /*epilogue*/, storage& /*memory*/) {}
 
   template <class Part>
   WAVEMMA_DEVICE void run(const Epilogue& epilogue, Part& sums, int row, int col, int batch) {
+    detail::check_functor<Epilogue, returns_a_value<Epilogue, Part>, false>();
     WAVEMMA_INLINED epilogue(sums, row, col, batch);
   }
 };
 
-template <class Transform, class Out, int Threads, bool Overlapped>
-struct epilogue_runner<then_stored<Transform, Out>, Threads, Overlapped> {
-  // Only a workgroup that goes on to another tile has a use for a writer's memory.
-  using writer_type = tile_writer<Overlapped ? Threads : 0, Out>;
+template <class Transform, class Out, int Threads, int Buffers>
+struct epilogue_runner<then_stored<Transform, Out>, Threads, Buffers> {
+  using writer_type = tile_writer<Buffers == 0 ? 0 : Threads, Out, greater(Buffers, 1)>;
   using storage = typename writer_type::storage;
 
   WAVEMMA_DEVICE epilogue_runner(const then_stored<Transform, Out>& with, storage& memory)
       : writer(memory) {
-    with.d.prefetch();
+    if constexpr (Buffers != 0) with.d.prefetch();
   }
 
   template <class Part>
   WAVEMMA_DEVICE void run(const then_stored<Transform, Out>& with, Part& sums, int row, int col,
                           int batch) {
-    check_transform<Transform, is_same<decltype(with.transform(sums, row, col, batch)), Part>>();
-    WAVEMMA_INLINED with.transform(sums, row, col, batch);
-    writer.store(with.d, sums, row, col, batch);
+    using wanted = typename transformed<Transform, Part>::type;
+    if constexpr (is_same<wanted, Part>) {
+      detail::check_functor<Transform, returns_a_value<Transform, Part>,
+                            takes_copy<Transform, Part, int, int, int>>();
+      WAVEMMA_INLINED with.transform(sums, with.first_row + row, col, batch);
+      writer.store(with.d, sums, row, col, batch);
+    } else {
+      auto converted = wavemma::fragment_cast<wanted>(sums);
+      run(with, converted, row, col, batch);
+    }
   }
 
   writer_type writer;

@@ -1,245 +1,192 @@
-// The GEMM's host side: choose a shape, prepare the operands, and launch.
+// Runs a checked GEMM: makes a plan, finds its scratch memory, and launches its kernels.
 #pragma once
 
-#include <wavemma/gemm/kernels.hpp>
-#include <wavemma/gemm/options.hpp>
-
-#include <map>
-#include <mutex>
+#include <wavemma/gemm/checks.hpp>
+#include <wavemma/gemm/kernel.hpp>
+#include <wavemma/gemm/plan.hpp>
+#include <wavemma/gemm/repack.hpp>
 
 namespace wavemma::detail {
 
-template <class = void>
-__global__ void empty_kernel() {}
+inline int lab_flags = 0;
+template <class T, class LayoutA, class LayoutB>
+struct gemm_operands {
+  matrix_batch<const T, LayoutA> a;
+  matrix_batch<const T, LayoutB> b;
+};
 
-/// The current device, asked for once: reading properties can take longer than a GEMM.
-inline hipError_t find_gemm_device(gemm_device& found) {
-  struct entry {
-    hipDeviceProp_t properties;
-    target code;
-  };
-  static std::mutex mutex;
-  static std::map<int, entry> known;
-  int id = 0;
-  if (const hipError_t error = hipGetDevice(&id); error != hipSuccess) return error;
-  const std::lock_guard lock(mutex);
-  if (known.count(id) == 0) {
-    entry fresh{};
-    if (const hipError_t error = hipGetDeviceProperties(&fresh.properties, id); error != hipSuccess)
-      return error;
-    fresh.code = target_of(fresh.properties);
-#if defined(WAVEMMA_CUDA)
-    // The program may hold only PTX for an older GPU.
-    hipFuncAttributes attributes{};
-    const hipError_t error =
-        hipFuncGetAttributes(&attributes, reinterpret_cast<const void*>(empty_kernel<>));
-    if (error != hipSuccess) return error;
-    fresh.code = nvidia_target(attributes.ptxVersion);
-#endif
-    known[id] = fresh;
+/// A plan with all that its launch needs.
+struct gemm_launch {
+  gemm_plan plan;
+  gemm_jobs jobs;
+  const device_facts* device;
+  hipStream_t stream;
+};
+
+template <class Source, class Matrices>
+Source source_of(const Matrices& matrices, [[maybe_unused]] int batches,
+                 [[maybe_unused]] bool shared) {
+  if constexpr (is_same<Source, Matrices>) {
+    return matrices;
+  } else {
+    return Source(matrices.view, batches, matrices.stride, shared);
   }
-  const entry& device = known[id];
-  found = {&device.properties.name[0], &device.properties.gcnArchName[0], device.code,
-           device.properties.multiProcessorCount};
-  return hipSuccess;
 }
 
-/// Hands out the caller's workspace, and then memory that is freed in the stream's order.
-class gemm_scratch {
- public:
-  explicit gemm_scratch(const gemm_options& options)
-      : stream_(options.stream),
-        next_(static_cast<char*>(options.workspace)),
-        left_(options.workspace_bytes) {}
-  gemm_scratch(const gemm_scratch&) = delete;
-  gemm_scratch(gemm_scratch&&) = delete;
-  gemm_scratch& operator=(const gemm_scratch&) = delete;
-  gemm_scratch& operator=(gemm_scratch&&) = delete;
-  ~gemm_scratch() {
-    for (int i = 0; i < count_; ++i) static_cast<void>(hipFreeAsync(owned_[i], stream_));
-  }
+template <int Shape, class T, class LayoutA, class LayoutB, class Epilogue>
+hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epilogue& epilogue,
+                        const gemm_launch& with) {
+  using config = gemm_config<Shape, T, LayoutA, LayoutB>;
+  const auto kernel = gemm_kernel<config, Epilogue>;
+  const dense_settings& s = with.plan.settings;
+  thread_local const device_facts* asked = nullptr;
+  thread_local int threads = 0;
+  if (asked != with.device || threads == 0) threads = config::stream::block_size(kernel);
+  asked = with.device;
+  return detail::launch_kernel(
+      kernel,
+      {with.jobs.schedule.workgroups(), threads, sizeof(gemm_memory<config, Epilogue>), with.stream,
+       s.cluster_down * s.cluster_across, with.device->code.is(family::sm_90) && (lab_flags & 4) == 0},
+      detail::source_of<typename config::source_a>(in.a, s.batches, s.cluster_across > 1),
+      detail::source_of<typename config::source_b>(in.b, s.batches, s.cluster_down > 1), with.jobs,
+      epilogue);
+}
 
-  /// Null if there is no memory.
-  void* take(size_t bytes) {
-    bytes = (bytes + 255) / 256 * 256;
-    if (bytes <= left_) {
-      left_ -= bytes;
-      next_ += bytes;
-      return next_ - bytes;
-    }
-    return hipMallocAsync(&owned_[count_], bytes, stream_) == hipSuccess ? owned_[count_++]
-                                                                         : nullptr;
+/// The shapes that code for `gpu` has, and that fit in its shared memory.
+constexpr shape_set shapes_on(target gpu, format f, bool strided_b) {
+  shape_set found = 0;
+  for (int i = 0; i < gemm_shape_count; ++i) {
+    const gemm_shape& shape = gemm_shapes[i];
+    const int bytes = shape.stages * shape.k_bytes * (shape.m + shape.n);
+    if (has_shape(shape, gpu, f, strided_b) && bytes <= gpu.shared_bytes) found |= shape_set{1} << i;
+  }
+  return found;
+}
+
+/// Multiplies operands of type T as `Fed`, which is T or its three xf32 parts.
+template <class Fed, class T, class LayoutA, class LayoutB, class Epilogue>
+class gemm_runner {
+  static constexpr bool in_parts = !is_same<Fed, T>;
+  static constexpr bool repacks = needs_alignment || in_parts;
+  template <class Layout>
+  using with_k_across = conditional<repacks && sizeof(T) != 2, row_major, Layout>;
+  using job_a = repack_job<T, LayoutA, Fed, with_k_across<LayoutA>>;
+  using job_b = repack_job<T, flipped_order<LayoutB>, Fed, with_k_across<flipped_order<LayoutB>>>;
+  using ready = gemm_operands<Fed, with_k_across<LayoutA>,
+                              flipped_order<with_k_across<flipped_order<LayoutB>>>>;
+  static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
+  static constexpr shape_set compiled =
+      shapes_of<Epilogue> &
+      shapes_on({possible_targets, 1 << 20, may_have_bulk_units}, format_of<Fed>, strided_b);
+
+ public:
+  gemm_runner(const gemm_operands<T, LayoutA, LayoutB>& given, const Epilogue& epilogue,
+              const gemm_options& options, const device_facts& device)
+      : given_(&given),
+        epilogue_(&epilogue),
+        options_(&options),
+        device_(&device),
+        a_(given.a, options.batch.count),
+        b_(given.b.transposed(), options.batch.count) {}
+
+  /// hipErrorOutOfMemory means that nothing was queued.
+  hipError_t run(int out_bytes, verdict& checks) {
+    const gemm_options& options = *options_;
+    const gemm_work work{given_->a.view.rows,
+                         given_->b.view.cols,
+                         job_a::parts * given_->a.view.cols,
+                         options.batch.count,
+                         format_of<Fed>,
+                         out_bytes,
+                         a_.bytes() + b_.bytes()};
+    gemm_demands demands{compiled & shapes_on(device_->code, work.in, strided_b), options.band,
+                         options.splits};
+    if (options.shape >= 0) demands.shapes &= options.shape < 64 ? shape_set{1} << options.shape : 0;
+    checks.require(demands.shapes != 0, "shape", "is not one that this GPU has for this call.");
+    const gemm_plan plan = plan_gemm(work, demands, *device_);
+    if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
+      return hipErrorInvalidValue;
+    hipError_t status = hipSuccess;
+    if (try_plan(plan, work, status)) return status;
+
+    // Without scratch memory nothing is split, and only the first shape takes any operand.
+    const gemm_plan plain_plan =
+        plan_gemm(work, {work.repacked_bytes == 0 ? demands.shapes : 1, options.band, 1}, *device_);
+    return plain_plan.shape >= 0 && try_plan(plain_plan, work, status) ? status
+                                                                       : hipErrorOutOfMemory;
   }
 
  private:
-  hipStream_t stream_;
-  char* next_;
-  size_t left_;
-  array<void*, 3> owned_{};  // A, B and the split sums.
-  int count_ = 0;
-};
-
-template <class T, class Layout>
-struct gemm_operand {
-  matrix_view<const T, Layout> view;
-  size_t stride;
-};
-
-/// NVIDIA's copy engine wants aligned rows, and its multiplies want K adjacent unless the elements
-/// are 16-bit. A pass that makes them so costs less than doing without. AMD needs neither.
-template <class T, class Layout, class AlongK>
-using gemm_layout = conditional<needs_alignment && sizeof(T) != 2, AlongK, Layout>;
-
-template <class T, class From, class To>
-hipError_t repack_if_needed(gemm_operand<T, To>& result, const gemm_operand<T, From>& given,
-                            const gemm_options& options, gemm_scratch& scratch) {
-  const auto [data, rows, cols, ld] = given.view;
-  result = {{data, rows, cols, ld}, given.stride};
-  if constexpr (needs_alignment) {
-    const bool fine = is_same<From, To> &&
-                      tile_source<shared_tile<T, 64, 64, From>>::accepts(given.view, given.stride);
-
-    if (fine || rows == 0 || cols == 0) return hipSuccess;
-
-    const int matrices = given.stride == 0 ? 1 : options.batch.count;
-    const auto new_ld =
-        static_cast<uint32_t>(round_up(is_same<To, row_major> ? cols : rows, 128 / sizeof(T)));
-    const size_t stride = size_t{new_ld} * (is_same<To, row_major> ? rows : cols);
-    T* const copy = static_cast<T*>(scratch.take(matrices * stride * sizeof(T)));
-    if (copy == nullptr) return hipErrorOutOfMemory;
-    const uint32_t tiles =
-        ceil_div(rows, repack_side<T>) * ceil_div(cols, repack_side<T>) * matrices;
-    repack_kernel<T, From, To><<<tiles, repack_threads, 0, options.stream>>>(
-        given.view, given.stride, matrix_view<T, To>{copy, rows, cols, new_ld}, stride);
-    result = {{copy, rows, cols, new_ld}, matrices == 1 ? 0 : stride};
-  }
-  return hipSuccess;
-}
-
-inline constexpr int most_splits = 64;
-
-template <class Config>
-gemm_schedule make_schedule(int m, int n, int k, const gemm_options& options,
-                            const gemm_tuning& tuning, int compute_units) {
-  gemm_schedule schedule{round_up(ceil_div(m, Config::m), Config::cluster), ceil_div(n, Config::n),
-                         options.batch.count};
-  const int steps = ceil_div(k, Config::k);
-  // A split pays for a trip of its sums through memory, so each must have some depth.
-  const int idle_share = compute_units / schedule.pieces();
-  schedule.splits =
-      options.splits != 0 ? options.splits : clamp(lesser(idle_share, steps / 16), 1, 16);
-  schedule.steps = ceil_div(steps, schedule.splits);
-  schedule.band = round_up(options.band != 0 ? options.band : tuning.band, Config::cluster);
-  schedule.chiplets = Config::persistent ? 1 : tuning.chiplets;
-  return schedule;
-}
-
-template <class Config, class T, class LayoutA, class LayoutB, class Epilogue>
-hipError_t launch_shape(const gemm_operand<T, LayoutA>& a, const gemm_operand<T, LayoutB>& b,
-                        const Epilogue& epilogue, const gemm_options& options,
-                        const gemm_tuning& tuning, int compute_units, gemm_scratch& scratch) {
-  const gemm_schedule schedule =
-      make_schedule<Config>(a.view.rows, b.view.cols, a.view.cols, options, tuning, compute_units);
-  split_workspace workspace{};
-  if (schedule.splits > 1) {
-    const size_t counters =
-        static_cast<size_t>(schedule.pieces() / schedule.splits) * (Config::threads / 32);
-    const size_t sums = static_cast<size_t>(schedule.pieces()) * Config::m * Config::n *
-                        sizeof(typename Config::sum);
-    workspace.counters =
-        static_cast<arrival_counter*>(scratch.take((counters * sizeof(arrival_counter)) + sums));
-    if (workspace.counters == nullptr) return hipErrorOutOfMemory;
-    workspace.sums = workspace.counters + counters;
-    const hipError_t error =
-        hipMemsetAsync(workspace.counters, 0, counters * sizeof(arrival_counter), options.stream);
-    if (error != hipSuccess) return error;
-  }
-
-  constexpr int bytes = sizeof(gemm_memory<Config, Epilogue>);
-  const hipError_t error =
-      hipFuncSetAttribute(reinterpret_cast<const void*>(gemm_kernel<Config, Epilogue>),
-                          hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
-  if (error != hipSuccess) return error;
-  const int resident = greater(compute_units / Config::cluster, 1) * Config::cluster;
-  // The fewest that finish in as many rounds: idle units leave their power and cache to the rest.
-  const int rounds = Config::persistent ? ceil_div(schedule.pieces(), resident) : 1;
-  const int workgroups = round_up(ceil_div(schedule.pieces(), rounds), Config::cluster);
-  gemm_kernel<Config, Epilogue>
-      <<<workgroups, Config::stream::block_size(gemm_kernel<Config, Epilogue>), bytes,
-         options.stream>>>(typename Config::source_a(a.view, options.batch.count, a.stride),
-                           typename Config::source_b(b.view, options.batch.count, b.stride),
-                           schedule, workspace, epilogue);
-  return hipGetLastError();
-}
-
-/// The targets whose code this program may hold.
-inline constexpr families possible_targets =
-#if defined(WAVEMMA_MODEL)
-    this_target().isa;
-#else
-    this_target().is_nvidia() ? family::nvidia : ~family::nvidia;
-#endif
-
-template <class T, class LayoutA, class LayoutB, int Shape = 0, class... Arguments>
-hipError_t launch_any_shape(int shape, Arguments&... arguments) {
-  if constexpr (Shape == gemm_shape_count) {
-    return hipErrorInvalidValue;
-  } else {
-    if constexpr ((gemm_shapes[Shape].targets & possible_targets) != 0) {
-      if (shape == Shape)
-        return launch_shape<gemm_config<Shape, T, LayoutA, LayoutB>>(arguments...);
+  /// False if there is no scratch memory for it.
+  bool try_plan(const gemm_plan& plan, const gemm_work& work, hipError_t& status) {
+    const dense_schedule schedule(plan.settings);
+    const size_t slot_bytes =
+        join_memory::slot_size<accumulator_t<Fed>>(plan.settings.tile_m, plan.settings.tile_n);
+    const size_t repacked = in_parts || plan.shape != 0 ? work.repacked_bytes : 0;
+    const size_t bytes = repacked + (slot_bytes * schedule.slots());
+    if (size_t* const needed = options_->workspace_needed) {
+      *needed = greater(*needed, bytes == 0 ? 0 : bytes + scratch::alignment);
+      return true;
     }
-    return launch_any_shape<T, LayoutA, LayoutB, Shape + 1>(shape, arguments...);
+    if (repacked != 0 && a_.tiles() + b_.tiles() >= (wide_int{1} << 32) / repack_threads) return false;
+    const scratch memory(options_->workspace, options_->workspace_bytes, bytes, device_->id,
+                         options_->stream);
+    if (bytes != 0 && memory.data() == nullptr) return false;
+    if (repacked != 0) status = repack(memory.data());
+    const gemm_launch launch{plan,
+                             {schedule, {memory.data() + repacked, slot_bytes}, {work.m, work.n}, lab_flags},
+                             device_,
+                             options_->stream};
+    if (status == hipSuccess) status = launch_from<0>(launch);
+    return true;
   }
-}
 
-/// Far above any real size, and low enough that no coordinate overflows.
-inline constexpr int largest_gemm_extent = 1 << 30;
-
-/// Whether the sizes are in range, and a tile's 256 rows or columns span less than 4 GiB.
-template <class T, class Layout>
-bool is_usable(const matrix_view<T, Layout>& view) {
-  const int lines = is_same<Layout, row_major> ? view.rows : view.cols;
-  const int length = is_same<Layout, row_major> ? view.cols : view.rows;
-  if (lesser(lines, length) < 0 || greater(lines, length) > largest_gemm_extent) return false;
-  if (lines == 0 || length == 0) return true;
-  const size_t span = ((size_t{view.ld} * (lesser(lines, 256) - 1)) + 256) * sizeof(T);
-  return view.data != nullptr && (lines == 1 || view.ld >= static_cast<uint32_t>(length)) &&
-         span < no_offset;
-}
-
-template <class T, class LayoutA, class LayoutB, class Epilogue>
-hipError_t launch_gemm(const gemm_operand<T, LayoutA>& a, const gemm_operand<T, LayoutB>& b,
-                       const Epilogue& epilogue, const gemm_options& options) {
-  if (!is_usable(a.view) || !is_usable(b.view) || a.view.cols != b.view.rows ||
-      options.batch.count < 0 || options.band < 0 || options.band > largest_gemm_extent ||
-      options.splits < 0 || options.splits > most_splits || options.shape >= gemm_shape_count) {
-    return hipErrorInvalidValue;
+  hipError_t repack([[maybe_unused]] char* memory) {
+    if constexpr (repacks) {
+      a_.to.view.data = reinterpret_cast<Fed*>(memory);
+      b_.to.view.data = reinterpret_cast<Fed*>(memory + a_.bytes());
+      return detail::launch_kernel(
+          repack_kernel<job_a, job_b>,
+          {static_cast<int>(a_.tiles() + b_.tiles()), repack_threads, sizeof(typename job_a::tile),
+           options_->stream, 1, device_->code.is(family::sm_90)},
+          a_, b_);
+    }
+    return hipSuccess;
   }
-  // Pieces are counted in an int; the smallest tile is 64 x 32.
-  const double pieces = 1.0 * ceil_div(a.view.rows, 64) * ceil_div(b.view.cols, 32) *
-                        options.batch.count * greater(options.splits, 1);
-  if (pieces > largest_gemm_extent) return hipErrorInvalidValue;
-  if (pieces == 0) return hipSuccess;
 
-  gemm_device device{};
-  hipError_t error = find_gemm_device(device);
-  if (error != hipSuccess) return error;
-  const gemm_tuning tuning = choose_tuning(
-      gemm_tunings, device, sizeof(T), wide_int{a.view.rows} * b.view.cols * options.batch.count);
-  const int shape = options.shape >= 0 ? options.shape : tuning.shape;
-  if (!device.code.is(gemm_shapes[shape].targets)) return hipErrorInvalidValue;
+  template <int Shape>
+  hipError_t launch_from(const gemm_launch& launch) const {
+    if constexpr (Shape == gemm_shape_count) {
+      return hipErrorInvalidValue;
+    } else {
+      if constexpr (Shape == 0 && !in_parts) {
+        if (launch.plan.shape == 0) return detail::launch_shape<0>(*given_, *epilogue_, launch);
+      } else if constexpr ((compiled >> Shape & 1U) != 0) {
+        if (launch.plan.shape == Shape) {
+          return detail::launch_shape<Shape>(ready{a_.ready(), b_.ready().transposed()}, *epilogue_,
+                                             launch);
+        }
+      }
+      return launch_from<Shape + 1>(launch);
+    }
+  }
 
-  using layout_a = gemm_layout<T, LayoutA, row_major>;
-  using layout_b = gemm_layout<T, LayoutB, col_major>;
-  gemm_scratch scratch(options);
-  gemm_operand<T, layout_a> ready_a{};
-  gemm_operand<T, layout_b> ready_b{};
-  error = repack_if_needed(ready_a, a, options, scratch);
-  if (error == hipSuccess) error = repack_if_needed(ready_b, b, options, scratch);
-  if (error != hipSuccess) return error;
-  return launch_any_shape<T, layout_a, layout_b>(shape, ready_a, ready_b, epilogue, options, tuning,
-                                                 device.compute_units, scratch);
+  const gemm_operands<T, LayoutA, LayoutB>* given_;
+  const Epilogue* epilogue_;
+  const gemm_options* options_;
+  const device_facts* device_;
+  job_a a_;
+  job_b b_;
+};
+
+template <class Fed, class T, class LayoutA, class LayoutB, class Epilogue>
+hipError_t launch_gemm(const gemm_operands<T, LayoutA, LayoutB>& in, const Epilogue& epilogue,
+                       int out_bytes, const gemm_options& options, verdict& checks) {
+  if (in.a.view.rows == 0 || in.b.view.cols == 0 || options.batch.count == 0) return hipSuccess;
+  const device_facts* device = nullptr;
+  if (const hipError_t error = find_device(device); error != hipSuccess) return error;
+  return gemm_runner<Fed, T, LayoutA, LayoutB, Epilogue>(in, epilogue, options, *device)
+      .run(out_bytes, checks);
 }
 
 }  // namespace wavemma::detail

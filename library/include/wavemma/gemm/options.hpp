@@ -3,7 +3,7 @@
 
 #include <hip/hip_runtime.h>
 
-#include <wavemma/support/utility.hpp>
+#include <wavemma/numeric/types.hpp>
 
 namespace wavemma {
 
@@ -14,7 +14,15 @@ struct gemm_batch {
   size_t a_stride = 0;  ///< Between the matrices of A.
   size_t b_stride = 0;  ///< Of B.
   size_t c_stride = 0;  ///< Of C.
-  size_t d_stride = 0;  ///< Of D. It must not be 0 if `count` is over 1.
+  size_t d_stride = 0;  ///< Of D, whose matrices must not overlap.
+};
+
+/// How `float` operands are multiplied.
+enum class gemm_precision : uint8_t {
+  /// As exactly as a loop of `float` does, or better.
+  full,
+  /// As three products of `xfloat32_t` parts, where the GPU has those and the call has an alpha.
+  three_xf32
 };
 
 /// The last argument of `gemm`. A stream converts to it.
@@ -22,17 +30,21 @@ struct gemm_options {
   hipStream_t stream = nullptr;  ///< Where the work is queued.
   gemm_batch batch;              ///< One product, by default.
 
-  /// Device memory for split sums and repacked operands, aligned to 256 bytes. A call that needs
-  /// more than this has takes its own from `hipMallocAsync`.
+  /// Device memory for split sums and repacked operands, or null. A call that needs more than this
+  /// has uses the library's own.
   void* workspace = nullptr;
   /// The size of `workspace`.
   size_t workspace_bytes = 0;
+  /// If not null, the call queues nothing, and only writes here the workspace that it would need.
+  size_t* workspace_needed = nullptr;
 
-  /// For tuning: an index into the table of tile shapes, or -1 for the tuned one.
+  gemm_precision precision = gemm_precision::full;  ///< For `float` operands.
+
+  /// For tuning: an index into the table of tile shapes, or -1 to let the GEMM choose.
   int shape = -1;
-  /// For tuning: the rows of tiles that are worked on together, or 0 for the tuned number.
+  /// For tuning: the rows of tiles that are worked on together, or 0 to let it choose.
   int band = 0;
-  /// How many workgroups share a tile's K, at most 64; 0 to let the GEMM choose.
+  /// For tuning: how many workgroups share each tile's K, at most 1024; 0 to let it choose.
   int splits = 0;
 
   gemm_options() = default;
@@ -40,6 +52,39 @@ struct gemm_options {
   gemm_options(hipStream_t on) : stream(on) {}
   /// The same for the null stream.
   gemm_options(decltype(nullptr)) {}
+};
+
+/// Alpha or beta: a number of any type, which is not narrowed on its way in.
+class gemm_scalar {
+ public:
+  /// From any number.
+  template <class Number>
+  gemm_scalar(const Number& number) {
+    if constexpr (detail::format_of<Number> == detail::format::none) {
+      value_ = static_cast<double>(number);
+    } else {
+      value_ = wavemma::convert<double>(number);
+    }
+  }
+
+  /// That number.
+  [[nodiscard]] double value() const { return value_; }
+
+ private:
+  double value_ = 0;
+};
+
+/// In a transform or an epilogue, `using shapes = gemm_shape_list<...>` names the tile shapes to
+/// compile for it. Shape 0 is always among them.
+template <int... Shapes>
+struct gemm_shape_list {
+  /// A bit for each.
+  static constexpr unsigned long long bits = (1ULL | ... | (1ULL << Shapes));
+};
+
+/// Every shape: the fastest on all sizes, and the slowest to compile.
+struct every_gemm_shape {
+  static constexpr unsigned long long bits = ~0ULL;  ///< A bit for each.
 };
 
 }  // namespace wavemma

@@ -8,21 +8,24 @@ namespace wavemma::detail {
 
 #if !defined(__CUDACC_RTC__)
 // Looked up at run time, so that programs need not link the driver's library.
+template <class Function>
+Function driver_function([[maybe_unused]] const char* name) {
+  void* found = nullptr;
+#if CUDART_VERSION >= 12050
+  cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault, nullptr);
+#elif CUDART_VERSION >= 12000
+  cudaGetDriverEntryPoint(name, &found, cudaEnableDefault, nullptr);
+#endif
+  return reinterpret_cast<Function>(found);
+}
+
+inline int lab_fetch = 0;
 inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   using encoder =
       int (*)(tensor_map*, int type, uint32_t rank, const void* data, const size_t* size,
               const size_t* strides, const uint32_t* box, const uint32_t* steps, int interleave,
               int swizzle, int l2_promotion, int fill);
-  static const auto encode = [] {
-    void* found = nullptr;
-#if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &found, 12000, cudaEnableDefault,
-                                     nullptr);
-#elif CUDART_VERSION >= 12000
-    cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &found, cudaEnableDefault, nullptr);
-#endif
-    return reinterpret_cast<encoder>(found);
-  }();
+  static const auto encode = driver_function<encoder>("cuTensorMapEncodeTiled");
   const size_t size[] = {static_cast<size_t>(shape.size.col), static_cast<size_t>(shape.size.row),
                          static_cast<size_t>(shape.batches)};
   const size_t strides[] = {shape.row_bytes, shape.batch_bytes};
@@ -34,7 +37,7 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   const int swizzle = log2_of(shape.box.col * shape.element_bytes / 16);
   // Its codes for L2 fetches of 256 and 128 bytes. The longer pays for a matrix that streams from
   // DRAM, and costs an H100 1% on one that its cache can hold.
-  const int fetch = shape.size.row * shape.row_bytes * shape.batches > (48U << 20) ? 3 : 2;
+  const int fetch = lab_fetch ? lab_fetch : shape.size.row * shape.row_bytes * shape.batches > (48U << 20) ? 3 : 2;
   return encode != nullptr &&
          encode(&map, type, 3, shape.data, size, strides, box, steps, 0, swizzle, fetch, 0) == 0;
 }

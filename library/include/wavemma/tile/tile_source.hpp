@@ -67,7 +67,7 @@ class tile_source : public filled_from<Tile, Layout> {
   /// Whether a source can be used. On NVIDIA the matrix must not be empty, and its address, `ld`
   /// and the distance between matrices must be multiples of 16 bytes; on AMD anything goes.
   WAVEMMA_HOST_DEVICE static bool accepts(const view_type& view, size_t batch_stride = 0) {
-    return !detail::needs_alignment || decltype(source_.matrices){view, batch_stride}.suits_tma();
+    return !detail::needs_alignment || detail::suits_tma(view, batch_stride);
   }
 
 #if !defined(WAVEMMA_RTC)
@@ -147,7 +147,7 @@ WAVEMMA_DEVICE matrix_view<T, Layout> view_at(const matrix_view<T, Layout>& view
 template <class Tile, class Layout, int Sharers>
 WAVEMMA_DEVICE auto view_at(const source_position<Tile, Layout, Sharers>& place) {
   // Threads could copy it, but the kernel would then fail only where it gets TMA.
-  require_usable_source(!needs_alignment || place.from->matrices.suits_tma());
+  require_usable_source(!needs_alignment || detail::suits_tma(place.from->matrices.view, place.from->matrices.stride));
   return place.from->matrices.from(place.at.row, place.at.col, place.batch);
 }
 

@@ -1,0 +1,123 @@
+// The GEMM's kernel: one source for all targets and shapes.
+#pragma once
+
+#include <wavemma/gemm/epilogue.hpp>
+
+namespace wavemma::detail {
+
+template <int Shape, class T, class LayoutA, class LayoutB>
+struct gemm_config {
+  static constexpr gemm_shape shape = shape_table::rows[Shape];
+  static constexpr int threads = shape.threads;
+  static constexpr int stages = shape.stages;
+  static constexpr int per_unit = shape.per_unit;
+  static constexpr int buffers = shape.buffers;
+  static constexpr int m = shape.m;
+  static constexpr int n = tile_cols(shape, format_of<T>, this_target());
+  static constexpr int k = shape.k_bytes / sizeof(T);
+  static constexpr bool persistent = shape.has(shape_trait::persistent);
+  static constexpr int sharers = shape.has(shape_trait::pairs) ? 2 : 1;
+  static constexpr pace wave_pace =
+      shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
+  // Otherwise the copy makes K adjacent, once, and no wave has to.
+  static constexpr bool keeps_layout = shape.has(shape_trait::keeps_layout) && sizeof(T) == 2;
+  static constexpr bool compiled_here =
+      is_device_pass &&
+      has_shape(shape, this_target(), format_of<T>, keeps_layout && is_same<LayoutB, row_major>);
+
+  using tile_a = shared_tile<T, m, k, conditional<keeps_layout, LayoutA, row_major>>;
+  using tile_b = shared_tile<T, k, n, conditional<keeps_layout, LayoutB, col_major>>;
+  template <class Tile, class Layout>
+  using source =
+      conditional<persistent, tile_source<Tile, Layout, sharers>, matrix_batch<const T, Layout>>;
+  using source_a = source<tile_a, LayoutA>;
+  using source_b = source<tile_b, LayoutB>;
+  using stream =
+      tile_stream<threads, stages, conditional<persistent, source_a, filled_from<tile_a, LayoutA>>,
+                  conditional<persistent, source_b, filled_from<tile_b, LayoutB>>>;
+};
+
+template <class Config, class Epilogue>
+using runner_for = epilogue_runner<Epilogue, Config::threads, Config::buffers>;
+
+/// Base classes, so that an empty one takes no room.
+template <class Config, class Epilogue>
+struct gemm_memory : Config::stream::storage, runner_for<Config, Epilogue>::storage {};
+
+struct gemm_jobs {
+  dense_schedule schedule;
+  join_memory shares;
+  /// The size of each result.
+  bounds size;
+  int lab;
+};
+
+template <class Config, class Schedule, class Epilogue>
+WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
+                             Schedule schedule, const gemm_jobs& jobs, const Epilogue& epilogue) {
+  using stream = typename Config::stream;
+  auto& memory = wavemma::dynamic_shared<gemm_memory<Config, Epilogue>>();
+  const auto push_step = [&, first = stream::uses_tma](auto push, const job& j, int step)
+                             WAVEMMA_LAMBDA mutable {
+    if constexpr (stream::uses_tma) {
+      // The kernel ahead may still be writing them, but the cache stays right.
+      WAVEMMA_NO_UNROLL
+      for (int i = 0; first && (jobs.lab & 1) == 0 && i < lesser(j.steps, int{Config::stages}); ++i) {
+        b.prefetch((step + i) * Config::k, j.col, j.batch);
+        a.prefetch(j.row, (step + i) * Config::k, j.batch);
+      }
+      if (first) wait_for_earlier_kernels();
+      first = false;
+    }
+    push(a.from(j.row, step * Config::k, j.batch), b.from(step * Config::k, j.col, j.batch));
+  };
+
+  const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
+    runner_for<Config, Epilogue> finish(epilogue, memory);
+    if constexpr (stream::uses_tma) wait_for_earlier_kernels();
+    if ((jobs.lab & 2) == 0) let_later_kernels_start();
+    for (job j; schedule.next(j);) {
+      group_product<Config::threads, typename Config::tile_a, typename Config::tile_b> product;
+      WAVEMMA_NO_UNROLL
+      for (int left = j.steps; left > 0; --left) {
+        stages.wait();
+        product.add(stages);
+      }
+      auto& sums = product.wait();
+      stages.release();
+      const int row = j.row + product.row();
+      const int col = j.col + product.col();
+      if (row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares)) {
+        finish.run(epilogue, sums, row, col, j.batch);
+      }
+    }
+  };
+
+  if constexpr (stream::uses_tma) {
+    a.prefetch();
+    b.prefetch();
+  } else {
+    wait_for_earlier_kernels();
+  }
+  stream::template run<Config::wave_pace, Config::per_unit>(
+      memory, wavemma::feed_of(schedule, push_step), work);
+}
+
+template <class Config, class Epilogue>
+__global__ void __launch_bounds__(Config::stream::block_threads, Config::per_unit)
+    gemm_kernel([[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_a a,
+                [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
+                [[maybe_unused]] const WAVEMMA_IN_PLACE gemm_jobs jobs,
+                [[maybe_unused]] const WAVEMMA_IN_PLACE Epilogue epilogue) {
+  if constexpr (!Config::compiled_here) {
+    trap();
+  } else if constexpr (Config::persistent) {
+    detail::run_gemm<Config>(a, b, jobs.schedule, jobs, epilogue);
+  } else {
+    job only;
+    dense_schedule(jobs.schedule).next(only);
+    detail::run_gemm<Config>(a, b, single_job(only), jobs, epilogue);
+  }
+}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,121 @@
+// Chooses a GEMM's tile shape and schedule: the cheapest by the cost model.
+#pragma once
+
+#include <wavemma/gemm/cost.hpp>
+#include <wavemma/gemm/tunings.hpp>
+#include <wavemma/host/device.hpp>
+
+#include <array>
+#include <tuple>
+
+namespace wavemma::detail {
+
+/// What the caller has decided, as in `gemm_options`.
+struct gemm_demands {
+  shape_set shapes = 0;
+  int band = 0;
+  int splits = 0;
+};
+
+/// Calls `consider` with each schedule of one shape that may be the best.
+template <class Consider>
+void for_each_schedule(const gemm_work& work, const gemm_demands& demands, target gpu, int units,
+                       int index, Consider consider) {
+  const gemm_shape& shape = gemm_shapes[index];
+  gemm_plan plan{index, {work.m, work.n, work.k, work.batches}};
+  dense_settings& s = plan.settings;
+  s.tile_m = shape.m;
+  s.tile_n = tile_cols(shape, work.in, gpu);
+  s.tile_k = shape.k_bytes * 8 / bits_of(work.in);
+  s.persistent = shape.has(shape_trait::persistent);
+  s.chiplets = speeds_of(gpu).chiplets;
+  s.band = demands.band != 0 ? demands.band : greater(speeds_of(gpu).band_rows / shape.m, 1);
+  const int steps = ceil_div(s.k, s.tile_k);
+  const int down = ceil_div(s.m, s.tile_m);
+  const int across = ceil_div(s.n, s.tile_n);
+  const bool pairs = shape.has(shape_trait::pairs) && gpu.has_bulk_units && units > 1;
+  for (const coord cluster : {coord{1, 1}, coord{2, 1}, coord{1, 2}}) {
+    if (cluster.row * cluster.col > 1 && !pairs) break;
+    if (cluster.row > down || cluster.col > across) continue;
+    s.cluster_down = cluster.row;
+    s.cluster_across = cluster.col;
+    const double tiles = 1.0 * round_up(down, cluster.row) * round_up(across, cluster.col) * s.batches;
+    for (int held = 1; held <= shape.per_unit; ++held) {
+      s.resident = units * held;
+      const auto offer = [&](cut how, int splits) {
+        s.how = how;
+        s.splits = splits;
+        // Jobs are counted in an int, and AMD's grid ends at 2^32 threads.
+        const double jobs = tiles * (how == cut::every_tile ? splits : 1);
+        if (jobs <= (s.persistent || gpu.is_nvidia() ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16))
+          consider(plan);
+      };
+      offer(cut::every_tile, greater(demands.splits, 1));
+      if (demands.splits != 0 || tiles >= 8.0 * s.resident) continue;
+      const int rest = static_cast<int>(tiles) % s.resident;
+      if (rest == 0 || steps < 2) continue;
+      const int most = lesser(s.resident / rest, steps);
+      for (int splits = most; splits > 1; splits = splits > 4 ? splits / 2 : splits - 1) {
+        offer(cut::last_round, splits);
+      }
+      if (s.persistent) offer(cut::evenly, 1);
+    }
+  }
+}
+
+/// Its shape is -1 if none can take the work.
+inline gemm_plan cheapest_plan(const gemm_work& work, const gemm_demands& demands, target gpu,
+                               int units) {
+  gemm_plan best;
+  double least = 0;
+  for (int index = 0; index < gemm_shape_count; ++index) {
+    if ((demands.shapes >> index & 1U) == 0) continue;
+    for_each_schedule(work, demands, gpu, units, index, [&](const gemm_plan& plan) {
+      const double cost = cost_of(plan, work, gpu, units);
+      if (best.shape < 0 || cost < least) {
+        best = plan;
+        least = cost;
+      }
+    });
+  }
+  return best;
+}
+
+/// Fills in what the caller has left open from a measured row, if there is one.
+inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const device_facts& device,
+                          std::initializer_list<gemm_tuning> rows) {
+  for (const gemm_tuning& row : rows) {
+    const shape_set shape = shape_set{1} << row.shape;
+    if ((device.name != row.gpu && device.architecture != row.gpu) ||
+        8 * row.element_bytes != bits_of(work.in) || (demands.shapes & shape) == 0 ||
+        std::tie(row.m, row.n, row.k, row.batch) != std::tie(work.m, work.n, work.k, work.batches)) {
+      continue;
+    }
+    return {shape, demands.band != 0 ? demands.band : row.band,
+            demands.splits != 0 ? demands.splits : row.splits};
+  }
+  return demands;
+}
+
+/// Each thread remembers its latest plans, since a search takes as long as a small product.
+inline gemm_plan plan_gemm(const gemm_work& work, const gemm_demands& demands,
+                           const device_facts& device) {
+  const auto key = std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes,
+                                   work.repacked_bytes, demands.shapes, demands.band,
+                                   demands.splits, &device);
+  struct entry {
+    plain<decltype(key)> asked;
+    gemm_plan plan;
+  };
+  thread_local std::array<entry, 64> remembered{};
+  uint32_t hash = 0;
+  for (const int part : {work.m, work.n, work.k, work.batches}) hash = (hash + part) * 0x9E3779B1U;
+  entry& place = remembered[hash >> 26U];
+  if (place.asked != key) {
+    place = {key, cheapest_plan(work, tuned(demands, work, device, gemm_tunings), device.code,
+                                device.compute_units)};
+  }
+  return place.plan;
+}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,103 @@
+// The GEMM's tile shapes. Benchmark results record their numbers, so a row never changes its place.
+#pragma once
+
+#include <wavemma/target/target.hpp>
+
+namespace wavemma::detail {
+
+/// A bit for each shape.
+using shape_set = wide_uint;
+
+namespace shape_trait {
+/// 16-bit tiles keep their matrix's layout, as the target can read either from a tile.
+inline constexpr uint32_t keeps_layout = 1;
+/// A workgroup takes tile after tile, by TMA where the code has it.
+inline constexpr uint32_t persistent = 2;
+/// Two workgroups can share their copies of A or B.
+inline constexpr uint32_t pairs = 4;
+inline constexpr uint32_t only_wgmma = 8;
+inline constexpr uint32_t staggered = 16;
+
+inline constexpr uint32_t hopper = keeps_layout | persistent;
+inline constexpr uint32_t wgmma = hopper | only_wgmma;
+}  // namespace shape_trait
+
+struct gemm_shape {
+  families targets;
+  int threads;
+  int m;
+  /// Halved where sums have 64 bits, and so take twice the registers.
+  int n;
+  /// Bytes of K in a stage.
+  int k_bytes;
+  int stages;
+  /// Workgroups that a CU holds.
+  int per_unit;
+  /// A `tile_writer`'s, or 0 for plain stores.
+  int buffers;
+  uint32_t traits;
+
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool has(uint32_t trait) const { return (traits & trait) != 0; }
+};
+
+namespace shape_table {
+using namespace family;
+using namespace shape_trait;
+inline constexpr families rdna = gfx11 | gfx12_w32 | gfx12_w64 | gfx1250;
+
+// clang-format off
+inline constexpr gemm_shape rows[] = {
+    // targets       threads    m    n    k  stages  per CU  buffers
+    {~unknown,           256,  64,  64,  64,  2,     4,      0, 0},                          // 0
+    {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, staggered},                  // 1
+    {gfx950,             512, 256, 256,  64,  4,     1,      0, keeps_layout | staggered},   // 2
+    {rdna,               256, 128, 128, 128,  2,     1,      0, 0},                          // 3
+    {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, keeps_layout},               // 4
+    {sm_90,              256, 128, 128, 128,  6,     1,      2, hopper | pairs},             // 5
+    {sm_90,              256, 128, 256, 128,  4,     1,      2, hopper | pairs},             // 6
+    {sm_90,              128,  16,  64, 256,  5,     2,      0, wgmma},                      // 7
+    {sm_90,              128,  32,  64, 128,  4,     4,      0, wgmma},                      // 8
+    {sm_90,              128,  32,  64, 256,  4,     2,      0, wgmma},                      // 9
+    {sm_90,              128,  64,  32, 256,  4,     2,      0, wgmma | pairs},              // 10
+    {sm_90,              128,  64,  64, 128,  3,     3,      2, wgmma},                      // 11
+    {sm_90,              128,  64,  64, 128,  6,     2,      2, wgmma | pairs},              // 12
+    {sm_90,              128,  64, 128, 128,  4,     2,      2, wgmma | pairs},              // 13
+    {sm_90,              256,  64, 256, 128,  5,     1,      1, wgmma | pairs},              // 14
+    {sm_90,              256, 128,  64, 128,  4,     2,      1, wgmma | pairs},              // 15
+    {sm_90,              256, 128,  96, 128,  7,     1,      1, wgmma | pairs},              // 16
+    {sm_90,              256, 128, 160, 128,  5,     1,      2, wgmma | pairs},              // 17
+    {sm_90,              256, 128, 192, 128,  5,     1,      1, wgmma | pairs},              // 18
+    {sm_90,              256, 128, 128, 128,  3,     2,      1, wgmma | pairs},              // 19
+    {sm_90,              384, 192, 128, 128,  5,     1,      1, wgmma | pairs},              // 20
+    {sm_90,              384, 192, 192, 128,  4,     1,      1, wgmma | pairs},              // 21
+    {sm_90,              512, 256, 128, 128,  4,     1,      1, wgmma | pairs},              // 22
+    {sm_90,              128,  64, 128, 128,  8,     1,      2, wgmma | pairs},              // 23
+    {sm_90,              256, 128,  64, 128,  8,     1,      2, wgmma | pairs},              // 24
+    {sm_90,              128,  64,  64, 256,  6,     1,      2, wgmma | pairs},              // 25
+    {sm_90,              128,  64,  96, 128,  5,     2,      1, wgmma | pairs},              // 26
+};
+// clang-format on
+}  // namespace shape_table
+
+inline constexpr const auto& gemm_shapes = shape_table::rows;
+inline constexpr int gemm_shape_count = sizeof(gemm_shapes) / sizeof(gemm_shape);
+
+/// What a user's epilogue compiles unless it says otherwise: at most three shapes for a target.
+inline constexpr shape_set usual_shapes = 0x7F;
+
+/// The tile's columns, for elements of format `f`.
+WAVEMMA_CONSTEXPR int tile_cols(const gemm_shape& shape, format f, target gpu) {
+  return shape.n / (f == format::f64 || (f == format::f32 && gpu.is_nvidia()) ? 2 : 1);
+}
+
+/// Whether code for `gpu` has this shape. `strided_b` says that B's rows are adjacent in its tile.
+WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, bool strided_b) {
+  const bool for_wgmma = f == format::f16 || f == format::bf16 || f == format::xf32 ||
+                         f == format::e4m3 || f == format::e5m2 || f == format::i8 ||
+                         f == format::u8;
+  return gpu.is(shape.targets) &&
+         (!shape.has(shape_trait::only_wgmma) ||
+          (gpu.has_bulk_units && for_wgmma && (!strided_b || shape.n % 64 == 0)));
+}
+
+}  // namespace wavemma::detail
