@@ -78,7 +78,7 @@ WAVEMMA_DEVICE void write_aligned(void* address, const Run& run) {
 /// The run at `offset` from a `base` that the wave shares, or zeros if that is not below `limit`.
 template <class Run>
 WAVEMMA_DEVICE Run read_below(const void* base, uint32_t offset, uint32_t limit) {
-  if constexpr (this_target().has_buffer_loads()) {
+  if constexpr (sizeof(Run) != 0 && this_target().has_buffer_loads()) {
 #if defined(WAVEMMA_AMD_DEVICE)
     limit = __builtin_amdgcn_readfirstlane(limit);
 #endif

@@ -37,7 +37,11 @@ WAVEMMA_DEVICE void counter_fence() {
 #if defined(WAVEMMA_CUDA)
   asm volatile("fence.acq_rel.gpu;" ::: "memory");
 #elif defined(__HIP__)
-  __builtin_amdgcn_fence(Releases ? __ATOMIC_RELEASE : __ATOMIC_ACQUIRE, "agent");
+  if constexpr (Releases) {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  } else {
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+  }
 #endif
 }
 

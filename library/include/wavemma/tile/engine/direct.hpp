@@ -24,7 +24,7 @@ class direct_copy {
     const window<shape, 16 / size, true> from(view);
     auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
     const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
-    const uint32_t wave = 16U * lane_count * wave_index();
+    const int wave = 16 * lane_count * wave_index();
     const int count = wave < shape::bytes % pass ? passes : direct_loads;
     check::begin(tile_access::memory(to).describe({}), check::access::write);
     from.begin_reading();
