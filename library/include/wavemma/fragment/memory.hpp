@@ -125,7 +125,7 @@ struct strided_memory {
   }
 
   [[nodiscard]] WAVEMMA_DEVICE based_memory<T, Alignment> based() const {
-    return {*this, wave_uniform(data)};
+    return {*this, detail::wave_uniform(data)};
   }
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {

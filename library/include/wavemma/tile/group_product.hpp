@@ -78,8 +78,8 @@ class group_product {
 
   /// Starts from zero again.
   WAVEMMA_DEVICE void clear() {
-    if constexpr (!unit::can_overwrite) wavemma::fill_fragment(running_, 0);
-    started_ = false;
+    wavemma::fill_fragment(running_, 0);
+    pin();
     handed_out_ = false;
   }
 
@@ -134,12 +134,8 @@ class group_product {
   template <int Later = 0>
   WAVEMMA_DEVICE part& wait(detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::wait", site);
-    if constexpr (is_async) {
-      detail::wait_for_group_mma<Later>();
-      detail::pin_sums<running::num_elements>(&running_.x[0]);
-    }
-    if (unit::can_overwrite && !started_) wavemma::fill_fragment(running_, 0);
-    started_ = true;
+    if constexpr (is_async) detail::wait_for_group_mma<Later>();
+    pin();
     if constexpr (converts) {
       if (!handed_out_) converted_ = unit::to_part(running_);
       handed_out_ = true;
@@ -161,6 +157,11 @@ class group_product {
  private:
   static constexpr bool converts = swapped || !detail::is_same<running, part>;
 
+  /// Keeps the compiler from moving a use of the sums to where wgmma has them.
+  WAVEMMA_DEVICE void pin() {
+    if constexpr (is_async) detail::pin_sums<running::num_elements>(&running_.x[0]);
+  }
+
   /// Takes the sums back from the caller.
   WAVEMMA_DEVICE void resume() {
     detail::check::team(Threads);
@@ -173,8 +174,7 @@ class group_product {
   template <class A>
   WAVEMMA_DEVICE void issue(const A& a, const TileB& b) {
     resume();
-    unit_.add(running_, a, b, {row(), col()}, started_);
-    started_ = true;
+    unit_.add(running_, a, b, {row(), col()});
   }
 
   /// The sums as the instruction keeps them, and as the caller gets them if that differs.
@@ -182,7 +182,6 @@ class group_product {
   detail::conditional<converts, part, detail::nothing> converted_;
   unit unit_;
   uint32_t wave_;
-  bool started_ = false;
   bool handed_out_ = false;
 };
 

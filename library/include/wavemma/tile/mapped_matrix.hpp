@@ -25,11 +25,15 @@ struct mapped_matrix {
 #if !defined(WAVEMMA_RTC)
   void encode([[maybe_unused]] int batches, [[maybe_unused]] coord box) {
     if constexpr (HasMap) {
-      mapped = detail::suits_tma(matrices.view, matrices.stride) &&
-               detail::encode_tensor_map(
-                   map, {matrices.view.data, sizeof(T), detail::size_in_memory(matrices.view),
-                         matrices.stride == 0 ? 1 : batches, matrices.view.ld * sizeof(T),
-                         matrices.stride * sizeof(T), box});
+      const auto& [view, stride] = matrices;
+      const tensor_shape shape{view.data,
+                               sizeof(T),
+                               detail::size_in_memory(view),
+                               stride == 0 ? 1 : batches,
+                               view.ld * sizeof(T),
+                               stride * sizeof(T),
+                               box};
+      mapped = detail::suits_tma(view, stride) && detail::encode_tensor_map(map, shape);
     }
   }
 #endif

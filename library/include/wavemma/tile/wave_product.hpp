@@ -42,8 +42,7 @@ class wave_product {
  public:
   using part = fragment<accumulator, M, N, step::value, accumulator_t<type_a>>;
   using running = fragment<accumulator, M, N, step::value, accumulator_t<fed_a>>;
-  /// Whether `add` can ignore the sums so far, and whether it returns before it has finished.
-  static constexpr bool can_overwrite = false;
+  /// Whether `add` returns before it has finished.
   static constexpr bool runs_on = false;
 
   WAVEMMA_DEVICE static part to_part(const running& sums) { return fragment_cast<part>(sums); }
@@ -53,8 +52,7 @@ class wave_product {
 
   /// `origin` is the block's place. `a` is the tile, or the block's rows of it as a fragment.
   template <class A>
-  WAVEMMA_DEVICE void add(running& sums, const A& a, const TileB& b, coord origin,
-                          bool /*accumulate*/) const {
+  WAVEMMA_DEVICE void add(running& sums, const A& a, const TileB& b, coord origin) const {
     const auto add_step = [&](int i) WAVEMMA_LAMBDA {
       const step_a from_a = read_a(a, origin, i);
       wavemma::mma_sync(sums, from_a, read_b(b, origin, i), sums);
@@ -90,7 +88,7 @@ class wave_product {
           [&](int i) WAVEMMA_LAMBDA { wavemma::mma_sync(sums, from_a[i], from_b[i], sums); });
       end_multiplying<steps, 0, step::multiplies>();
     } else {
-      add(sums, a, b, origin, true);
+      add(sums, a, b, origin);
       between();
     }
   }

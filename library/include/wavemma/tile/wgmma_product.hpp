@@ -65,7 +65,6 @@ class wgmma_product {
  public:
   using running = fragment<accumulator, 16, width, k_step, sum>;
   using part = conditional<Split::swapped, transposed_t<running>, running>;
-  static constexpr bool can_overwrite = !promotes;
   static constexpr bool runs_on = !promotes;
 
   WAVEMMA_DEVICE static part to_part(const running& sums) { return wavemma::transpose(sums); }
@@ -73,24 +72,22 @@ class wgmma_product {
 
   /// Starts one group of instructions. Its arguments are those of `wave_product::add`.
   template <class A>
-  WAVEMMA_DEVICE void add(running& sums, const A& a, const TileB& b, coord origin,
-                          bool accumulate) {
+  WAVEMMA_DEVICE void add(running& sums, const A& a, const TileB& b, coord origin) {
     check::multiplies("wgmma", true);
     if constexpr (Split::swapped) {
-      add_lines(sums, b, a, transposed(origin), accumulate);
+      add_lines(sums, b, a, transposed(origin));
     } else if constexpr (is_fragment<A> || first::possible) {
-      add_lines(sums, a, b, origin, accumulate);
+      add_lines(sums, a, b, origin);
     } else {
       wait_for_group_mma<0>();
       wavemma::load_matrix_sync(own_a_, a.block(origin.row / 16, 0));
-      add_lines(sums, own_a_, b, origin, accumulate);
+      add_lines(sums, own_a_, b, origin);
     }
   }
 
  private:
   template <int Done = 0, class First, class Second>
-  WAVEMMA_DEVICE static void add_lines(running& sums, const First& x, const Second& y, coord origin,
-                                       bool accumulate) {
+  WAVEMMA_DEVICE static void add_lines(running& sums, const First& x, const Second& y, coord origin) {
     constexpr int count = wgmma_width(lesser(width - Done, promotes ? 128 : 256));
     constexpr bool last = Done + count == width;
     const coord lines{origin.row / 64 * 64, origin.col + Done};
@@ -106,10 +103,10 @@ class wgmma_product {
       for (int i = 0; i < count / 2; ++i) total[i] += fresh[i];
     } else {
       if constexpr (Done == 0) begin_group_mma();
-      start<count>(total, x, y, lines, accumulate);
+      start<count>(total, x, y, lines, true);
       if constexpr (last) commit_group_mma();
     }
-    if constexpr (!last) add_lines<Done + count>(sums, x, y, origin, accumulate);
+    if constexpr (!last) add_lines<Done + count>(sums, x, y, origin);
   }
 
   template <int Count, class First, class Second>
