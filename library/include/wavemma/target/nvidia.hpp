@@ -45,6 +45,8 @@ WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
   return result;
 }
 
+WAVEMMA_DEVICE const void* wave_uniform(const void* address) { return address; }
+
 WAVEMMA_DEVICE bool in_shared(const void* address) { return __isShared(address) != 0; }
 WAVEMMA_DEVICE bool in_global(const void* address) { return __isGlobal(address) != 0; }
 

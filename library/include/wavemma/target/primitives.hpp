@@ -31,6 +31,9 @@ WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit);
 WAVEMMA_DEVICE bool in_shared(const void* address);
 WAVEMMA_DEVICE bool in_global(const void* address);
 
+/// A pointer that is the same in every lane, in scalar registers where there are such.
+WAVEMMA_DEVICE const void* wave_uniform(const void* address);
+
 /// One access of up to 16 bytes, aligned to its size if the target `needs_alignment`.
 template <class Run>
 WAVEMMA_DEVICE Run read_run(const void* address);
@@ -41,7 +44,6 @@ WAVEMMA_DEVICE void write_run(void* address, const Run& run);
 /// access at two offsets from it, of which the second is the same in every lane too. At `no_offset`
 /// and 0 it touches nothing, and a read gives zeros. So it does from `limit` on.
 inline constexpr uint32_t no_offset = 0xFFFFFFE0;  // Adding an access to it cannot wrap.
-WAVEMMA_DEVICE const void* wave_uniform(const void* address);
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base(const void* base, uint32_t own, uint32_t common,
                                   uint32_t limit = no_offset);
