@@ -57,25 +57,13 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
                              Schedule schedule, const gemm_jobs& jobs, const Epilogue& epilogue) {
   using stream = typename Config::stream;
   auto& memory = wavemma::dynamic_shared<gemm_memory<Config, Epilogue>>();
-  const auto push_step = [&, first = stream::uses_tma](auto push, const job& j, int step)
-                             WAVEMMA_LAMBDA mutable {
-    if constexpr (stream::uses_tma) {
-      // The kernel ahead may still be writing them, but the cache stays right.
-      WAVEMMA_NO_UNROLL
-      for (int i = 0; first && (jobs.lab & 1) == 0 && i < lesser(j.steps, int{Config::stages}); ++i) {
-        b.prefetch((step + i) * Config::k, j.col, j.batch);
-        a.prefetch(j.row, (step + i) * Config::k, j.batch);
-      }
-      if (first) wait_for_earlier_kernels();
-      first = false;
-    }
+  const auto push_step = [&](auto push, const job& j, int step) WAVEMMA_LAMBDA {
     push(a.from(j.row, step * Config::k, j.batch), b.from(step * Config::k, j.col, j.batch));
   };
 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
     runner_for<Config, Epilogue> finish(epilogue, memory);
-    if constexpr (stream::uses_tma) wait_for_earlier_kernels();
-    if ((jobs.lab & 2) == 0) let_later_kernels_start();
+    let_later_kernels_start();
     for (job j; schedule.next(j);) {
       group_product<Config::threads, typename Config::tile_a, typename Config::tile_b> product;
       WAVEMMA_NO_UNROLL
@@ -96,8 +84,6 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   if constexpr (stream::uses_tma) {
     a.prefetch();
     b.prefetch();
-  } else {
-    wait_for_earlier_kernels();
   }
   stream::template run<Config::wave_pace, Config::per_unit>(
       memory, wavemma::feed_of(schedule, push_step), work);

@@ -75,6 +75,12 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              256, 128,  64, 128,  8,     1,      2, wgmma | pairs},              // 24
     {sm_90,              128,  64,  64, 256,  6,     1,      2, wgmma | pairs},              // 25
     {sm_90,              128,  64,  96, 128,  5,     2,      1, wgmma | pairs},              // 26
+    {sm_90,              128,  64, 128, 256,  4,     1,      2, wgmma | pairs},              // 27
+    {sm_90,              256, 128, 128, 128,  3,     2,      1, wgmma | pairs},              // 28
+    {sm_90,              128,  64, 192, 128,  6,     1,      2, wgmma | pairs},              // 29
+    {sm_90,              256, 128, 224, 128,  4,     1,      2, wgmma | pairs},              // 30
+    {sm_90,              128,  64,  64, 128, 12,     1,      2, wgmma | pairs},              // 31
+    {sm_90,              128,  64, 192, 128,  3,     2,      1, wgmma | pairs},              // 32
 };
 // clang-format on
 }  // namespace shape_table

@@ -42,6 +42,10 @@ struct alignas(8) phase_barrier {
 template <class T>
 WAVEMMA_DEVICE T& at_kept_address(T& memory);
 
+/// True in one lane of a wave that calls it together. ptxas then knows that this lane is alone, and
+/// puts no loop over the lanes around each copy.
+WAVEMMA_DEVICE bool is_elected();
+
 /// Workgroups that run together and can write each other's shared memory.
 WAVEMMA_DEVICE int cluster_size();
 WAVEMMA_DEVICE int cluster_rank();
@@ -62,8 +66,6 @@ WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
 
 /// Has the copy engine read a map ahead of its first use.
 WAVEMMA_DEVICE void prefetch(const tensor_map& map);
-/// Has it bring a box as far as the L2 cache.
-WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch);
 /// Starts to copy the box at `at`, with zeros outside the matrix: to this workgroup, or with
 /// `to_all` to the same address in each of the cluster. Its bytes count at their `barrier`.
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,

@@ -17,6 +17,7 @@ inline T& at_kept_address(T& memory) {
 }
 
 inline int cluster_size() { return model::this_workgroup().peers().size(); }
+inline bool is_elected() { return model::this_lane().id == 0; }
 inline int cluster_rank() { return model::this_workgroup().rank(); }
 inline void cluster_barrier() { model::barrier("the cluster's barrier", {}, false, true); }
 
@@ -45,7 +46,6 @@ inline void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
 }
 
 inline void prefetch(const tensor_map& /*map*/) {}
-inline void prefetch_box(const tensor_map& /*map*/, coord /*at*/, int /*batch*/) {}
 
 inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase_barrier& barrier,
                      bool to_all) {

@@ -48,6 +48,13 @@ WAVEMMA_DEVICE T& at_kept_address(T& memory) {
   return *static_cast<T*>(__cvta_shared_to_generic(shuffle_word(shared_address(&memory), 0, 0)));
 }
 
+WAVEMMA_DEVICE bool is_elected() {
+  int elected;
+  asm volatile("{ .reg .pred first; elect.sync _|first, 0xffffffff; selp.b32 %0, 1, 0, first; }"
+               : "=r"(elected));
+  return elected != 0;
+}
+
 WAVEMMA_DEVICE int cluster_size() {
   int size;
   asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(size));
@@ -106,11 +113,6 @@ WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
 
 WAVEMMA_DEVICE void prefetch(const tensor_map& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
-}
-
-WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch) {
-  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
-               "r"(at.col), "r"(at.row), "r"(batch));
 }
 
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,

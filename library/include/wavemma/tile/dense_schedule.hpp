@@ -103,6 +103,7 @@ class dense_schedule {
     result.share = 0;
     result.shares = 1;
     result.slot = 0;
+    result.late = false;
     if (tile < dealt_) {
       taken_ += units_;
       if (tile >= whole_) tile = take_share(result, tile - whole_);
@@ -149,6 +150,7 @@ class dense_schedule {
     result.share = unit - first_unit;
     result.shares = span_.divide(((tile + 1) * steps_) - 1) - first_unit + 1;
     result.slot = first_unit + tile;
+    result.late = steps_taken_ > 0 && result.shares == 2;
     steps_taken_ += result.steps;
     return whole_ + tile;
   }

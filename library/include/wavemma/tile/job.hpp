@@ -16,6 +16,7 @@ struct job {
   int share = 0;       ///< Which of the jobs that share the tile this is, in the order of K.
   int shares = 1;      ///< How many there are.
   int slot = 0;        ///< The first of as many slots of `join_memory`, which are the tile's own.
+  bool late = false;   ///< A hint that the other shares will have finished before this one.
 };
 
 /// A schedule of one job, which lets the compiler see that the job never changes.
@@ -56,6 +57,16 @@ class job_feed {
     return true;
   }
 
+  /// Every step at once, in a loop that is much tighter than one around the call above.
+  template <class Push, class BeforeJob>
+  WAVEMMA_DEVICE void drain(Push push, BeforeJob before_job) {
+    while (step_ != end_ || take_job()) {
+      before_job();
+      WAVEMMA_NO_UNROLL
+      for (; step_ != end_; ++step_) WAVEMMA_INLINED push_step_(push, job_, step_);
+    }
+  }
+
  private:
   WAVEMMA_DEVICE bool take_job() {
     if (!schedule_.next(job_)) return false;
@@ -70,6 +81,11 @@ class job_feed {
   int step_ = 0;
   int end_ = 0;
 };
+
+template <class Feed>
+inline constexpr bool is_job_feed = false;
+template <class Schedule, class PushStep>
+inline constexpr bool is_job_feed<job_feed<Schedule, PushStep>> = true;
 
 }  // namespace detail
 

@@ -34,22 +34,25 @@ class arrivals {
  public:
   WAVEMMA_DEVICE explicit arrivals(void* place)
       : counter_(static_cast<wide_uint*>(place)),
-        seen_(lane_index() == 0 ? swap_counter(counter_, 0, tag) : 0) {}
+        seen_(swap_counter(counter_, 0, tag)) {}
 
-  /// Whether so many had arrived at the start.
-  [[nodiscard]] WAVEMMA_DEVICE bool found(int count) const { return agree(seen_ == tag + count); }
+  /// Whether so many had arrived at the start. The wave may then read what they wrote.
+  [[nodiscard]] WAVEMMA_DEVICE bool found(int count) const {
+    if (!first_lane_says(seen_ == tag + count)) return false;
+    acquire_after_swap();
+    return true;
+  }
 
   /// Publishes the wave's writes, and says whether so many arrived before it.
   [[nodiscard]] WAVEMMA_DEVICE bool arrive_after(int count, call_site site) const {
-    if (seen_ != 0 && seen_ - tag > most) swap_counter(counter_, seen_, tag);
-    counter_fence<true>();
+    if (first_lane_says(seen_ != 0 && seen_ - tag > most)) swap_counter(counter_, seen_, tag);
     wave_barrier(site);
-    return agree(lane_index() == 0 && step_counter(counter_) == tag + count);
+    return first_lane_says(step_counter(counter_) == tag + count);
   }
 
-  /// For the last wave, which may then read what the others wrote.
-  WAVEMMA_DEVICE void close() const {
-    counter_fence<false>();
+  /// For the last wave, before it reads what the others wrote.
+  WAVEMMA_DEVICE void close(call_site site) const {
+    wave_barrier(site);
     if (lane_index() == 0) *counter_ = 0;
   }
 
@@ -57,10 +60,6 @@ class arrivals {
   // Two NaNs with payloads that no arithmetic makes.
   static constexpr wide_uint tag = 0xFFB7'A5C3'7F9E'6D00;
   static constexpr wide_uint most = 0xFF;
-
-  WAVEMMA_DEVICE static bool agree(bool first_lanes) {
-    return detail::shuffle(first_lanes ? 1 : 0, 0, lane_count - 1) != 0;
-  }
 
   wide_uint* counter_;
   wide_uint seen_;
@@ -145,6 +144,7 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
   constexpr int fan_bits = detail::log2_of(4 * slots_type::together);
   constexpr size_t wave_bytes = sizeof(sums.x) * detail::lane_count;
   const detail::check::call call("join", site);
+  bool last = true;
   // At each level, neighbours that are 2^`level` shares apart meet, and go on as the first.
   WAVEMMA_NO_UNROLL
   for (int level = 0; (j.shares - 1) >> level != 0; level += fan_bits) {
@@ -154,22 +154,23 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
         "has too little memory", "Give it the schedule's slots(), each of slot_size() bytes.");
     const int first = j.share >> (level + fan_bits) << (level + fan_bits);
     const int count = detail::lesser(((j.shares - 1 - first) >> level) + 1, 1 << fan_bits);
-    if (count == 1) continue;
+    if (count == 1 || !last) continue;
     const int own = (j.share - first) >> level;
     char* const start = static_cast<char*>(memory.data) + ((j.slot + first) * memory.slot_bytes);
     const size_t distance = memory.slot_bytes << level;
     const slots_type slots(start, distance);
     // The second's counters serve no other meeting.
     const detail::arrivals counter(start + distance + (32 * detail::wave_index()));
-    // The first share is often last by far, and a large block is then worth not writing.
-    if (slots_type::together > 1 || own != 0 || !counter.found(count - 1)) {
+    // A late share need not write its block, which is worth a wait for the counter.
+    if (!j.late || own >= 2 || !counter.found(count - 1)) {
       slots.write(sums, own);
-      if (!counter.arrive_after(count - 1, site)) return false;
+      last = counter.arrive_after(count - 1, site);
     }
-    counter.close();
+    if (!last) continue;
+    counter.close(site);
     slots.add_up(sums, own, count);
   }
-  return true;
+  return last;
 }
 
 }  // namespace wavemma

@@ -35,8 +35,9 @@ struct tile_boxes {
                                    addresses::height % (8 * cuts) == 0;
 
   /// Where box `i` of the tile at `at` starts, as memory has it.
-  WAVEMMA_DEVICE static coord start(coord at, int i) {
-    return (by_cols<Tile> ? transposed(at) : at) + coord{i % cuts * rows, i / cuts * cols};
+  WAVEMMA_DEVICE static coord start(coord at, uint32_t i) {
+    return (by_cols<Tile> ? transposed(at) : at) +
+           coord{static_cast<int>(i % cuts * rows), static_cast<int>(i / cuts * cols)};
   }
 };
 
@@ -47,8 +48,8 @@ struct source_position {
   const source* from;
   coord at;
   int batch;
-  /// Whether the whole cluster pushes it.
-  bool shared;
+  /// Workgroups that push it together, or 0 if TMA cannot take it.
+  int sharers;
 };
 
 }  // namespace detail
@@ -75,34 +76,26 @@ class tile_source : public filled_from<Tile, Layout> {
   /// false this source takes back the promise of `Sharers`, and each workgroup fetches for itself.
   explicit tile_source(const view_type& view, int batches = 1, size_t batch_stride = 0,
                        bool shared = true)
-      : source_{{}, {view, batch_stride}}, shared_(shared) {
-    source_.encode(batches, {boxes::rows, boxes::cols});
+      : source_{{}, {view, batch_stride}} {
+    using whole = detail::tile_boxes<Tile, Layout, 1>;
+    source_.encode(batches, {shared ? boxes::rows : whole::rows, boxes::cols});
+    if (source_.mapped) sharers_ = shared ? Sharers : 1;
   }
 #endif
 
   /// A hint, for the start of a kernel, that shortens its first copy.
   WAVEMMA_DEVICE void prefetch() const { source_.prefetch_map(); }
 
-  /// A hint, from one thread, that this tile will soon be pushed. TMA brings it to the L2 cache.
-  WAVEMMA_DEVICE void prefetch([[maybe_unused]] int row, [[maybe_unused]] int col,
-                               [[maybe_unused]] int batch = 0) const {
-    if constexpr (detail::has_bulk_units && boxes::possible) {
-      for (int i = 0; i < boxes::count && source_.mapped; ++i) {
-        detail::prefetch_box(source_.map, boxes::start({row, col}, i), source_.layer(batch));
-      }
-    }
-  }
-
   /// What a push takes: the tile at (row, col), neither negative, of matrix `batch`.
   [[nodiscard]] WAVEMMA_DEVICE position from(int row, int col, int batch = 0) const {
-    return {&source_, {row, col}, batch, Sharers > 1 && shared_};
+    return {&source_, {row, col}, batch, sharers_};
   }
 
  private:
   using boxes = typename position::boxes;
 
   typename position::source source_;
-  bool shared_;
+  int sharers_ = 0;
 };
 
 namespace detail {

@@ -63,6 +63,7 @@ class tile_stream {
     } else {
       constexpr bool staggered = Pace == pace::staggered && detail::this_target().can_stagger() &&
                                  Threads == 512 && Stages > 1;
+      detail::wait_for_earlier_kernels();
       detail::thread_stages<Threads, filler, Feed, staggered> stages(memory, feed, site);
       WAVEMMA_INLINED work(stages);
       stages.release(site);

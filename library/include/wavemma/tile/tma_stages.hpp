@@ -2,7 +2,9 @@
 // for a stage's bytes, never for each other.
 #pragma once
 
+#include <wavemma/target/kernel.hpp>
 #include <wavemma/tile/engine/tma.hpp>
+#include <wavemma/tile/job.hpp>
 #include <wavemma/tile/ring.hpp>
 
 namespace wavemma::detail {
@@ -88,7 +90,13 @@ WAVEMMA_DEVICE void push_all(tma_memory<Stages, Fills...>& memory, Feed& feed, b
     arrive_expecting(full, bytes);
     (detail::start_tma_copy(detail::get<Index>(memory.stages[newest.stage]), from, full), ...);
   };
-  while (feed(push)) {
+  if constexpr (is_job_feed<Feed>) {
+    // So the first job is found while the kernel ahead still runs.
+    feed.drain(push, []() WAVEMMA_LAMBDA { wait_for_earlier_kernels(); });
+  } else {
+    wait_for_earlier_kernels();
+    while (feed(push)) {
+    }
   }
   // The workgroup must outlast the others' arrivals at its barriers.
   WAVEMMA_NO_UNROLL
@@ -112,15 +120,18 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
                                  call_site site) {
   using trade = register_trade<Threads, PerUnit>;
   constexpr bool may_cluster = (may_be_shared<Fills> || ...);
-  const int thread = thread_index();
   const int readers = may_cluster ? cluster_size() : 1;
   {
     const check::call call("tile_stream::run", site);
     check::team(Threads + trade::extra_threads);
   }
-  if (thread < Stages) {
-    set_up(memory.full[thread], 1);
-    set_up(memory.empty[thread], Threads / lane_count * readers);
+  const int wave = uniform_wave_index(site);
+  if (wave == 0 && is_elected()) {
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Stages; ++i) {
+      set_up(memory.full[i], 1);
+      set_up(memory.empty[i], Threads / lane_count * readers);
+    }
     publish_to_bulk_units();
   }
   if (readers > 1) {
@@ -128,15 +139,16 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
   } else {
     workgroup_barrier(site);
   }
-  if (uniform_wave_index(site) >= Threads / lane_count) {
+  if (wave >= Threads / lane_count) {
     if constexpr (trade::pays) limit_registers<trade::pushing>();
-    if (thread == Threads) {
+    if (wave == Threads / lane_count && is_elected()) {
       detail::push_all(memory, feed, readers > 1, site, make_sequence<sizeof...(Fills)>{});
     }
   } else {
     if constexpr (trade::pays) claim_registers<trade::working>();
     tma_stages<Threads, tma_memory<Stages, Fills...>> stages(
         memory, may_cluster ? 0 : cluster_rank(), readers);
+    wait_for_earlier_kernels();
     work(stages);
     stages.release(site);
   }

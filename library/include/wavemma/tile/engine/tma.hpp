@@ -5,22 +5,29 @@
 
 namespace wavemma::detail {
 
-/// Starts this workgroup's share of the boxes.
+/// Starts this workgroup's share of the boxes. One thread starts all of a kernel's copies, and its
+/// pace bounds that of small tiles, so the usual cases have one test and no loop.
 template <class Tile, class Layout, int Sharers>
 WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout, Sharers>& place,
                                    phase_barrier& full) {
-  using boxes = tile_boxes<Tile, Layout, Sharers>;
-  require_usable_source(place.from->mapped);
-  const auto start = [&](int i, bool to_all) WAVEMMA_LAMBDA {
-    detail::copy_box(tile_access::data(to) + (i * boxes::rows * boxes::cols), place.from->map,
-                     boxes::start(place.at, i), place.from->layer(place.batch), full, to_all);
+  using whole = tile_boxes<Tile, Layout, 1>;
+  using shared = tile_boxes<Tile, Layout, Sharers>;
+  const auto start = [&](auto boxes, uint32_t i, bool to_all) WAVEMMA_LAMBDA {
+    detail::copy_box(tile_access::data(to) + (i * boxes.rows * boxes.cols), place.from->map,
+                     boxes.start(place.at, i), place.from->layer(place.batch), full, to_all);
   };
-  if (Sharers > 1 && place.shared && cluster_size() > 1) {
-    WAVEMMA_NO_UNROLL
-    for (int i = cluster_rank(); i < boxes::count; i += cluster_size()) start(i, true);
-  } else {
+  if (place.sharers == 1) {
     WAVEMMA_UNROLL
-    for (int i = 0; i < boxes::count; ++i) start(i, false);
+    for (int i = 0; i < whole::count; ++i) start(whole{}, i, false);
+  } else if (Sharers > 1 && place.sharers == cluster_size()) {
+    WAVEMMA_UNROLL
+    for (int i = 0; i < shared::count; i += Sharers) {
+      start(shared{}, i + (static_cast<uint32_t>(cluster_rank()) % Sharers), true);
+    }
+  } else {
+    require_usable_source(Sharers > 1 && place.sharers != 0);
+    WAVEMMA_NO_UNROLL
+    for (int i = 0; i < shared::count; ++i) start(shared{}, i, false);
   }
 }
 
