@@ -13,6 +13,9 @@ struct gemm_work {
   int batches = 1;
   format in = format::f16;
   int out_bytes = 4;
+  /// Whether K is the operand's strided direction in its tiles.
+  bool strided_a = false;
+  bool strided_b = false;
   /// What every shape but the first must have copied beforehand.
   size_t repacked_bytes = 0;
 };

@@ -61,6 +61,13 @@ inline constexpr shape_set shapes_of<Epilogue, decltype(void(Epilogue::shapes::b
 template <class Transform, class Out>
 inline constexpr shape_set shapes_of<then_stored<Transform, Out>, void> = shapes_of<Transform>;
 
+/// A user's functor may read sums past the edge, as in a sum of each column.
+template <class Epilogue>
+inline constexpr padding padding_for = padding::zeros;
+template <class Scalar, class Out, class Shapes>
+inline constexpr padding padding_for<then_stored<scale_and_add<Scalar, Out, Shapes>, Out>> =
+    padding::anything;
+
 // Apart from the runner, so that each is reported once and not for each tile shape.
 template <class Functor, bool Returns, bool ChangesCopy>
 WAVEMMA_DEVICE void check_functor() {

@@ -8,7 +8,6 @@
 
 namespace wavemma::detail {
 
-inline int lab_flags = 0;
 template <class T, class LayoutA, class LayoutB>
 struct gemm_operands {
   matrix_batch<const T, LayoutA> a;
@@ -36,7 +35,7 @@ Source source_of(const Matrices& matrices, [[maybe_unused]] int batches,
 template <int Shape, class T, class LayoutA, class LayoutB, class Epilogue>
 hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epilogue& epilogue,
                         const gemm_launch& with) {
-  using config = gemm_config<Shape, T, LayoutA, LayoutB>;
+  using config = gemm_config<Shape, T, LayoutA, LayoutB, padding_for<Epilogue>>;
   const auto kernel = gemm_kernel<config, Epilogue>;
   const dense_settings& s = with.plan.settings;
   thread_local const device_facts* asked = nullptr;
@@ -46,7 +45,7 @@ hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epil
   return detail::launch_kernel(
       kernel,
       {with.jobs.schedule.workgroups(), threads, sizeof(gemm_memory<config, Epilogue>), with.stream,
-       s.cluster_down * s.cluster_across, with.device->code.is(family::sm_90) && (lab_flags & 4) == 0},
+       s.cluster_down * s.cluster_across, with.device->code.is(family::sm_90)},
       detail::source_of<typename config::source_a>(in.a, s.batches, s.cluster_across > 1),
       detail::source_of<typename config::source_b>(in.b, s.batches, s.cluster_down > 1), with.jobs,
       epilogue);
@@ -98,6 +97,8 @@ class gemm_runner {
                          options.batch.count,
                          format_of<Fed>,
                          out_bytes,
+                         sizeof(T) == 2 && is_same<LayoutA, col_major>,
+                         strided_b,
                          a_.bytes() + b_.bytes()};
     gemm_demands demands{compiled & shapes_on(device_->code, work.in, strided_b), options.band,
                          options.splits};
@@ -134,7 +135,7 @@ class gemm_runner {
     if (bytes != 0 && memory.data() == nullptr) return false;
     if (repacked != 0) status = repack(memory.data());
     const gemm_launch launch{plan,
-                             {schedule, {memory.data() + repacked, slot_bytes}, {work.m, work.n}, lab_flags},
+                             {schedule, {memory.data() + repacked, slot_bytes}, {work.m, work.n}},
                              device_,
                              options_->stream};
     if (status == hipSuccess) status = launch_from<0>(launch);

@@ -47,7 +47,7 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
         s.splits = splits;
         // Jobs are counted in an int, and AMD's grid ends at 2^32 threads.
         const double jobs = tiles * (how == cut::every_tile ? splits : 1);
-        if (jobs <= (s.persistent || gpu.is_nvidia() ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16))
+        if (jobs <= (s.persistent || !gpu.limits_grid_threads() ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16))
           consider(plan);
       };
       offer(cut::every_tile, greater(demands.splits, 1));
@@ -101,7 +101,7 @@ inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const dev
 inline gemm_plan plan_gemm(const gemm_work& work, const gemm_demands& demands,
                            const device_facts& device) {
   const auto key = std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes,
-                                   work.repacked_bytes, demands.shapes, demands.band,
+                                   work.strided_a, work.strided_b, work.repacked_bytes, demands.shapes, demands.band,
                                    demands.splits, &device);
   struct entry {
     plain<decltype(key)> asked;

@@ -76,7 +76,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  64,  64, 256,  6,     1,      2, wgmma | pairs},              // 25
     {sm_90,              128,  64,  96, 128,  5,     2,      1, wgmma | pairs},              // 26
     {sm_90,              128,  64, 128, 256,  4,     1,      2, wgmma | pairs},              // 27
-    {sm_90,              256, 128, 128, 128,  3,     2,      1, wgmma | pairs},              // 28
+    {sm_90,              128,  16, 128, 256,  5,     1,      0, wgmma},                      // 28
     {sm_90,              128,  64, 192, 128,  6,     1,      2, wgmma | pairs},              // 29
     {sm_90,              256, 128, 224, 128,  4,     1,      2, wgmma | pairs},              // 30
     {sm_90,              128,  64,  64, 128, 12,     1,      2, wgmma | pairs},              // 31
@@ -93,7 +93,7 @@ inline constexpr shape_set usual_shapes = 0x7F;
 
 /// The tile's columns, for elements of format `f`.
 WAVEMMA_CONSTEXPR int tile_cols(const gemm_shape& shape, format f, target gpu) {
-  return shape.n / (f == format::f64 || (f == format::f32 && gpu.is_nvidia()) ? 2 : 1);
+  return shape.n / (f == format::f64 || (f == format::f32 && gpu.is(family::nvidia)) ? 2 : 1);
 }
 
 /// Whether code for `gpu` has this shape. `strided_b` says that B's rows are adjacent in its tile.

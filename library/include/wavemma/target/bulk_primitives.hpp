@@ -22,6 +22,8 @@ struct tensor_shape {
   size_t batch_bytes;
   /// Its rows are 16 to 128 bytes, swizzled as a shared tile's are.
   coord box;
+  /// Rows at the end of a box that a load leaves as they were, and does not count.
+  int skipped_rows = 0;
 };
 
 /// The copy engine's own record of a tensor_shape.

@@ -19,7 +19,6 @@ Function driver_function([[maybe_unused]] const char* name) {
   return reinterpret_cast<Function>(found);
 }
 
-inline int lab_fetch = 0;
 inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   using encoder =
       int (*)(tensor_map*, int type, uint32_t rank, const void* data, const size_t* size,
@@ -30,14 +29,12 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
                          static_cast<size_t>(shape.batches)};
   const size_t strides[] = {shape.row_bytes, shape.batch_bytes};
   const uint32_t box[] = {static_cast<uint32_t>(shape.box.col),
-                          static_cast<uint32_t>(shape.box.row), 1};
+                          static_cast<uint32_t>(shape.box.row - shape.skipped_rows), 1};
   const uint32_t steps[] = {1, 1, 1};
   // The driver's codes for unsigned integers of each size, and for swizzles of 32 to 128 bytes.
   const int type = shape.element_bytes / 2;
   const int swizzle = log2_of(shape.box.col * shape.element_bytes / 16);
-  // Its codes for L2 fetches of 256 and 128 bytes. The longer pays for a matrix that streams from
-  // DRAM, and costs an H100 1% on one that its cache can hold.
-  const int fetch = lab_fetch ? lab_fetch : shape.size.row * shape.row_bytes * shape.batches > (48U << 20) ? 3 : 2;
+  constexpr int fetch = 3;  // L2 fetches 256 bytes at a time.
   return encode != nullptr &&
          encode(&map, type, 3, shape.data, size, strides, box, steps, 0, swizzle, fetch, 0) == 0;
 }

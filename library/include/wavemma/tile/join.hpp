@@ -146,6 +146,7 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
   const detail::check::call call("join", site);
   bool last = true;
   // At each level, neighbours that are 2^`level` shares apart meet, and go on as the first.
+  // A loop that ended on `last` would cost ptxas its uniform registers in the whole kernel.
   WAVEMMA_NO_UNROLL
   for (int level = 0; (j.shares - 1) >> level != 0; level += fan_bits) {
     detail::check::require(

@@ -5,8 +5,7 @@
 
 namespace wavemma::detail {
 
-// By vendor, so that the host and every device pass agree on sizes.
-inline constexpr bool vendor_has_bulk_units = this_target().is_nvidia();
+inline constexpr bool vendor_has_bulk_units = this_target().vendor_has_tma();
 
 /// Whether it is not empty, and every row starts at a multiple of 16 bytes.
 template <class T, class Layout>
@@ -23,7 +22,11 @@ struct mapped_matrix {
   bool mapped = false;
 
 #if !defined(WAVEMMA_RTC)
-  void encode([[maybe_unused]] int batches, [[maybe_unused]] coord box) {
+  void encode(int batches, coord box) { mapped = encode_into(map, batches, box, 0); }
+
+  template <class Map>
+  bool encode_into([[maybe_unused]] Map& to, [[maybe_unused]] int batches,
+                   [[maybe_unused]] coord box, [[maybe_unused]] int skipped_rows) const {
     if constexpr (HasMap) {
       const auto& [view, stride] = matrices;
       const tensor_shape shape{view.data,
@@ -32,9 +35,11 @@ struct mapped_matrix {
                                stride == 0 ? 1 : batches,
                                view.ld * sizeof(T),
                                stride * sizeof(T),
-                               box};
-      mapped = detail::suits_tma(view, stride) && detail::encode_tensor_map(map, shape);
+                               box,
+                               skipped_rows};
+      return detail::suits_tma(view, stride) && detail::encode_tensor_map(to, shape);
     }
+    return false;
   }
 #endif
 

@@ -18,6 +18,14 @@ struct filled_from {
   using position = view_type;
 };
 
+/// What a tile holds in the rows past its matrix's last, or the columns if that is `col_major`.
+enum class padding : uint8_t {
+  zeros,
+  /// Stale values, NaNs too, for a kernel that discards their results. TMA takes four times as long
+  /// to pad a row as to copy one. The tile's place in that direction must be a multiple of its size.
+  anything
+};
+
 namespace detail {
 
 /// The boxes in which TMA fills a tile: panel by panel, each cut so that `Sharers` can share them.
@@ -50,6 +58,16 @@ struct source_position {
   int batch;
   /// Workgroups that push it together, or 0 if TMA cannot take it.
   int sharers;
+  const decltype(source::map)* map;
+  /// What TMA will bring.
+  int bytes;
+};
+
+/// The last tile of a matrix, for which TMA has a map with shorter boxes.
+struct short_tile {
+  tensor_map map{};
+  int start = 0x7FFFFFFF;
+  int bytes = 0;
 };
 
 }  // namespace detail
@@ -58,7 +76,8 @@ struct source_position {
 ///
 /// `Sharers` is a promise that this many workgroups, a `WAVEMMA_CLUSTER`, always push the same
 /// places of it. Each then fetches only its share, for all.
-template <class Tile, class Layout = typename Tile::layout_type, int Sharers = 1>
+template <class Tile, class Layout = typename Tile::layout_type, int Sharers = 1,
+          padding Padding = padding::zeros>
 class tile_source : public filled_from<Tile, Layout> {
  public:
   using typename filled_from<Tile, Layout>::view_type;
@@ -80,6 +99,15 @@ class tile_source : public filled_from<Tile, Layout> {
     using whole = detail::tile_boxes<Tile, Layout, 1>;
     source_.encode(batches, {shared ? boxes::rows : whole::rows, boxes::cols});
     if (source_.mapped) sharers_ = shared ? Sharers : 1;
+    if constexpr (shortens) {
+      const int rows = detail::size_in_memory(view).row;
+      const int start = (rows - 1) / whole::rows * whole::rows;
+      if (sharers_ == 1 && source_.encode_into(last_.map, batches, {whole::rows, whole::cols},
+                                               start + whole::rows - rows)) {
+        last_.start = start;
+        last_.bytes = tile_bytes / whole::rows * (rows - start);
+      }
+    }
   }
 #endif
 
@@ -88,13 +116,29 @@ class tile_source : public filled_from<Tile, Layout> {
 
   /// What a push takes: the tile at (row, col), neither negative, of matrix `batch`.
   [[nodiscard]] WAVEMMA_DEVICE position from(int row, int col, int batch = 0) const {
-    return {&source_, {row, col}, batch, sharers_};
+    position place{&source_, {row, col}, batch, sharers_, &source_.map, tile_bytes};
+    if constexpr (shortens) {
+      int& major = detail::by_cols<Tile> ? place.at.col : place.at.row;
+      detail::check::require(major % detail::tile_boxes<Tile, Layout, 1>::rows == 0,
+                             "takes a tile with padding::anything from between two tiles",
+                             "Go in whole tiles, or use padding::zeros.");
+      const bool last = major >= last_.start;
+      major = detail::lesser(major, last_.start);
+      place.map = last ? &last_.map : place.map;
+      place.bytes = last ? last_.bytes : place.bytes;
+    }
+    return place;
   }
 
  private:
   using boxes = typename position::boxes;
+  static constexpr int tile_bytes =
+      Tile::num_rows * Tile::num_cols * sizeof(typename Tile::element_type);
+  static constexpr bool shortens = Padding == padding::anything && boxes::possible &&
+                                   detail::tile_boxes<Tile, Layout, 1>::cuts == 1;
 
   typename position::source source_;
+  detail::conditional<shortens, detail::short_tile, detail::nothing> last_{};
   int sharers_ = 0;
 };
 
@@ -116,14 +160,14 @@ using position_of = typename as_fill<Fill>::type::position;
 
 template <class Fill>
 inline constexpr bool can_use_tma = false;
-template <class Tile, class Layout, int Sharers>
-inline constexpr bool can_use_tma<tile_source<Tile, Layout, Sharers>> =
+template <class Tile, class Layout, int Sharers, padding Padding>
+inline constexpr bool can_use_tma<tile_source<Tile, Layout, Sharers, Padding>> =
     tile_boxes<Tile, Layout, Sharers>::possible;
 
 template <class Fill>
 inline constexpr bool may_be_shared = false;
-template <class Tile, class Layout, int Sharers>
-inline constexpr bool may_be_shared<tile_source<Tile, Layout, Sharers>> = Sharers > 1;
+template <class Tile, class Layout, int Sharers, padding Padding>
+inline constexpr bool may_be_shared<tile_source<Tile, Layout, Sharers, Padding>> = Sharers > 1;
 
 WAVEMMA_DEVICE void require_usable_source(bool usable) {
   check::require(

@@ -77,8 +77,6 @@ template <int Stages, class... Fills, class Feed, int... Index>
 WAVEMMA_DEVICE void push_all(tma_memory<Stages, Fills...>& memory, Feed& feed, bool clustered,
                              call_site site, sequence<Index...> /*tiles*/) {
   const check::call call("tile_stream's push", site);
-  constexpr int bytes = (0 + ... + (tile_of<Fills>::num_rows * tile_of<Fills>::num_cols *
-                                    sizeof(typename tile_of<Fills>::element_type)));
   ring_position<Stages> newest;
   const auto take_next = [&]() WAVEMMA_LAMBDA {
     newest.advance();
@@ -87,7 +85,7 @@ WAVEMMA_DEVICE void push_all(tma_memory<Stages, Fills...>& memory, Feed& feed, b
   const auto push = [&](const position_of<Fills>&... from) WAVEMMA_LAMBDA {
     take_next();
     phase_barrier& full = memory.full[newest.stage];
-    arrive_expecting(full, bytes);
+    arrive_expecting(full, (0 + ... + from.bytes));
     (detail::start_tma_copy(detail::get<Index>(memory.stages[newest.stage]), from, full), ...);
   };
   if constexpr (is_job_feed<Feed>) {

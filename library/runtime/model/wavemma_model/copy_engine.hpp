@@ -210,11 +210,13 @@ class copy_engine {
 
   void deliver(const load& done) {
     const box& copy = done.copy;
-    std::memset(copy.shared, 0, static_cast<std::size_t>(copy.bytes()));
+    const int brought =
+        copy.bytes() / copy.shape.box.row * (copy.shape.box.row - copy.shape.skipped_rows);
+    std::memset(copy.shared, 0, static_cast<std::size_t>(brought));
     copy.for_each_run(
         [](char* to, const char* from, std::size_t bytes) { std::memcpy(to, from, bytes); });
     note_bulk_write(copy.shared, copy.bytes());
-    add_bytes(*find(done.barrier), -copy.bytes());
+    add_bytes(*find(done.barrier), -brought);
   }
 
   void check_exit() {

@@ -13,7 +13,7 @@ WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout,
   using whole = tile_boxes<Tile, Layout, 1>;
   using shared = tile_boxes<Tile, Layout, Sharers>;
   const auto start = [&](auto boxes, uint32_t i, bool to_all) WAVEMMA_LAMBDA {
-    detail::copy_box(tile_access::data(to) + (i * boxes.rows * boxes.cols), place.from->map,
+    detail::copy_box(tile_access::data(to) + (i * boxes.rows * boxes.cols), *place.map,
                      boxes.start(place.at, i), place.from->layer(place.batch), full, to_all);
   };
   if (place.sharers == 1) {
