@@ -1,8 +1,14 @@
-// An estimate of the cycles that a GEMM takes with a given shape and schedule.
+// An estimate of the time that a GEMM takes with a given shape and schedule.
+//
+// It only has to rank plans. Its constants are a fit to an H100's times on 326 products with about
+// a hundred plans each, so a rate here need not be the hardware's. Times are in nanoseconds.
 #pragma once
 
 #include <wavemma/gemm/shapes.hpp>
 #include <wavemma/tile/dense_schedule.hpp>
+
+#include <cmath>
+#include <initializer_list>
 
 namespace wavemma::detail {
 
@@ -25,19 +31,117 @@ struct gemm_plan {
   dense_settings settings;
 };
 
-struct gpu_speeds {
-  int chiplets;
-  int band_rows;
+/// What the busiest workgroup does.
+struct gemm_load {
+  double workgroups = 0;
+  /// Of those, how many share its CU.
+  double neighbours = 1;
+  double jobs = 0;
+  double steps = 0;
+  /// Workgroups that share one tile.
+  double shares = 1;
+  /// Steps that it takes at other places along K than its neighbours, and so shares no reads.
+  double lone_steps = 0;
+
+  gemm_load(const dense_settings& s, int units) {
+    const double cluster = s.cluster_down * s.cluster_across;
+    const double round = std::fmax(std::floor(s.resident / cluster), 1);
+    const double length = ceil_div(s.k, s.tile_k);
+    const double tiles = 1.0 * ceil_div(s.m, s.tile_m * s.cluster_down) *
+                         ceil_div(s.n, s.tile_n * s.cluster_across) * s.batches;
+    const double rounds = std::floor(tiles / round);
+    const double rest = tiles - (rounds * round);
+    if (s.how == cut::every_tile) {
+      shares = s.splits;
+      jobs = std::ceil(tiles * shares / round);
+      workgroups = s.persistent ? std::ceil(tiles * shares / jobs) : std::fmin(tiles * shares, round);
+      steps = jobs * std::ceil(length / shares);
+    } else {
+      const bool even = s.how == cut::evenly;
+      const double span = std::ceil(even ? rest * length / round : length / s.splits);
+      shares = even ? (length / span) + 1 : s.splits;
+      jobs = rounds + (even ? 2 : 1);
+      workgroups = rounds > 0 ? round : (even ? std::ceil(rest * length / span) : rest * shares);
+      steps = (rounds * length) + span;
+      lone_steps = even ? span : 0;
+    }
+    workgroups *= cluster;
+    neighbours = std::ceil(workgroups / units);
+    if (!s.persistent && s.how == cut::every_tile) {
+      // The GPU hands each out when a CU has room, so a last round is as short as it is small.
+      const double filled = std::ceil(tiles * shares / units) / (neighbours * jobs);
+      jobs *= filled;
+      steps *= filled;
+    }
+  }
 };
 
-constexpr gpu_speeds speeds_of(target gpu) {
-  return gpu.is(family::cdna3_4) ? gpu_speeds{8, 1024} : gpu_speeds{1, 2048};
+/// A little more than the longest, as things that go on side by side never overlap perfectly.
+inline double overlapped(std::initializer_list<double> times) {
+  double sum = 0;
+  for (const double time : times) sum += time * time * time * time;
+  return std::sqrt(std::sqrt(sum));
 }
 
-inline double cost_of(const gemm_plan& plan, const gemm_work& /*work*/, target /*gpu*/, int units) {
+/// Multiply-adds that a CU does in a nanosecond.
+inline double multiply_rate(const gpu_speeds& speeds, format f) {
+  if (f == format::f32 || f == format::f64) return speeds.wide_multiplies;
+  return speeds.multiplies * (bits_of(f) == 8 ? speeds.byte_gain : 16.0 / bits_of(f));
+}
+
+inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
   const dense_settings& s = plan.settings;
-  const int tiles = ceil_div(s.m, s.tile_m) * ceil_div(s.n, s.tile_n) * s.batches;
-  return (1.0 * ceil_div(tiles * s.splits, units) * (1.0 * s.k / s.splits + 300) * (s.tile_m + 32) * (s.tile_n + 32)) - s.cluster_down;
+  const gemm_shape& shape = gemm_shapes[plan.shape];
+  const gpu_speeds speeds = speeds_of(gpu);
+  const gemm_load load(s, units);
+  const bool paired = s.cluster_down * s.cluster_across > 1;
+
+  // A tile's rows and columns that lie inside the result, on average.
+  const double down = round_up(ceil_div(s.m, s.tile_m), s.cluster_down);
+  const double across = round_up(ceil_div(s.n, s.tile_n), s.cluster_across);
+  const double rows = s.m / down;
+  const double cols = s.n / across;
+  const double area = 1.0 * s.tile_m * s.tile_n;
+  // Only a source that is neither shared nor strided is spared its padding.
+  const double padded = (s.cluster_across > 1 || work.strided_a ? (down * s.tile_m) - s.m : 0) +
+                        (s.cluster_down > 1 || work.strided_b ? (across * s.tile_n) - s.n : 0);
+
+  // The clock falls as more of the GPU multiplies.
+  const double heat = 1 + (0.333 * load.workgroups / load.neighbours / units * rows * cols / area);
+  const double multiply = load.neighbours * area * s.tile_k / multiply_rate(speeds, work.in) * heat;
+  const double shared = load.neighbours * shape.k_bytes *
+                        ((2.0 * s.tile_m) + (s.tile_n * (1 + (shape.threads / 128.0)))) /
+                        speeds.shared_bytes;
+  // Two CUs share a port to the cache.
+  const double on_port = paired ? 2 * load.neighbours : std::ceil(2 * load.workgroups / units);
+  const double port = on_port * shape.k_bytes *
+                      (rows + cols + (gpu.has_bulk_units ? 2.67 * padded : 0)) / speeds.port_bytes;
+  const double cache = load.workgroups / units * shape.k_bytes *
+                       ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
+  const double latency = speeds.latency / (shape.stages - 1);
+  const double step = overlapped({multiply, shared, port, cache, latency, 71});
+
+  const double stored = work.out_bytes * ((2 * rows * cols) + area) / 3;
+  const double job = (543 + (stored / 30)) * (1 + (0.366 * (load.neighbours - 1)));
+  const double busy = (load.steps * step) + (0.884 * load.lone_steps * cache) + (load.jobs * job);
+
+  // Memory reaches its rate only with enough bytes on their way.
+  const double memory_rate = speeds.memory_bytes * units;
+  const double in_flight = load.workgroups * shape.stages * shape.k_bytes * (rows + cols);
+  const double bytes = s.batches * ((s.k * (1.0 * s.m + s.n) * bits_of(work.in) / 8) +
+                                    (1.0 * s.m * s.n * work.out_bytes));
+  const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
+
+  // Shares meet about eight at a time, and the last to arrive reads the others'.
+  const double block = area * (work.in == format::f64 ? 8 : 4) / 75.2;
+  const double reads = std::fmin(load.shares - 1, 7) + std::fmin(std::fdim(load.shares / 8, 1), 7);
+  const double join = (std::ceil(std::log2(load.shares) / 3) * (1220 + block)) + (reads * block);
+
+  const double time = overlapped({busy, memory}) + join + (paired ? 173 : 0);
+  if (work.repacked_bytes == 0) return time;
+  // The first shape reads such operands an element at a time.
+  const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
+  return plan.shape == 0 ? 2 * time : time + repack;
 }
 
 }  // namespace wavemma::detail

@@ -40,6 +40,8 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
     s.cluster_down = cluster.row;
     s.cluster_across = cluster.col;
     const double tiles = 1.0 * round_up(down, cluster.row) * round_up(across, cluster.col) * s.batches;
+    // A pair's start costs more than its shared copies save in one short job.
+    if (cluster.row * cluster.col > 1 && tiles <= units && steps <= 60) continue;
     for (int held = 1; held <= shape.per_unit; ++held) {
       s.resident = units * held;
       const auto offer = [&](cut how, int splits) {
@@ -50,7 +52,7 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
         if (jobs <= (s.persistent || !gpu.limits_grid_threads() ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16))
           consider(plan);
       };
-      offer(cut::every_tile, greater(demands.splits, 1));
+      if (held == shape.per_unit) offer(cut::every_tile, greater(demands.splits, 1));
       if (demands.splits != 0 || tiles >= 8.0 * s.resident) continue;
       const int rest = static_cast<int>(tiles) % s.resident;
       if (rest == 0 || steps < 2) continue;

@@ -17,6 +17,8 @@ inline constexpr uint32_t persistent = 2;
 inline constexpr uint32_t pairs = 4;
 inline constexpr uint32_t only_wgmma = 8;
 inline constexpr uint32_t staggered = 16;
+/// Its sums leave no registers for the second set in which those of 8-bit floats are promoted.
+inline constexpr uint32_t full = 32;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
@@ -48,7 +50,7 @@ inline constexpr families rdna = gfx11 | gfx12_w32 | gfx12_w64 | gfx1250;
 // clang-format off
 inline constexpr gemm_shape rows[] = {
     // targets       threads    m    n    k  stages  per CU  buffers
-    {~unknown,           256,  64,  64,  64,  2,     4,      0, 0},                          // 0
+    {~unknown,           256,  64,  64,  64,  2,     3,      0, 0},                          // 0
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, staggered},                  // 1
     {gfx950,             512, 256, 256,  64,  4,     1,      0, keeps_layout | staggered},   // 2
     {rdna,               256, 128, 128, 128,  2,     1,      0, 0},                          // 3
@@ -56,31 +58,20 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              256, 128, 128, 128,  6,     1,      2, hopper | pairs},             // 5
     {sm_90,              256, 128, 256, 128,  4,     1,      2, hopper | pairs},             // 6
     {sm_90,              128,  16,  64, 256,  5,     2,      0, wgmma},                      // 7
-    {sm_90,              128,  32,  64, 128,  4,     4,      0, wgmma},                      // 8
-    {sm_90,              128,  32,  64, 256,  4,     2,      0, wgmma},                      // 9
-    {sm_90,              128,  64,  32, 256,  4,     2,      0, wgmma | pairs},              // 10
-    {sm_90,              128,  64,  64, 128,  3,     3,      2, wgmma},                      // 11
-    {sm_90,              128,  64,  64, 128,  6,     2,      2, wgmma | pairs},              // 12
-    {sm_90,              128,  64, 128, 128,  4,     2,      2, wgmma | pairs},              // 13
-    {sm_90,              256,  64, 256, 128,  5,     1,      1, wgmma | pairs},              // 14
-    {sm_90,              256, 128,  64, 128,  4,     2,      1, wgmma | pairs},              // 15
-    {sm_90,              256, 128,  96, 128,  7,     1,      1, wgmma | pairs},              // 16
-    {sm_90,              256, 128, 160, 128,  5,     1,      2, wgmma | pairs},              // 17
-    {sm_90,              256, 128, 192, 128,  5,     1,      1, wgmma | pairs},              // 18
-    {sm_90,              128,  64,  96, 128,  10,    1,      1, wgmma | pairs},              // 19
-    {sm_90,              384, 192, 128, 128,  5,     1,      1, wgmma | pairs},              // 20
-    {sm_90,              384, 192, 192, 128,  4,     1,      1, wgmma | pairs},              // 21
-    {sm_90,              512, 256, 128, 128,  4,     1,      1, wgmma | pairs},              // 22
-    {sm_90,              128,  64, 128, 128,  8,     1,      2, wgmma | pairs},              // 23
-    {sm_90,              256, 128,  64, 128,  8,     1,      2, wgmma | pairs},              // 24
-    {sm_90,              128,  64,  64, 256,  6,     1,      2, wgmma | pairs},              // 25
-    {sm_90,              128,  64,  96, 128,  5,     2,      1, wgmma | pairs},              // 26
-    {sm_90,              128,  64, 128, 256,  4,     1,      2, wgmma | pairs},              // 27
-    {sm_90,              128,  16, 128, 256,  5,     1,      0, wgmma},                      // 28
-    {sm_90,              128,  64, 192, 128,  6,     1,      2, wgmma | pairs},              // 29
-    {sm_90,              256, 128, 224, 128,  4,     1,      2, wgmma | pairs},              // 30
-    {sm_90,              128,  64,  64, 128, 12,     1,      2, wgmma | pairs},              // 31
-    {sm_90,              128,  64, 192, 128,  3,     2,      1, wgmma | pairs},              // 32
+    {sm_90,              128,  64,  64, 128,  3,     3,      2, wgmma},                      // 8
+    {sm_90,              128,  64,  64, 128,  6,     2,      2, wgmma},                      // 9
+    {sm_90,              128,  64,  64, 256,  6,     1,      2, wgmma},                      // 10
+    {sm_90,              128,  64, 128, 128,  8,     1,      2, wgmma},                      // 11
+    {sm_90,              256, 128,  96, 128,  7,     1,      1, wgmma},                      // 12
+    {sm_90,              256, 128, 160, 128,  5,     1,      2, wgmma | pairs},              // 13
+    {sm_90,              256, 128, 192, 128,  5,     1,      1, wgmma | pairs},              // 14
+    {sm_90,              384, 192, 128, 128,  5,     1,      1, wgmma | pairs},              // 15
+    {sm_90,              384, 192, 192, 128,  4,     1,      1, wgmma | pairs | full},       // 16
+    {sm_90,              512, 256, 128, 128,  4,     1,      1, wgmma | pairs | full},       // 17
+    {cdna,               512, 192, 128,  64,  2,     1,      0, staggered},                  // 18
+    {cdna,               256, 128, 128,  64,  2,     2,      0, 0},                          // 19
+    {cdna | rdna,        256,  64,  96, 128,  2,     1,      0, 0},                          // 20
+    {cdna | rdna,        128,  32,  64, 256,  2,     1,      0, 0},                          // 21
 };
 // clang-format on
 }  // namespace shape_table
@@ -98,12 +89,45 @@ WAVEMMA_CONSTEXPR int tile_cols(const gemm_shape& shape, format f, target gpu) {
 
 /// Whether code for `gpu` has this shape. `strided_b` says that B's rows are adjacent in its tile.
 WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, bool strided_b) {
-  const bool for_wgmma = f == format::f16 || f == format::bf16 || f == format::xf32 ||
-                         f == format::e4m3 || f == format::e5m2 || f == format::i8 ||
-                         f == format::u8;
-  return gpu.is(shape.targets) &&
+  const bool promoted = f == format::e4m3 || f == format::e5m2;
+  const bool for_wgmma = f == format::f16 || f == format::bf16 || f == format::xf32 || promoted ||
+                         f == format::i8 || f == format::u8;
+  return gpu.is(shape.targets) && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||
           (gpu.has_bulk_units && for_wgmma && (!strided_b || shape.n % 64 == 0)));
+}
+
+/// What the cost model knows of a GPU. Rates are one CU's in a nanosecond, or a WGP's on RDNA.
+struct gpu_speeds {
+  families targets;
+  /// Multiply-adds of 16-bit types, how much faster 8-bit types are, and those of f32 and f64.
+  double multiplies, byte_gain, wide_multiplies;
+  double shared_bytes, port_bytes, cache_bytes, memory_bytes;
+  /// Of a copy, in nanoseconds.
+  double latency;
+  int chiplets;
+  /// Rows of the result that go together.
+  int band_rows;
+};
+
+/// sm_90's row is fitted to measurements. The others are its ratios to the makers' figures.
+constexpr gpu_speeds speeds_of(target gpu) {
+  using namespace family;
+  // clang-format off
+  constexpr gpu_speeds rows[] = {
+      // targets              multiplies      shared port cache memory latency
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660, 1, 2048},
+      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 1, 2048},
+      {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    500, 8, 1024},
+      {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    500, 8, 1024},
+      {cdna,                  1100, 1, 280,   480,   200,  60,  16,    500, 1, 2048},
+      {gfx11,                 1600, 1, 160,   700,   280, 100,  22,    400, 1, 2048},
+      {shape_table::rdna,     3500, 2, 180,   800,   320, 110,  22,    400, 1, 2048}};
+  // clang-format on
+  for (const gpu_speeds& row : rows) {
+    if (gpu.is(row.targets)) return row;
+  }
+  return {0, 200, 1, 100, 400, 200, 60, 14, 500, 1, 2048};
 }
 
 }  // namespace wavemma::detail
