@@ -127,17 +127,18 @@ CASE(multiply_in_branch, 1, wrong) {
 }
 
 CASE(lanes_skip_barrier, 1, wrong) {
-  if (wrong && lane_id() == 3) return;
-  __syncthreads();  // lanes_skip_barrier
+  if (!wrong || lane_id() != 3) __syncthreads();  // lanes_skip_barrier
+  __syncthreads();                                // with lanes_skip_barrier
 }
 
-CASE(wave_skips_barrier, 2, wrong) {
-  if (!wrong || wave_id() == 1) synchronize_workgroup();  // wave_skips_barrier
+CASE(early_return, 2, threads_left) {
+  if (static_cast<int>(threadIdx.x) >= threads_left) return;
+  if (__syncthreads_count(1) != threads_left) __trap();
 }
 
-CASE(different_barriers, 2, wrong) {
-  if (!wrong || wave_id() == 0) __syncthreads();  // different_barriers
-  if (!wrong || wave_id() == 1) __syncthreads();  // with different_barriers
+CASE(different_barriers, 2, unused) {
+  if (wave_id() == 0) __syncthreads();
+  if (wave_id() == 1) __syncthreads();
 }
 
 // The first workgroup waits for the second, which fails.

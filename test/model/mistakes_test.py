@@ -8,7 +8,6 @@ from programs import build, pattern, place, run
 OUTSIDE = "pass bounds{rows, cols}"
 BARRIER = "Call synchronize_workgroup()"
 BRANCH = "Move the call out of the branch"
-SAME_BARRIER = "must reach the same barrier"
 UNFILLED = "Call fill_fragment"
 SUMMARY = "wavemma model: faults reported: {}; repeats not shown: {}\n"
 
@@ -34,9 +33,8 @@ MISTAKES = {
     "ldm_by_lane": ("...lane 0 has...ldm 16...lane 7 has...ldm 32...", "the wave's index", 0, 7),
     "multiply_in_branch": ("only 9 of the wave's {lanes} lanes reached mma_sync; lane 9 is at"
                            " __syncthreads, {other}", BRANCH),
-    "lanes_skip_barrier": ("only...reached __syncthreads; lane 3 has left the kernel", BRANCH),
-    "wave_skips_barrier": ("wave 1 reached a barrier, but wave 0 has left...", SAME_BARRIER, 1),
-    "different_barriers": ("wave 0 reached...wave 1 is at __syncthreads, {other}", SAME_BARRIER),
+    "lanes_skip_barrier": ("only...reached __syncthreads; lane 3 is at __syncthreads, {other}",
+                           BRANCH),
     "overwritten_while_read": ("...writes byte...which wave 1 read at...", BARRIER, 2),
     "shared_word": ("...writes byte 28 of shared memory, which wave 0 wrote...", BARRIER, 1),
     "store_unfilled": ("store_matrix_sync uses a fragment, which was never filled", UNFILLED),
@@ -49,10 +47,10 @@ MISTAKES = {
     "copy_over_readers": ("...reads byte...which wave 0 wrote at...", BARRIER, 1),
     "copy_past_end": ("tile_copy::start reads bytes 30720 to 32831 of an allocation...", OUTSIDE),
     "too_few_threads": ("...declared for ... threads, but the block has {threads}", "Threads"),
-    "stage_before_wait": ("pipeline::tile gives a stage before its wait", "wait()"),
+    "stage_before_wait": ("pipeline::tile gives a stage before its wait...", "wait()"),
     "too_many_pushes": ("pipeline::push would overwrite a stage that is in use", "depth"),
     "too_many_waits": ("pipeline::wait has no push to wait for", "push()"),
-    "stale_stage": ("...reads byte...which wave 0 wrote at...", BARRIER, 1),
+    "stale_stage": ("...reads a tile after its release at...", "after its last use", 1),
 }
 # fmt: on
 
@@ -101,6 +99,10 @@ class Mistakes:
                 problem = f"...{does} byte...wave 0 {did} at {place('mistakes.cpp', first)},..."
                 self.assert_report(result, second, problem, BARRIER, 1)
 
+    def test_barriers_that_a_gpu_passes(self):
+        cases = ("early_return", self.lanes, "early_return", 7, "different_barriers", 0)
+        self.assert_clean(self.launch(*cases))
+
     def test_unfilled_operands(self):
         self.assert_clean(self.launch("multiply_unfilled", 0))
         for bit, name in enumerate("abc"):
@@ -132,7 +134,7 @@ class Mistakes:
                 self.assertEqual(result.stdout.split()[1:], ["hipSuccess"] * 3)
 
     def test_checks_can_be_switched_off(self):
-        harmless = ["overlapping_rows", "host_pointer", "lanes_skip_barrier", "wave_skips_barrier"]
+        harmless = ["overlapping_rows", "host_pointer", "lanes_skip_barrier"]
         harmless += ["tile_race", "copy_not_awaited", "store_unfilled", "stage_before_wait"]
         cases = [word for name in harmless for word in (name, 1)]
         for word in ("0", "OFF"):

@@ -233,7 +233,7 @@ class workgroup {
     // Without its whole wave a matrix instruction has no result, so that is reported regardless.
     const bool absent =
         op.needs == quorum::workgroup
-            ? group != (settings().checks ? w.launched : w.alive)
+            ? group != w.alive
             : (op.needs == quorum::whole_wave || op.needs == quorum::workers) && group != all_lanes;
     if (absent) {
       report_absent_lanes(w, group);
@@ -294,7 +294,7 @@ class workgroup {
           first_of(present));
       return;
     }
-    const int missing = first_of(w.launched & ~present);
+    const int missing = first_of((op.needs == quorum::workgroup ? w.alive : w.launched) & ~present);
     const bool by_halves = lane_count == 64 && (present == 0xFFFFFFFF || ~present == 0xFFFFFFFF);
     fail({op.site,
           text("only %d of the wave's %d lanes reached %s; lane %d %s", count_of(present),
@@ -323,7 +323,8 @@ class workgroup {
     return true;
   }
 
-  /// No wave can run. Returns whether any was waiting at a barrier.
+  /// No wave can run. Returns whether any was waiting at a barrier. As on a GPU, all barriers are
+  /// one, and it does not wait for threads that have returned.
   bool release_barrier() {
     wave* first = nullptr;
     for (wave& w : waves_) first = first == nullptr && w.at_barrier ? &w : first;
@@ -331,13 +332,12 @@ class workgroup {
     const operation& op = first->operation_of(first_of(first->alive));
     barrier_count_ = 0;
     for (wave& w : waves_) {
-      if (settings().checks && !(w.at_barrier && same_place(w.operation_of(0).site, op.site))) {
+      if (w.at_barrier && w.operation_of(first_of(w.alive)).needs != op.needs) {
         wave_ = first;
         fail({op.site,
               text("wave %d reached %s, but wave %d %s", first->id, op.name, w.id,
-                   whereabouts(w, 0).c_str()),
-              "Every wave of the workgroup must reach the same barrier: move it out of the branch, "
-              "and return only after the last one."},
+                   whereabouts(w, first_of(w.alive)).c_str()),
+              "Neither barrier can end. Among a stream's workers, use its synchronize()."},
              0);
         return false;
       }
