@@ -3,7 +3,6 @@
 
 namespace wavemma::detail {
 
-using config = gemm_config<SHAPE, float16_t, row_major, col_major>;
 #if defined(USERS_EPILOGUE)
 struct epilogue {
   matrix_view<float16_t> d;
@@ -14,11 +13,12 @@ struct epilogue {
   }
 };
 #else
-using epilogue = then_stored<scale_and_add<float, float>, float>;
+using epilogue = then_stored<scale_and_add<float, float, every_gemm_shape>, float>;
 #endif
+using config = gemm_config<SHAPE, float16_t, row_major, col_major, padding_for<epilogue>>;
 template __global__ void gemm_kernel<config, epilogue>(const WAVEMMA_IN_PLACE config::source_a,
                                                        const WAVEMMA_IN_PLACE config::source_b,
-                                                       gemm_schedule, split_workspace,
+                                                       const WAVEMMA_IN_PLACE gemm_jobs,
                                                        const WAVEMMA_IN_PLACE epilogue);
 
 }  // namespace wavemma::detail

@@ -3,89 +3,19 @@
 #include <cmath>
 #include <string>
 
-#include "gemm/harness.hpp"
+#include "gemm/kinds.hpp"
+#include "gemm/random_calls.hpp"
 
 namespace test {
 namespace {
 
-using wavemma::col_major;
-using wavemma::float16_t;
-using wavemma::row_major;
 using wavemma::detail::gemm_shape_count;
 using wavemma::detail::gemm_shapes;
-
-template <class In, class A, class B, class Out, class D>
-hipError_t scaled(const gemm_call& call) {
-  using sum = wavemma::accumulator_t<In>;
-  return wavemma::gemm(static_cast<sum>(call.alpha), call.a.as<In, A>(), call.b.as<In, B>(),
-                       static_cast<sum>(call.beta), call.c.as<Out, D>(), call.d.as<Out, D>(),
-                       call.options);
-}
-
-struct relu_plus_batch {
-  wavemma::matrix_view<double> d;
-  size_t stride;
-
-  template <class Sums>
-  __device__ void operator()(Sums& sums, int row, int col, int batch) const {
-    for (int i = 0; i < Sums::num_elements; ++i)
-      sums.x[i] = (sums.x[i] > 0 ? sums.x[i] : 0) + batch;
-    auto place = d.from(row, col);
-    place.data += batch * stride;
-    wavemma::store_matrix_sync(place, sums);
-  }
-};
-
-hipError_t with_epilogue(const gemm_call& call) {
-  return wavemma::gemm(call.a.as<double, col_major>(), call.b.as<double, col_major>(),
-                       relu_plus_batch{call.d.as<double, row_major>(), call.options.batch.d_stride},
-                       call.options);
-}
-
-// Kernels take seconds to compile, so there are four, one for each layout of A and B. A
-// column-major D is computed as its transpose, which here needs no kernel of its own.
-const gemm_kind usual{"f16 rcr",
-                      format::f16,
-                      format::f32,
-                      false,
-                      true,
-                      false,
-                      scaled<float16_t, row_major, col_major, float, row_major>};
-const gemm_kind column_d{"f16 rcc",
-                         format::f16,
-                         format::f32,
-                         false,
-                         true,
-                         true,
-                         scaled<float16_t, row_major, col_major, float, col_major>};
-const gemm_kind half_d{"f16 crr to f16",
-                       format::f16,
-                       format::f16,
-                       true,
-                       false,
-                       false,
-                       scaled<float16_t, col_major, row_major, float16_t, row_major>};
-const gemm_kind bytes{"i8 rrr",
-                      format::i8,
-                      format::i32,
-                      false,
-                      false,
-                      false,
-                      scaled<int8_t, row_major, row_major, int32_t, row_major>};
-const gemm_kind own_epilogue{"f64 ccr", format::f64, format::f64, true, true, false, with_epilogue};
-
-bool is_taken(int shape) { return device().target.is(gemm_shapes[shape].targets); }
-
-int compute_units() {
-  int count = 0;
-  EXPECT_EQ(hipDeviceGetAttribute(&count, hipDeviceAttributeMultiprocessorCount, 0), hipSuccess);
-  return count;
-}
 
 void for_each_shape(const std::function<void(int)>& body) {
   int taken = 0;
   for (int shape = 0; shape < gemm_shape_count; ++shape) {
-    if (!is_taken(shape)) continue;
+    if (!usual.has(shape) && !half_d.has(shape)) continue;
     SCOPED_TRACE("shape " + std::to_string(shape));
     body(shape);
     ++taken;
@@ -98,6 +28,7 @@ using change = std::function<void(gemm_call&)>;
 void expect_right(std::initializer_list<gemm_kind> kinds, const problem& p, int shape,
                   const change& adjust = nullptr) {
   for (const gemm_kind& kind : kinds) {
+    if (!kind.has(shape)) continue;
     SCOPED_TRACE(testing::Message() << kind.name << ' ' << p.m << 'x' << p.n << 'x' << p.k);
     trial t(kind, p, shape);
     if (adjust) adjust(t.call());
@@ -110,24 +41,9 @@ problem batch_of(int count, problem p) {
   return p;
 }
 
-/// Device memory that shows how much of it was written.
-class workspace {
- public:
-  void lend(gemm_call& call, size_t size = capacity) const {
-    call.options.workspace = memory_.data();
-    call.options.workspace_bytes = size;
-  }
-
-  [[nodiscard]] bool is_untouched_from(size_t first) const {
-    const std::vector<char> now = memory_.read();
-    return std::equal(now.data() + first, now.data() + capacity, start_.data());
-  }
-
- private:
-  static constexpr size_t capacity = size_t{8} << 20;
-  std::vector<char> start_ = std::vector<char>(capacity, 0x55);
-  device_vector<char> memory_{start_};
-};
+TEST(gemm, random_calls) {
+  for (const gemm_kind& kind : {usual, column_d, half_d, bytes}) expect_random_calls_right(kind);
+}
 
 TEST(gemm, ragged_edges_of_several_tiles) {
   for_each_shape([](int shape) {
@@ -222,14 +138,15 @@ TEST(gemm, a_stride_of_zero_shares_a_matrix) {
 }
 
 TEST(gemm, a_users_epilogue_gets_each_sum_and_its_place) {
-  for_each_shape([](int shape) {
+  for (const int shape : own_epilogue.shapes_here()) {
     for (const int splits : {1, 2}) {
       const problem wide{gemm_shapes[shape].m + 1, (gemm_shapes[shape].n / 2) + 1, 19};
       trial t(own_epilogue, splits == 1 ? wide : batch_of(2, {9, 12, 100, true}), shape);
       t.call().options.splits = splits;
+      t.run();
       t.expect([](double sum, int batch, int, int) { return std::max(sum, 0.0) + batch; });
     }
-  });
+  }
 }
 
 TEST(gemm, bands_that_do_not_divide_the_rows) {
@@ -240,15 +157,11 @@ TEST(gemm, bands_that_do_not_divide_the_rows) {
 }
 
 TEST(gemm, persistent_workgroups_take_tile_after_tile) {
-  if (std::none_of(std::begin(gemm_shapes), std::end(gemm_shapes), [](const auto& shape) {
-        return shape.persistent && device().target.is(shape.targets);
-      })) {
-    GTEST_SKIP() << "this device has no persistent shape";
-  }
+  if (!usual.has(5)) GTEST_SKIP() << "this device has no persistent shape";
   for_each_shape([](int shape) {
-    if (!gemm_shapes[shape].persistent) return;
+    if (!gemm_shapes[shape].has(wavemma::detail::shape_trait::persistent)) return;
     // Some get three tiles and some two, each of which starts at another stage.
-    const int count = (2 * compute_units() / gemm_shapes[shape].cluster) + 1;
+    const int count = (2 * compute_units() * gemm_shapes[shape].per_unit) + 1;
     expect_right({usual}, batch_of(count, {9, 12, 400}), shape);
     // One tile's stores may overlap the next one's work, so make them wide and that work short.
     problem wide = batch_of(count, {70, gemm_shapes[shape].n - 3, 8});
@@ -268,50 +181,34 @@ TEST(gemm, forced_splits_are_right) {
   });
 }
 
-constexpr int deep = 2100;
-
-TEST(gemm, a_skinny_product_is_split_unasked) {
-  if (compute_units() < 2) GTEST_SKIP() << "no CU is idle";
-  const workspace lent;
-  expect_right({usual}, {9, 12, deep}, -1, [&](gemm_call& call) { lent.lend(call); });
-  EXPECT_FALSE(lent.is_untouched_from(0));
+TEST(gemm, more_shares_than_meet_at_once) {
+  expect_right({usual}, {9, 20, 1500}, 0, [](gemm_call& call) { call.options.splits = 37; });
 }
 
-TEST(gemm, splits_give_the_same_bits_with_any_workspace) {
-  // Sums of these round, so that the order of adding shows.
-  const auto fractions = [](uint32_t seed) -> stack::values {
-    return [whole = small_numbers(seed)](int batch, int row, int col) {
-      return round_to(format::f16, std::exp(whole(batch, row, col)));
-    };
-  };
-  problem p{9, 12, deep};
-  p.a = fractions(1);
-  p.b = fractions(2);
-  for (const int splits : {0, 5}) {
-    trial t(usual, p);
-    t.call().options.splits = splits;
-    t.run();
-    const matrix first = t.result();
-
-    const workspace lent;
-    for (int use = 0; use < 2; ++use) {  // The second finds what the first has left.
-      trial again(usual, p);
-      again.call().options.splits = splits;
-      lent.lend(again.call());
-      again.run();
-      expect_near(again.result(), first);
-    }
-  }
-}
-
-TEST(gemm, a_small_workspace_is_not_overrun) {
-  constexpr size_t size = 3000;  // On NVIDIA, enough to repack A alone.
-  const workspace lent;
-  expect_right({usual}, {20, 30, 40, true}, -1, [&](gemm_call& call) {
-    lent.lend(call, size);
-    call.options.splits = 2;
+TEST(gemm, alpha_zero_reads_neither_a_nor_b) {
+  expect_right({usual, bytes}, {20, 30, 40}, -1, [](gemm_call& call) {
+    call.alpha = 0;
+    call.a.data = call.b.data = nullptr;
   });
-  EXPECT_TRUE(lent.is_untouched_from(size));
+}
+
+TEST(gemm, an_earlier_error_is_neither_returned_nor_cleared) {
+  trial t(usual, {6, 6, 6});
+  ASSERT_NE(hipSetDevice(-1), hipSuccess);
+  EXPECT_EQ(usual.launch(t.call()), hipSuccess);
+  EXPECT_NE(hipGetLastError(), hipSuccess);
+  finish_kernel();
+  t.expect_done();
+}
+
+TEST(gemm, a_refusal_names_its_cause) {
+  trial t(bytes, {6, 6, 6});
+  t.call().alpha = 0.25;
+  t.expect_nothing_done(hipErrorInvalidValue);
+  EXPECT_EQ(std::string(wavemma::gemm_refusal()).find("alpha must be a whole number"), 0U);
+  t.call().alpha = 1;
+  t.expect_right();
+  EXPECT_STREQ(wavemma::gemm_refusal(), "");
 }
 
 TEST(gemm, bad_calls_are_refused_and_do_nothing) {
@@ -333,14 +230,17 @@ TEST(gemm, bad_calls_are_refused_and_do_nothing) {
       {"null C", [](gemm_call& x) { x.c.data = nullptr; }},
       {"null D", [](gemm_call& x) { x.d.data = nullptr; }},
       {"huge M", [](gemm_call& x) { x.a.rows = x.c.rows = x.d.rows = huge; }},
-      {"rows span 4 GiB", [](gemm_call& x) { x.a.ld = 1U << 29; }},
+      {"negative ld", [](gemm_call& x) { x.a.ld = static_cast<size_t>(-8); }},
+      {"D is A", [](gemm_call& x) { x.a.data = x.d.data; }},
+      {"D is in B", [](gemm_call& x) { x.b.data = static_cast<float*>(x.d.data) + 2; }},
+      {"C overlaps D", [](gemm_call& x) { x.c.data = static_cast<float*>(x.d.data) + 1; }},
       {"negative batch", [](gemm_call& x) { x.options.batch.count = -1; }},
       {"one D for a batch", [](gemm_call& x) { x.options.batch.count = 2; }},
-      {"too many tiles", [](gemm_call& x) { x.options.batch = {huge, 0, 0, 0, 1}; }},
+      {"D's matrices overlap", [](gemm_call& x) { x.options.batch = {2, 0, 0, 0, 1}; }},
       {"negative band", [](gemm_call& x) { x.options.band = -1; }},
       {"huge band", [](gemm_call& x) { x.options.band = huge; }},
       {"negative splits", [](gemm_call& x) { x.options.splits = -1; }},
-      {"65 splits", [](gemm_call& x) { x.options.splits = 65; }},
+      {"1025 splits", [](gemm_call& x) { x.options.splits = 1025; }},
       {"no such shape", [](gemm_call& x) { x.options.shape = gemm_shape_count; }}};
   for (const auto& [name, spoil] : faults) {
     SCOPED_TRACE(name);
@@ -348,13 +248,14 @@ TEST(gemm, bad_calls_are_refused_and_do_nothing) {
       trial t(kind, {6, 6, 6});
       spoil(t.call());
       t.expect_nothing_done(hipErrorInvalidValue);
+      EXPECT_STRNE(wavemma::gemm_refusal(), "");
     }
   }
 }
 
 TEST(gemm, other_gpus_shapes_are_refused) {
   for (int shape = 0; shape < gemm_shape_count; ++shape) {
-    if (!is_taken(shape)) trial(usual, {6, 6, 6}, shape).expect_nothing_done(hipErrorInvalidValue);
+    if (!usual.has(shape)) trial(usual, {6, 6, 6}, shape).expect_nothing_done(hipErrorInvalidValue);
   }
 }
 

@@ -1,87 +1,128 @@
 #include <gtest/gtest.h>
 
-#include <wavemma/gemm/schedule.hpp>
+#include <wavemma/tile/dense_schedule.hpp>
 
 #include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+#include <tuple>
 #include <vector>
 
-namespace wavemma::detail {
+namespace wavemma {
 namespace {
 
-/// As the kernel goes through them, the pieces of each workgroup.
-template <class Visit>
-void for_each_piece(const gemm_schedule& s, int workgroups, Visit visit) {
-  for (int group = 0; group < workgroups; ++group) {
-    for (auto i = static_cast<int>(s.first_piece(group, workgroups)); i < s.pieces();
-         i += workgroups) {
-      visit(s.piece(i));
-    }
+std::vector<job> jobs_of(dense_schedule schedule, int workgroup) {
+  std::vector<job> jobs;
+  for (job j; schedule.next(j, workgroup);) jobs.push_back(j);
+  return jobs;
+}
+
+dense_settings random_settings(std::mt19937& random) {
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  dense_settings s{up_to(90), up_to(60), up_to(200) - 1, up_to(3), 8, 16, 8};
+  s.resident = 1 + up_to(40);
+  s.persistent = up_to(3) > 1;
+  s.how = static_cast<cut>(up_to(s.persistent ? 3 : 2) - 1);
+  s.splits = up_to(7);
+  s.band = up_to(9);
+  s.chiplets = up_to(8);
+  if (up_to(2) == 1) (up_to(2) == 1 ? s.cluster_down : s.cluster_across) = 2;
+  return s;
+}
+
+/// The shares of a tile cover K in order, and agree on where they meet.
+void expect_whole_tile(std::vector<job> shares, int steps, int slots, std::set<int>& used_slots) {
+  std::sort(shares.begin(), shares.end(),
+            [](const job& x, const job& y) { return x.share < y.share; });
+  int step = 0;
+  int share = 0;
+  for (const job& j : shares) {
+    ASSERT_EQ(std::make_tuple(j.share, j.shares, j.first_step, j.slot),
+              std::make_tuple(share++, static_cast<int>(shares.size()), step, shares[0].slot));
+    step += j.steps;
+    if (j.shares == 1) continue;
+    ASSERT_LT(j.slot + j.share, slots);
+    ASSERT_TRUE(used_slots.insert(j.slot + j.share).second);
   }
+  ASSERT_EQ(step, steps);
 }
 
-void expect_each_piece_once(const gemm_schedule& s, int workgroups) {
-  std::vector<int> visits(s.pieces());
-  // The splits of a tile meet at its number, which no other tile may have.
-  std::vector<int> owners(s.pieces() / s.splits, -1);
-  for_each_piece(s, workgroups, [&](const gemm_piece& p) {
-    ASSERT_TRUE(p.row >= 0 && p.row < s.tiles_down && p.col >= 0 && p.col < s.tiles_across &&
-                p.split >= 0 && p.split < s.splits);
-    const int place = (((p.batch * s.tiles_down) + p.row) * s.tiles_across) + p.col;
-    ++visits.at((place * s.splits) + p.split);
-    int& owner = owners.at(p.tile);
-    ASSERT_TRUE(owner == -1 || owner == place);
-    owner = place;
-  });
-  ASSERT_EQ(std::count(visits.begin(), visits.end(), 1), s.pieces());
-}
-
-TEST(gemm_schedule, visits_each_piece_once) {
-  for (int down = 1; down <= 9; ++down) {
-    for (const int across : {1, 2, 5}) {
-      for (const int band : {1, 2, 3, 4, 8, 16, 1 << 30}) {
-        for (const int chiplets : {1, 2, 3, 6, 8}) {
-          SCOPED_TRACE(testing::Message() << down << 'x' << across << " tiles, band " << band
-                                          << ", " << chiplets << " chiplets");
-          for (const int layers : {1, 3}) {
-            const gemm_schedule s{down, across, layers, (layers + 1) / 2, 1, band, chiplets};
-            ASSERT_NO_FATAL_FAILURE(expect_each_piece_once(s, s.pieces()));
-            ASSERT_NO_FATAL_FAILURE(expect_each_piece_once(s, std::min(s.pieces(), 7)));
-          }
-        }
+TEST(dense_schedule, covers_each_step_of_each_tile_once) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 1500; ++round) {
+    SCOPED_TRACE(round);
+    const dense_settings s = random_settings(random);
+    const dense_schedule schedule(s);
+    std::map<std::tuple<int, int, int>, std::vector<job>> tiles;
+    for (int group = 0; group < schedule.workgroups(); ++group) {
+      const std::vector<job> jobs = jobs_of(schedule, group);
+      ASSERT_TRUE(s.persistent ? !jobs.empty() || s.how != cut::every_tile : jobs.size() == 1);
+      for (const job& j : jobs) {
+        ASSERT_TRUE(j.row % s.tile_m == 0 && j.col % s.tile_n == 0 && j.batch < s.batches);
+        if (j.row < s.m && j.col < s.n) tiles[{j.batch, j.row, j.col}].push_back(j);
       }
     }
+    using detail::ceil_div;
+    ASSERT_EQ(tiles.size(), s.batches * ceil_div(s.m, s.tile_m) * ceil_div(s.n, s.tile_n));
+    ASSERT_TRUE(!s.persistent || schedule.workgroups() <= s.resident);
+    std::set<int> slots;
+    for (const auto& [place, shares] : tiles) {
+      ASSERT_NO_FATAL_FAILURE(
+          expect_whole_tile(shares, ceil_div(s.k, s.tile_k), schedule.slots(), slots));
+    }
   }
 }
 
-TEST(gemm_schedule, a_chiplet_gets_neighbours) {
-  const gemm_schedule s{7, 5, 1, 1, 1, 4, 8};
-  for (int group = s.chiplets; group < s.pieces(); ++group) {
-    EXPECT_EQ(s.first_piece(group, s.pieces()), s.first_piece(group - s.chiplets, s.pieces()) + 1);
+// They share copies, so they must push the same steps.
+TEST(dense_schedule, a_clusters_members_keep_step) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 500; ++round) {
+    const dense_settings s = random_settings(random);
+    if (s.cluster_down * s.cluster_across == 1) continue;
+    const dense_schedule schedule(s);
+    for (int group = 0; group < schedule.workgroups(); group += 2) {
+      const std::vector<job> first = jobs_of(schedule, group);
+      const std::vector<job> second = jobs_of(schedule, group + 1);
+      const auto beside = [&](const job& x, const job& y) {
+        return y.row == x.row + ((s.cluster_down - 1) * s.tile_m) &&
+               y.col == x.col + ((s.cluster_across - 1) * s.tile_n) &&
+               std::tie(x.batch, x.first_step, x.steps) == std::tie(y.batch, y.first_step, y.steps);
+      };
+      ASSERT_TRUE(std::equal(first.begin(), first.end(), second.begin(), second.end(), beside))
+          << "round " << round << ", workgroup " << group;
+    }
   }
 }
 
-TEST(gemm_schedule, goes_down_a_band_and_then_across) {
-  const gemm_schedule s{3, 2, 1, 1, 1, 2, 1};
+TEST(dense_schedule, stream_k_gives_no_workgroup_a_step_more_than_it_must) {
+  dense_settings s{11, 1, 100};
+  s.resident = 8;
+  s.how = cut::evenly;
+  for (int group = 0; group < 8; ++group) {
+    int steps = 0;
+    for (const job& j : jobs_of(dense_schedule(s), group)) steps += j.steps;
+    EXPECT_LE(steps, detail::ceil_div(11 * 100, 8));
+  }
+}
+
+TEST(dense_schedule, goes_down_a_band_and_then_across) {
+  dense_settings s{3, 2, 1};
+  s.band = 2;
   std::vector<std::pair<int, int>> order;
-  for_each_piece(s, 1, [&](const gemm_piece& p) { order.emplace_back(p.row, p.col); });
+  for (const job& j : jobs_of(dense_schedule(s), 0)) order.emplace_back(j.row, j.col);
   EXPECT_EQ(order, (decltype(order){{0, 0}, {1, 0}, {0, 1}, {1, 1}, {2, 0}, {2, 1}}));
 }
 
-// A cluster shares its copies of B. The launch makes its rows and its band even.
-TEST(gemm_schedule, a_cluster_stays_in_one_column) {
-  for (int down = 2; down <= 18; down += 2) {
-    for (const int band : {2, 4, 6, 16}) {
-      const gemm_schedule s{down, 3, 2, 3, 1, band, 1};
-      for (int group = 0; group < s.pieces(); group += 2) {
-        const gemm_piece upper = s.piece(s.first_piece(group, s.pieces()));
-        const gemm_piece lower = s.piece(s.first_piece(group + 1, s.pieces()));
-        ASSERT_TRUE(lower.row == upper.row + 1 && lower.col == upper.col &&
-                    lower.batch == upper.batch && lower.split == upper.split)
-            << down << " rows, band " << band << ", workgroup " << group;
-      }
-    }
+TEST(dense_schedule, a_chiplet_gets_neighbours) {
+  dense_settings s{32, 1, 1};
+  s.persistent = false;
+  s.chiplets = 8;
+  const dense_schedule schedule(s);
+  for (int group = 8; group < 32; ++group) {
+    EXPECT_EQ(jobs_of(schedule, group)[0].row, jobs_of(schedule, group - 8)[0].row + 1);
   }
 }
 
 }  // namespace
-}  // namespace wavemma::detail
+}  // namespace wavemma

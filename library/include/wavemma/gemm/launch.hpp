@@ -51,17 +51,6 @@ hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epil
       epilogue);
 }
 
-/// The shapes that code for `gpu` has, and that fit in its shared memory.
-constexpr shape_set shapes_on(target gpu, format f, bool strided_b) {
-  shape_set found = 0;
-  for (int i = 0; i < gemm_shape_count; ++i) {
-    const gemm_shape& shape = gemm_shapes[i];
-    const int bytes = shape.stages * shape.k_bytes * (shape.m + shape.n);
-    if (has_shape(shape, gpu, f, strided_b) && bytes <= gpu.shared_bytes) found |= shape_set{1} << i;
-  }
-  return found;
-}
-
 /// Multiplies operands of type T as `Fed`, which is T or its three xf32 parts.
 template <class Fed, class T, class LayoutA, class LayoutB, class Epilogue>
 class gemm_runner {

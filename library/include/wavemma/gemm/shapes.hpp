@@ -97,6 +97,17 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
           (gpu.has_bulk_units && for_wgmma && (!strided_b || shape.n % 64 == 0)));
 }
 
+/// The shapes that code for `gpu` has, and that fit in its shared memory.
+constexpr shape_set shapes_on(target gpu, format f, bool strided_b) {
+  shape_set found = 0;
+  for (int i = 0; i < gemm_shape_count; ++i) {
+    const gemm_shape& shape = gemm_shapes[i];
+    const int bytes = shape.stages * shape.k_bytes * (shape.m + shape.n);
+    if (has_shape(shape, gpu, f, strided_b) && bytes <= gpu.shared_bytes) found |= shape_set{1} << i;
+  }
+  return found;
+}
+
 /// What the cost model knows of a GPU. Rates are one CU's in a nanosecond, or a WGP's on RDNA.
 struct gpu_speeds {
   families targets;
