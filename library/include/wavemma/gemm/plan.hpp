@@ -3,7 +3,7 @@
 
 #include <wavemma/gemm/cost.hpp>
 #include <wavemma/gemm/tunings.hpp>
-#include <wavemma/host/device.hpp>
+#include <wavemma/host/device_facts.hpp>
 
 #include <array>
 #include <tuple>

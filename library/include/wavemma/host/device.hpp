@@ -1,23 +1,13 @@
 // The facts of the current device, asked for once: reading them can take longer than a GEMM.
 #pragma once
 
+#include <wavemma/host/device_facts.hpp>
 #include <wavemma/target/host_runtime.hpp>
 
 #include <map>
 #include <mutex>
-#include <string>
 
 namespace wavemma::detail {
-
-struct device_facts {
-  int id = 0;
-  std::string name;
-  /// Such as "gfx942" or "sm_90".
-  std::string architecture;
-  /// What its code was compiled for, with the shared memory that the device has.
-  target code;
-  int compute_units = 1;
-};
 
 /// The facts last as long as the program.
 inline hipError_t find_device(const device_facts*& found) {
