@@ -5,6 +5,7 @@
 #include <wavemma/gemm/kernel.hpp>
 #include <wavemma/gemm/plan.hpp>
 #include <wavemma/gemm/repack.hpp>
+#include <wavemma/host/device.hpp>
 
 namespace wavemma::detail {
 
