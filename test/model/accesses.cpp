@@ -19,6 +19,9 @@ __device__ T* shared() {
 
 template <class Fragment, class... From>
 __device__ void load(buffers m, From... from) {
+#if defined(WAVEMMA_MODEL)  // On a GPU these stores would add to the profiler's counts.
+  for (int i = lane_id(); i < dynamic_bytes / 4; i += warpSize) shared<int>()[i] = 0;
+#endif
   Fragment frag;
   load_matrix_sync(frag, from...);
   float sum = 0;

@@ -156,8 +156,15 @@ CASE(awaited_failure, 1, wrong) {
 
 enum class use { read, write, add };
 
+template <class T>
+__device__ void clear(T& memory) {
+  if (threadIdx.x == 0) std::memset(&memory, 0, sizeof memory);
+  __syncthreads();
+}
+
 __device__ void use_memory(float* memory, use how) {
-  sum_fragment sums = ones();
+  sum_fragment sums;
+  fill_fragment(sums, wave_id() + 1);
   if (how == use::read) load_matrix_sync(sums, memory, 16);             // read
   if (how == use::write) store_matrix_sync(memory, sums, 16);           // write
   if (how == use::add) store_matrix_sync(adding_to(memory), sums, 16);  // add
@@ -166,6 +173,7 @@ __device__ void use_memory(float* memory, use how) {
 /// The digits of `plan`: what wave 0 does, whether a barrier follows, and what wave 1 does.
 CASE(two_waves, 2, plan) {
   __shared__ float memory[256];
+  clear(memory);
   if (wave_id() == 0) use_memory(memory, static_cast<use>(plan / 100));
   if (plan / 10 % 10 != 0) __syncthreads();
   if (wave_id() == 1) use_memory(memory, static_cast<use>(plan % 10));
@@ -174,6 +182,7 @@ CASE(two_waves, 2, plan) {
 // The writer is itself one of the readers.
 CASE(overwritten_while_read, 3, wrong) {
   __shared__ float memory[256];
+  clear(memory);
   use_memory(memory, use::read);
   if (!wrong) __syncthreads();
   if (wave_id() == 2) store_matrix_sync(memory, ones(), 16);  // overwritten_while_read
@@ -182,7 +191,8 @@ CASE(overwritten_while_read, 3, wrong) {
 // Correct, the waves write neighbouring halves of a word.
 CASE(shared_word, 2, wrong) {
   extern __shared__ float16_t halves[];
-  store_matrix_sync(halves + wave_id() * (15 - wrong), ones(), 32, bounds{16, 15});  // shared_word
+  const sum_fragment sums = ones() * wave_id();
+  store_matrix_sync(halves + wave_id() * (15 - wrong), sums, 32, bounds{16, 15});  // shared_word
 }
 
 // Fragments with no values.
@@ -260,6 +270,7 @@ CASE(copy_not_started, 2, wrong) {
 
 CASE(copy_over_readers, 2, wrong) {
   __shared__ tile t;
+  clear(t);
   a_fragment a;
   if (wave_id() == 1) load_matrix_sync(a, t.block(0, 0));  // copy_over_readers
   if (!wrong) synchronize_workgroup();

@@ -35,7 +35,7 @@ MISTAKES = {
                            " __syncthreads, {other}", BRANCH),
     "lanes_skip_barrier": ("only...reached __syncthreads; lane 3 is at __syncthreads, {other}",
                            BRANCH),
-    "overwritten_while_read": ("...writes byte...which wave 1 read at...", BARRIER, 2),
+    "overwritten_while_read": ("...writes byte...which wave 0 read at...", BARRIER, 2),
     "shared_word": ("...writes byte 28 of shared memory, which wave 0 wrote...", BARRIER, 1),
     "store_unfilled": ("store_matrix_sync uses a fragment, which was never filled", UNFILLED),
     "outside_tile": ("...outside its shared_tile: 16 x 16 at (16, 32) in 32 x 32", "fragments"),

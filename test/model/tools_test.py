@@ -14,7 +14,7 @@ class Sanitizers(mistakes_test.Amd):
 
     def test_plain_accesses(self):
         for name, report in {
-            "plain_global": "heap-buffer-overflow",
+            "plain_global": "use-after-poison",
             "plain_dynamic_shared": "use-after-poison",
             "plain_freed": "use-after-poison",
             "plain_static_shared": "index 64 out of bounds",

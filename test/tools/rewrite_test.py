@@ -23,7 +23,10 @@ def launch(callee, config):
 
 
 def variable(name):
-    return f"[[maybe_unused]] const {M}::shared_variable wavemma_shared_{name}{{{name}}};"
+    return (
+        f"static thread_local auto& {name} = {M}::shared_storage<wavemma_type_{name}>([] {{}});"
+        f"[[maybe_unused]] const {M}::shared_variable wavemma_shared_{name}{{{name}}};"
+    )
 
 
 def reference(declaration):
@@ -121,10 +124,10 @@ class Shared(RewriteTest):
             ("float (*a)[4]", "a"),
             ("union { int x, y; } a", "a"),
             ("struct alignas(16) S { int x; } a", "a"),
-            ("__attribute__((aligned(16))) char a[4] __attribute__((unused))", "a"),
-            ("char a alignas(16) [4]", "a"),
+            ("char a[4] __attribute__((unused))", "a"),
         ):
-            expected = f"static thread_local {declaration};" + "".join(map(variable, names))
+            types = re.sub(rf"\b([{names}])\b", r"wavemma_type_\1", declaration)
+            expected = f"typedef {types};" + "".join(map(variable, names))
             self.check(f"f(); __shared__ {declaration};", f"f(); {expected}")
 
     def test_specifiers_in_any_order(self):
@@ -132,8 +135,9 @@ class Shared(RewriteTest):
             "alignas(16) static __shared__ int a;",
             "static __shared__ alignas(16) int a;",
             "__shared__ static\nint alignas(16) a;",
+            "__attribute__((aligned(16))) __shared__ int a alignas(16);",
         ):
-            self.check(text, "alignas(16) static thread_local int a;" + variable("a"))
+            self.check(text, "typedef int wavemma_type_a;" + variable("a"))
 
     def test_dynamic(self):
         for text in (

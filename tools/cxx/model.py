@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from . import UserError
 from .arguments import Kind, Request, words
 from .compilers import host_compiler, library_flags, output, run
+from .hooks import hook_flags
 from .rewrite import rewrite
 
 _DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
@@ -102,8 +103,10 @@ def build(request: Request) -> None:
 
 
 def _compile(request: Request, compiler: list[str]) -> None:
-    is_clang = b"clang" in output([*compiler, "--version"])
-    command = [*compiler, *model_flags(request)]
+    version = output([*compiler, "--version"]).decode(errors="replace")
+    is_clang = "clang" in version
+    hooks = hook_flags(request, version)
+    command = [*compiler, *model_flags(request), *(["-DWAVEMMA_MODEL_HOOKS"] if hooks else [])]
     # These come last, since a later -Wall would turn clang's warnings on again.
     quiet = ["-Wno-unknown-pragmas", *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
     flags = request.of_kind(Kind.FLAG)
@@ -135,4 +138,4 @@ def _compile(request: Request, compiler: list[str]) -> None:
                     rest.append(str(translated))
                 elif argument.name not in _DEPENDENCY_FLAGS:
                     rest += argument.words
-            run([*command, *rest, *quiet, *(["-lboost_context"] if request.links else [])])
+            run([*command, *hooks, *rest, *quiet, *(["-lboost_context"] if request.links else [])])

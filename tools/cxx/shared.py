@@ -1,4 +1,4 @@
-"""Rewrites `__shared__` declarations. A workgroup runs on one thread, so they are thread_local."""
+"""Rewrites `__shared__` declarations. Each becomes a thread_local reference into the model's memory."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from .launches import MODEL
 from .tokens import Source, Token
 
 _ATTRIBUTES = ("alignas", "__attribute__", "__attribute")
+_CLASS_KEYS = ("struct", "union", "class")
 _BRACE = re.compile("[{}]")
 _NAMESPACE = re.compile(r'\b(?:namespace\b\s*([\w:]*)|(extern)\s*"+)\s*$')
 
@@ -78,23 +79,23 @@ class _Scopes:
 
 
 def _rewrite_static(source: Source, tokens: list[Token], marker: re.Match[str]) -> None:
+    """The declaration becomes a typedef, which spares this pass from reading its type."""
     names = _names(source, tokens)
-    hoisted = ""
     for previous, token in zip([tokens[0], *tokens], tokens):
-        if names and token.start >= names[0].start:
-            break
-        if token.text == "static":
+        # The model aligns every variable for any tile.
+        aligns = token.text in ("alignas()", "[[]]") or (
+            token.text.startswith("__attribute") and "aligned" in source.code[token.start : token.end]
+        )
+        if token.text in ("static", "inline") or (aligns and previous.text not in _CLASS_KEYS):
             source.replace(token.start, token.end)
-        elif token.text in ("alignas()", "[[]]") and previous.text not in ("struct", "union"):
-            # C++ allows these only before all the specifiers.
-            hoisted += source.one_line(token.start, token.end) + " "
-            source.replace(token.start, token.end)
-    source.insert(tokens[0].start, hoisted)
-    source.replace(*marker.span(), "static thread_local")
-    for name, _, _ in names:
+    source.replace(*marker.span(), "typedef")
+    for name, start, end in names:
+        source.replace(start, end, f"wavemma_type_{name}")
         source.insert(
             tokens[-1].end,
-            f" [[maybe_unused]] const {MODEL}::shared_variable wavemma_shared_{name}{{{name}}};",
+            f" static thread_local auto& {name} = "
+            f"{MODEL}::shared_storage<wavemma_type_{name}>([] {{}}); [[maybe_unused]] const "
+            f"{MODEL}::shared_variable wavemma_shared_{name}{{{name}}};",
         )
 
 

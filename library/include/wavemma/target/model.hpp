@@ -28,22 +28,22 @@ inline uint32_t exchange_word(uint32_t word, int bit) {
   return shuffle_word(word, lane_index() ^ bit, bit);
 }
 
-inline bool in_shared(const void* address) {
-  return model::shared_memory::of_this_thread().find(address) != nullptr;
-}
+inline bool in_shared(const void* address) { return model::shared_memory::holds(address); }
 inline bool in_global(const void* address) { return !in_shared(address); }
 
 template <class Run>
-inline Run read_run(const void* address) {
-  if (this_target().needs_alignment()) model::require_aligned(address, sizeof(Run));
+WAVEMMA_UNWATCHED inline Run read_run(const void* address) {
+  if constexpr (this_target().needs_alignment()) model::require_aligned(address, sizeof(Run));
+  model::check_untold(address, sizeof(Run), model::use::read);
   Run run;
   __builtin_memcpy(&run, address, sizeof(Run));
   return run;
 }
 
 template <class Run>
-inline void write_run(void* address, const Run& run) {
-  if (this_target().needs_alignment()) model::require_aligned(address, sizeof(Run));
+WAVEMMA_UNWATCHED inline void write_run(void* address, const Run& run) {
+  if constexpr (this_target().needs_alignment()) model::require_aligned(address, sizeof(Run));
+  model::check_untold(address, sizeof(Run), model::use::write);
   __builtin_memcpy(address, &run, sizeof(Run));
 }
 

@@ -74,18 +74,16 @@ inline void begin_group_mma() {}
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
 inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, StridedA, StridedB, Sum>;
-  unit::check_operands(a, b);
-  model::require_held(static_cast<const char*>(a.tile) + a.offset);
+  model::require_held(static_cast<const char*>(a.tile) + a.offset, model::this_call());
   model::group_queue::of_this_lane().start(
-      {unit::run, sums, N / 2 * sizeof(Sum), a, b, accumulate});
+      {unit::run, unit::check_operands, sums, N / 2 * sizeof(Sum), a, b, accumulate});
 }
 
 template <int N, format A, format B, bool StridedB, class Sum>
 inline void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, false, StridedB, Sum>;
-  unit::check_operands({}, b);
   model::group_queue::of_this_lane().start(
-      {unit::run, sums, N / 2 * sizeof(Sum), {}, b, accumulate, a});
+      {unit::run, unit::check_operands, sums, N / 2 * sizeof(Sum), {}, b, accumulate, a});
 }
 
 inline void commit_group_mma() { model::group_queue::of_this_lane().commit(); }
@@ -97,6 +95,8 @@ inline void wait_for_group_mma() {
 
 template <int Count, class Sum>
 inline void pin_sums(Sum* /*sums*/) {}
-inline void publish_to_bulk_units() { model::race_detector::of_this_thread().publish(); }
+inline void publish_to_bulk_units() {
+  model::this_workgroup().order().proxy_fence(model::this_wave().id);
+}
 
 }  // namespace wavemma::detail

@@ -52,10 +52,11 @@ class access_check {
                : text("pointer %p, ldm %zu, size %d x %d", m.data, m.ldm, m.size.row, m.size.col);
   }
 
-  [[nodiscard]] bool same(int a, int b) const {
+  [[nodiscard]] WAVEMMA_UNWATCHED bool same(int a, int b) const {
     const check::matrix& x = wave_->payload<request>(a).memory;
     const check::matrix& y = wave_->payload<request>(b).memory;
-    return x.data == y.data && x.ldm == y.ldm && x.size == y.size && x.origin == y.origin;
+    return x.data == y.data && x.ldm == y.ldm && x.size.row == y.size.row &&
+           x.size.col == y.size.col && x.origin.row == y.origin.row && x.origin.col == y.origin.col;
   }
 
   [[nodiscard]] bool uniform() const {
@@ -94,11 +95,10 @@ class access_check {
   [[nodiscard]] bool rows_apart() const {
     return kind_ != check::access::write || memory_.size.row == 1 ||
            memory_.ldm >= static_cast<std::uint32_t>(memory_.size.col) ||
-           refuse(
-               text(
-                   "has ldm %zu, less than the %d adjacent elements that it writes, so rows overlap",
-                   memory_.ldm, memory_.size.col),
-               "ldm counts the elements from one row (column, if col_major) to the next.");
+           refuse(text("has ldm %zu, less than the %d adjacent elements that it writes, so rows "
+                       "overlap",
+                       memory_.ldm, memory_.size.col),
+                  "ldm counts the elements from one row (column, if col_major) to the next.");
   }
 
   [[nodiscard]] bool within_span() const {
@@ -109,6 +109,11 @@ class access_check {
   }
 
   bool within(const char* start, std::size_t bytes, const char* what) const {
+    if (first() < start) {
+      return refuse(
+          text("%s from %td bytes before %s of %zu bytes", verb(), start - first(), what, bytes),
+          "Check the offset for a negative value.");
+    }
     const auto offset = static_cast<std::size_t>(first() - start);
     return offset + span() <= bytes ||
            refuse(text("%s bytes %zu to %zu of %s of %zu bytes (%d x %d elements, ldm %zu)", verb(),
@@ -118,34 +123,24 @@ class access_check {
   }
 
   bool within_memory() const {
-    shared_memory& shared = shared_memory::of_this_thread();
-    if (const auto* region = shared.find(first())) {
-      // A variable at namespace scope is counted only now, at its first use.
-      if (shared.used() > shared_memory::capacity) {
-        return refuse(text("brings the workgroup to %zu bytes of shared memory; the GPU has %zu",
-                           shared.used(), shared_memory::capacity),
-                      "Use smaller tiles or fewer stages.");
-      }
+    if (const auto* region = this_workgroup().memory().find(first())) {
       return within(region->first, region->bytes, "a block of shared memory");
     }
     if (memory_.is_tile) {
       return refuse(text("has a shared_tile at %p, which is not shared memory", memory_.data),
                     "Declare the tile __shared__.");
     }
-    const auto block = device_memory::instance().at_or_before(first());
-    // Just past a variable of the host's, another may begin.
-    if (block && first() < block->first + block->bytes + (block->owned ? 1 : 0)) {
+    if (const auto* block =
+            device_memory::holds(first()) ? device_memory::near(first()) : nullptr) {
       return block->freed
                  ? refuse(text("%s an allocation of %zu bytes at %p after it was freed", verb(),
                                block->bytes, static_cast<const void*>(block->first)),
                           "Free the memory only after its last kernel.")
                  : within(block->first, block->bytes, "an allocation");
     }
-    if (const auto next = device_memory::instance().at_or_before(first() + (span() - 1));
-        next && next->owned && next->first > first() && next->first - first() <= 4096) {
-      return refuse(text("%s from %td bytes before an allocation of %zu bytes", verb(),
-                         next->first - first(), next->bytes),
-                    "Check the offset for a negative value.");
+    const auto known = device_memory::instance().at_or_before(first());
+    if (known && first() < known->first + known->bytes) {
+      return within(known->first, known->bytes, "an allocation");
     }
     Dl_info image;
     if (dladdr(first(), &image) != 0) return true;  // A __device__ variable.

@@ -10,6 +10,8 @@ namespace wavemma::detail::model {
 
 class advice {
  public:
+  static inline const bool is_wanted = settings().advice;
+
   [[gnu::cold]] static void record_accesses(wave& w, lane_mask /*lanes*/) {
     const std::lock_guard lock(mutex_);
     record(w, subject::shared);

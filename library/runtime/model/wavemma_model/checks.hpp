@@ -17,7 +17,9 @@ inline call::call(const char* name, call_site site) {
 }
 
 inline call::~call() {
-  if (outermost_) model::this_lane().call_name = nullptr;
+  if (!outermost_) return;
+  model::this_lane().call_name = nullptr;
+  model::this_lane().in_transfer = false;
 }
 
 [[noreturn, gnu::cold]] inline void refuse(const std::string& problem, const char* cure) {
@@ -51,7 +53,8 @@ inline void inside_tile(coord origin, coord size, coord tile) {
 
 inline void require_delivered(const void* tile) {
   for (const model::awaited_tile& awaited : model::this_lane().awaited_tiles) {
-    if (awaited.tile == tile) model::report_unfinished_copy(awaited.started);
+    if (awaited.tile != tile) continue;
+    model::report_unfinished_copy(model::places::describe(model::this_call()), awaited.started);
   }
 }
 
@@ -60,23 +63,24 @@ inline void begin(const matrix& memory, access kind) {
   require_delivered(memory.data);
   model::access_check::request own{memory, kind};
   model::suspend_in_call(model::settings().checks ? model::access_check::run : nullptr, &own);
+  model::this_lane().in_transfer = true;
 }
 
-inline void touch(const void* address, int bytes, int instruction, access kind) {
-  if (model::settings().advice) {
+WAVEMMA_UNWATCHED inline void touch(const void* address, int bytes, int instruction, access kind) {
+  if (model::advice::is_wanted) {
     model::this_wave().accesses.push_back({static_cast<const char*>(address), bytes, instruction,
                                            model::this_lane().id, kind != access::read});
   }
-  const long offset = model::settings().checks ? model::shared_offset(address) : -1;
-  if (offset >= 0) {
-    if (kind == access::read) model::require_held(address);
-    model::race_detector::of_this_thread().access(static_cast<size_t>(offset), bytes, kind);
-  }
+  using model::use;
+  model::check_in_call(
+      address, static_cast<size_t>(bytes),
+      kind == access::read ? use::read : (kind == access::write ? use::write : use::atomic));
 }
 
 inline void end() {
-  model::suspend_in_call(model::settings().advice ? model::advice::record_accesses : nullptr,
+  model::suspend_in_call(model::advice::is_wanted ? model::advice::record_accesses : nullptr,
                          nullptr);
+  model::this_lane().in_transfer = false;
 }
 
 inline void expect_copy(const void* tile, bool started) {
@@ -146,7 +150,7 @@ inline void used(const void* registers, size_t bytes, int index, const char* nam
 }
 
 inline void multiplies(const char* instruction, bool native) {
-  if (model::settings().advice && model::this_lane().id == 0) {
+  if (model::advice::is_wanted && model::this_lane().id == 0) {
     model::advice::record_multiply(instruction, native);
   }
 }

@@ -2,6 +2,7 @@
 // has a thread; but only the one whose turn it is runs, so that they need no other lock.
 #pragma once
 
+#include <wavemma_model/ordering.hpp>
 #include <wavemma_model/shared_memory.hpp>
 
 #include <semaphore.h>
@@ -49,7 +50,10 @@ class cluster {
   /// Every member calls this before each workgroup, and gets what the first's `take` gave.
   template <class Take>
   std::uint64_t begin(int rank, Take take) {
-    if (rank == 0) job_ = take();
+    if (rank == 0) {
+      job_ = take();
+      joined_ = {};
+    }
     members_[rank] = {&shared_memory::of_this_thread(), nullptr, true, false};
     idle_turns_ = 0;
     pass_turn(rank);
@@ -67,8 +71,10 @@ class cluster {
     }
   }
 
-  /// Returns once every member that still runs has called it.
-  void synchronize(int rank) {
+  /// Returns once every member that still runs has called it, and joins their histories.
+  void synchronize(int rank, history& seen) {
+    history& all_seen = joined_[barriers_ % 2];
+    all_seen.join(seen);
     members_[rank].at_barrier = true;
     while (members_[rank].at_barrier) {
       if (all([](const member& each) { return each.at_barrier || !each.running; })) {
@@ -79,6 +85,7 @@ class cluster {
         pass_turn(rank);
       }
     }
+    seen.join(all_seen);
   }
 
   void note_progress() { idle_turns_ = 0; }
@@ -93,6 +100,7 @@ class cluster {
 
   std::array<member, most_members> members_{};
   std::array<sem_t, most_members> turns_{};
+  std::array<history, 2> joined_;  // A member may reach the next barrier before all have left this.
   int size_ = 1;
   int idle_turns_ = 0;
   std::uint64_t job_ = 0;

@@ -55,7 +55,6 @@ class copy_engine {
     workgroup& group = this_workgroup();
     if (std::exchange(group.peers()[group.rank()].engine, &engine) == nullptr) {
       engine = {};
-      engine.epoch_ = &workgroup::epoch;
       group.call_at_exit([] { own().check_exit(); });
     }
     return engine;
@@ -71,6 +70,7 @@ class copy_engine {
   static void arrive(int rank, const phase_barrier* barrier, int expected_bytes) {
     phase& state = reach(rank, barrier);
     --state.missing;
+    state.arriving.join(this_workgroup().order().so_far(this_wave().id));
     this_workgroup().peers()[rank].engine->add_bytes(state, expected_bytes);
   }
 
@@ -80,6 +80,15 @@ class copy_engine {
     copy.shared = in_member(rank, copy.shared);
     barrier = in_member(rank, barrier);
     reach(rank, barrier);
+    const own_accesses own;
+    if (settings().checks) {
+      copy.for_each_run([](char* /*to*/, const char* from, std::size_t bytes) {
+        check_in_call(from, bytes, use::read);
+      });
+      race_detector::check({copy.shared, static_cast<std::size_t>(copy.bytes()), use::copying,
+                            this_call(), ordering::whole_wave},
+                           *this_workgroup().peers()[rank].memory);
+    }
     std::memset(copy.shared, 0xFF, static_cast<std::size_t>(copy.bytes()));
     this_workgroup().peers()[rank].engine->loads_.push_back({copy, barrier});
   }
@@ -99,18 +108,22 @@ class copy_engine {
       }
     }
     phase& state = *find(&barrier);
+    group.order().acquire(this_wave().id, state.completed);
     if (state.visit.phase < state.number) state.visit.rank = -1;
     group.peers().note_progress();
   }
 
   void start_store(const box& copy) {
     require_aligned(copy.shared, 128);
-    require_published(copy.shared, copy.bytes());
+    race_detector::check_bulk_read(copy.shared, static_cast<std::size_t>(copy.bytes()),
+                                   this_call());
+    const own_accesses own;
     stores_.push_back({copy, this_wave().id, {copy.shared, copy.shared + copy.bytes()}});
   }
 
   /// Completes all but the last `pending` stores of the running wave.
   void finish_stores(int pending) {
+    const own_accesses own;
     const auto is_own = [wave = this_wave().id](const store& each) { return each.wave == wave; };
     for (auto left = std::count_if(stores_.begin(), stores_.end(), is_own); left > pending;
          --left) {
@@ -121,8 +134,14 @@ class copy_engine {
         fail({copy.site, "shared memory changed while this TMA store was reading it",
               "Wait for the store before writing to its buffer again."});
       }
-      copy.for_each_run(
-          [](const char* from, char* to, std::size_t bytes) { std::memcpy(to, from, bytes); });
+      copy.for_each_run([&](const char* from, char* to, std::size_t bytes) {
+        if (settings().checks) {
+          race_detector::check({to, bytes, use::write, places::of_call("a TMA store", copy.site),
+                                ordering::whole_wave},
+                               this_workgroup().memory());
+        }
+        std::memcpy(to, from, bytes);
+      });
       stores_.erase(oldest);
     }
   }
@@ -155,7 +174,9 @@ class copy_engine {
     std::uint64_t cluster_barriers;  // When it was set up.
     int bytes = 0;
     std::uint64_t number = 0;
-    remote_use visit{};  // The latest, until this workgroup has waited for it.
+    history arriving{};
+    history completed{};  // What a wait for the last phase acquires.
+    remote_use visit{};   // The latest, until this workgroup has waited for it.
   };
 
   struct load {
@@ -205,17 +226,19 @@ class copy_engine {
     if (state.missing != 0 || state.bytes != 0) return;
     state.missing = state.arrivals;
     ++state.number;
-    ++*epoch_;
+    state.completed.join(state.arriving);
   }
 
   void deliver(const load& done) {
+    const own_accesses own;
     const box& copy = done.copy;
     const int brought =
         copy.bytes() / copy.shape.box.row * (copy.shape.box.row - copy.shape.skipped_rows);
     std::memset(copy.shared, 0, static_cast<std::size_t>(brought));
     copy.for_each_run(
         [](char* to, const char* from, std::size_t bytes) { std::memcpy(to, from, bytes); });
-    note_bulk_write(copy.shared, copy.bytes());
+    race_detector::finish_copy(copy.shared, static_cast<std::size_t>(copy.bytes()), tma_wave);
+    find(done.barrier)->arriving.join(this_workgroup().order().delivered());
     add_bytes(*find(done.barrier), -brought);
   }
 
@@ -247,7 +270,6 @@ class copy_engine {
   std::vector<phase> phases_;
   std::vector<load> loads_;
   std::vector<store> stores_;
-  std::uint64_t* epoch_ = nullptr;
 };
 
 }  // namespace wavemma::detail::model

@@ -1,7 +1,9 @@
-// Device memory is host memory that the model keeps a list of.
+// Device memory is one range of the host's addresses. Allocations lie at least 1 MiB apart in it,
+// and addresses are not reused until it runs out, so that stray and stale pointers can be told.
 #pragma once
 
 #include <wavemma_model/fiber.hpp>
+#include <wavemma_model/shadow.hpp>
 
 #include <unistd.h>
 
@@ -19,8 +21,13 @@ class device_memory {
     bool owned;  // False for host memory that was registered.
     bool freed;
     std::uint64_t id = 0;  // No other block of this process has it.
-    const char* freed_next = nullptr;
+    /// Whether only kernels, copies and fills write it, so that the model knows what is unwritten.
+    bool tracks_writes = false;
+    shadow_page* pages = nullptr;
   };
+
+  /// The pages that the running launch has touched.
+  static inline shadow_page::list pages_in_use;
 
   static device_memory& instance() {
     // Never destroyed, since other static objects may free device memory as the program ends.
@@ -35,29 +42,56 @@ class device_memory {
            << 20U;
   }
 
+  /// Whether this is in the range, be it in an allocation or between two.
+  [[gnu::always_inline]] static bool holds(const void* address) {
+    return offset_of(address) < range_bytes_;
+  }
+
+  /// For an address that the range holds: the allocation that it is in or near, or null.
+  [[gnu::always_inline]] static const allocation* near(const void* address) {
+    return owners_[offset_of(address) / unit];
+  }
+
   [[nodiscard]] std::size_t available() {
     const std::lock_guard lock(mutex_);
     return std::max(capacity(), used_) - used_;
   }
 
   /// Null if there is no room.
-  [[gnu::cold]] void* allocate(std::size_t bytes) {
-    void* first = nullptr;
-    if (bytes > available() || posix_memalign(&first, 256, std::max<std::size_t>(bytes, 1)) != 0) {
-      return nullptr;
-    }
-    // 0xFF bytes read as NaN. Large blocks are left untouched, and so cost no memory until used.
-    if (bytes <= quarantine_limit) std::memset(first, 0xFF, bytes);
+  [[gnu::cold]] void* allocate(std::size_t bytes, bool for_host_too) {
+    if (bytes > available()) return nullptr;
     const std::lock_guard lock(mutex_);
+    const std::size_t count = units_for(bytes);
+    char* const start = take_units(count);
+    if (start == nullptr || mprotect(start, count * unit, PROT_READ | PROT_WRITE) != 0)
+      return nullptr;
+    char* const first = start + margin;
+    set_forbidden(first - 256, 256, true);
+    set_forbidden(first, bytes, false);
+    set_forbidden(first + bytes, 256, true);
+    // 0xFF bytes read as NaN. Large blocks are left untouched, and so cost no memory until used.
+    const bool small = bytes <= 256 * unit;
+    if (small) std::memset(first, 0xFF, bytes);
     used_ += bytes;
-    add({static_cast<const char*>(first), bytes, true, false});
+    void* const pages = std::calloc((bytes / shadow_page::size) + 1, sizeof(shadow_page));
+    allocation& block = blocks_[first];
+    block = {first,
+             bytes,
+             true,
+             false,
+             ++added_,
+             small && !for_host_too,
+             static_cast<shadow_page*>(pages)};
+    std::fill_n(&owners_[offset_of(start) / unit], count, &block);
     return first;
   }
 
   /// Lets kernels use host memory.
   void adopt(const void* first, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    add({static_cast<const char*>(first), bytes, false, false});
+    allocation& block = blocks_[static_cast<const char*>(first)];
+    if (block.first == nullptr)
+      block = {static_cast<const char*>(first), bytes, false, false, ++added_};
   }
 
   /// Undoes `allocate` or `adopt`. False if `first` is not the start of a live block.
@@ -65,28 +99,32 @@ class device_memory {
     const std::lock_guard lock(mutex_);
     const auto found = blocks_.find(static_cast<const char*>(first));
     if (found == blocks_.end() || found->second.freed) return false;
-    if (!found->second.owned) {
+    allocation& block = found->second;
+    if (!block.owned) {
       blocks_.erase(found);
       return true;
     }
-
-    // The addresses are not reused for a while, so that a stale pointer can be told apart.
-    found->second.freed = true;
-    used_ -= found->second.bytes;
-    set_forbidden(first, found->second.bytes, true);
-    (quarantined_++ == 0 ? oldest_freed_ : newest_freed_->freed_next) = found->first;
-    newest_freed_ = &found->second;
-    quarantined_bytes_ += found->second.bytes;
-    while (quarantined_ > 1 && (quarantined_bytes_ > quarantine_limit || quarantined_ > 4096)) {
-      const auto oldest = blocks_.find(oldest_freed_);
-      oldest_freed_ = oldest->second.freed_next;
-      --quarantined_;
-      quarantined_bytes_ -= oldest->second.bytes;
-      // NOLINTNEXTLINE(cppcoreguidelines-no-malloc): it came from posix_memalign.
-      std::free(const_cast<char*>(oldest->first));
-      blocks_.erase(oldest);
-    }
+    block.freed = true;
+    used_ -= block.bytes;
+    std::free(block.pages);
+    block.pages = nullptr;
+    set_forbidden(first, block.bytes, true);
+    madvise(const_cast<char*>(block.first) - margin, units_for(block.bytes) * unit, MADV_DONTNEED);
     return true;
+  }
+
+  /// The host has copied to these bytes, or filled them.
+  static void set_written(const void* first, std::size_t bytes) {
+    const allocation* const block = holds(first) ? near(first) : nullptr;
+    if (block == nullptr || !block->tracks_writes || block->freed) return;
+    const auto start = static_cast<std::size_t>(static_cast<const char*>(first) - block->first);
+    const std::size_t end = start > block->bytes ? 0 : std::min(start + bytes, block->bytes);
+    constexpr std::size_t size = shadow_page::size;
+    for (std::size_t at = start; at < end; at += size - (at % size)) {
+      shadow_page& page = block->pages[at / size];
+      const std::lock_guard lock(page);
+      page.set_written(at % size, std::min(end - (at / size * size), size));
+    }
   }
 
   /// The last block that starts at or before `address`. It may also end before it.
@@ -98,24 +136,56 @@ class device_memory {
   }
 
  private:
-  static constexpr std::size_t quarantine_limit = std::size_t{256} << 20;
+  static constexpr std::size_t unit = std::size_t{1} << 20;
+  /// An allocation is aligned to 256 bytes, as on a GPU, and to no more.
+  static constexpr std::size_t margin = (unit / 2) + 256;
 
-  /// An allocation replaces host memory that was registered at its address and since given back.
-  void add(const allocation& block) {
-    allocation& entry = blocks_[block.first];
-    if (!block.owned && entry.first != nullptr) return;
-    entry = block;
-    entry.id = ++added_;
+  device_memory() {
+    for (std::size_t bytes = unit * unit; bytes >= unit && range_bytes_ == 0; bytes /= 2) {
+      void* const range =
+          mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (range == MAP_FAILED) continue;
+      madvise(range, bytes, MADV_NOHUGEPAGE);
+      madvise(range, bytes, MADV_DONTDUMP);
+      owners_ = static_cast<allocation**>(std::calloc(bytes / unit, sizeof(void*)));
+      range_ = static_cast<char*>(range);
+      range_bytes_ = bytes;
+    }
   }
 
+  [[gnu::always_inline]] static std::size_t offset_of(const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(range_);
+  }
+
+  static std::size_t units_for(std::size_t bytes) {
+    return (bytes + (2 * margin) + unit - 1) / unit;
+  }
+
+  /// The next `count` units in a row that no live block has. Null if there are none.
+  char* take_units(std::size_t count) {
+    const std::size_t total = range_bytes_ / unit;
+    std::size_t free = 0;
+    for (std::size_t tried = 0; free < count; ++tried, ++next_) {
+      if (tried > total + count) return nullptr;
+      if (next_ == total) next_ = free = 0;
+      allocation* const owner = owners_[next_];
+      free = owner == nullptr || owner->freed ? free + 1 : 0;
+      if (owner == nullptr || !owner->freed) continue;
+      const char* const first = owner->first;
+      std::fill_n(&owners_[offset_of(first) / unit], units_for(owner->bytes), nullptr);
+      blocks_.erase(first);
+    }
+    return range_ + ((next_ - count) * unit);
+  }
+
+  static inline char* range_ = nullptr;
+  static inline std::size_t range_bytes_ = 0;
+  static inline allocation** owners_ = nullptr;  // For each unit of the range.
   std::mutex mutex_;
   std::map<const char*, allocation> blocks_;
-  const char* oldest_freed_ = nullptr;
-  allocation* newest_freed_ = nullptr;
+  std::size_t next_ = 0;
   std::uint64_t added_ = 0;
   std::size_t used_ = 0;
-  std::size_t quarantined_ = 0;
-  std::size_t quarantined_bytes_ = 0;
 };
 
 }  // namespace wavemma::detail::model

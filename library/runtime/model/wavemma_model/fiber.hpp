@@ -3,6 +3,7 @@
 #pragma once
 
 #include <wavemma_model/report.hpp>
+#include <wavemma_model/unwatched.hpp>
 
 #include <boost/context/detail/fcontext.hpp>
 
@@ -52,6 +53,9 @@ class fiber_stack {
 
   static std::size_t size() { return settings().stack_bytes; }
   [[nodiscard]] char* bottom() const { return pages_ + guard_bytes; }
+  [[nodiscard]] bool holds(const void* address) const {
+    return address >= bottom() && address < bottom() + size();
+  }
   [[nodiscard]] bool guards(const void* address) const {
     return address >= pages_ && address < bottom();
   }
@@ -75,7 +79,7 @@ class fiber {
     context_ = boost::context::detail::make_fcontext(stack.bottom() + used, used, entry);
   }
 
-  static void arrive(transfer from, [[maybe_unused]] void* fake_stack = nullptr) {
+  WAVEMMA_UNWATCHED static void arrive(transfer from, [[maybe_unused]] void* fake_stack = nullptr) {
     auto& previous = *static_cast<fiber*>(from.data);
     previous.context_ = from.fctx;
 #if defined(WAVEMMA_MODEL_ASAN)
@@ -83,7 +87,7 @@ class fiber {
 #endif
   }
 
-  void switch_to(const fiber& next, [[maybe_unused]] bool for_good = false) {
+  WAVEMMA_UNWATCHED void switch_to(const fiber& next, [[maybe_unused]] bool for_good = false) {
     void* fake_stack = nullptr;
 #if defined(WAVEMMA_MODEL_ASAN)
     if (for_good) __asan_handle_no_return();

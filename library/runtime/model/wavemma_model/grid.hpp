@@ -2,13 +2,12 @@
 // does not grow with the grid.
 #pragma once
 
-#include <wavemma_model/workgroup.hpp>
+#include <wavemma_model/crashes.hpp>
+#include <wavemma_model/hooks.hpp>
 
 #include <omp.h>
-#include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 
 namespace wavemma::detail::model {
 
@@ -26,50 +25,13 @@ struct grid_request {
   call_site site;
   /// Neighbours along x that form a cluster. With 0 the kernel decides.
   unsigned cluster = 0;
+  /// The most static and dynamic shared memory together.
+  std::size_t total_limit = shared_memory::capacity;
+  /// An argument that points to the host's memory, if there is one.
+  const void* host_argument = nullptr;
 };
 
 enum class outcome : std::uint8_t { done, refused, failed };
-
-/// Turns a fault in a lane's guard pages into a message, and passes any other on.
-class overflow_handler {
- public:
-  static void install_on_this_thread(call_site launch) {
-    launch_ = launch;
-    static const bool installed = [] {
-      struct sigaction action{};
-      action.sa_sigaction = handle;
-      action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-      return sigaction(SIGSEGV, &action, &previous) == 0;
-    }();
-    stack_t existing{};
-    if (installed && sigaltstack(nullptr, &existing) == 0 &&
-        (existing.ss_flags & SS_DISABLE) != 0) {
-      static thread_local const fiber_stack room;
-      const stack_t own{room.bottom(), 0, fiber_stack::size()};
-      sigaltstack(&own, nullptr);
-    }
-  }
-
- private:
-  static void handle(int /*signal*/, siginfo_t* info, void* /*context*/) {
-    const workgroup* group = workgroup::current;
-    if (group == nullptr || !group->in_lane() ||
-        !group->running_lane().stack.guards(info->si_addr)) {
-      sigaction(SIGSEGV, &previous, nullptr);
-      return;
-    }
-    dprintf(STDERR_FILENO,
-            "%s:%d: error: a lane of this launch overflowed its stack of %zu KiB\n"
-            "  in workgroup (%u, %u, %u), wave %d, lane %d (model of %s)\n"
-            "  Use smaller local arrays or less recursion, or raise WAVEMMA_MODEL_STACK_KIB.\n",
-            launch_.file, launch_.line, fiber_stack::size() / 1024, blockIdx.x, blockIdx.y,
-            blockIdx.z, group->running_wave().id, group->running_lane().id, WAVEMMA_MODEL);
-    _exit(EXIT_FAILURE);
-  }
-
-  static inline struct sigaction previous{};
-  static inline thread_local call_site launch_;
-};
 
 inline bool fits(index3 size, index3 limit) {
   return size.x != 0 && size.y != 0 && size.z != 0 && size.x <= limit.x && size.y <= limit.y &&
@@ -78,7 +40,7 @@ inline bool fits(index3 size, index3 limit) {
 
 /// Whether the modelled GPU would take this launch. If not, says why.
 [[gnu::cold]] inline bool within_limits(const grid_request& request) {
-  const auto [grid, block, bytes, limit, site, members] = request;
+  const auto [grid, block, bytes, limit, site, members, total_limit, host_argument] = request;
   const auto refuse = [&](const fault& found) {
     if (settings().checks) fault_log::report(found, "a launch");
     return false;
@@ -137,27 +99,30 @@ inline bool run_workgroups(const grid_request& request, kernel_call kernel,
   std::vector<cluster> clusters(teams);
   for (cluster& each : clusters) each.resize(members);
 
+  plain_access::watch_for(request.host_argument);
   std::atomic<std::uint64_t> next{0};
   std::atomic<bool> failed{false};
 #pragma omp parallel num_threads(static_cast<int>(workers))
   if (const int worker = omp_get_thread_num(); worker / members < omp_get_num_threads() / members) {
-    overflow_handler::install_on_this_thread(request.site);
+    crash_handler::install_on_this_thread(request.site);
     gridDim = grid;
     blockDim = request.block;
     cluster& peers = clusters[worker / members];
     const int rank = worker % members;
     workgroup group(&lanes[static_cast<std::size_t>(worker) * threads], request.block, kernel,
-                    peers, rank);
+                    peers, rank, worker);
     const auto take = [&] { return failed ? blocks : next.fetch_add(members); };
     peers.enter(rank);
     for (std::uint64_t i = 0; (i = peers.begin(rank, take) + rank) < blocks; peers.end(rank)) {
       blockIdx = {static_cast<unsigned>(i % grid.x), static_cast<unsigned>(i / grid.x % grid.y),
                   static_cast<unsigned>(i / grid.x / grid.y)};
-      shared_memory::of_this_thread().begin_workgroup(request.shared_bytes);
-      if (!group.run(failed) && !failed.exchange(true)) unsuited = group.attributes();
+      group.memory().begin_workgroup(request.shared_bytes, request.total_limit);
+      if (!group.run(i, failed) && !failed.exchange(true)) unsuited = group.attributes();
     }
     peers.leave(rank);
   }
+  device_memory::pages_in_use.forget_accesses();
+  flags::end_launch();
   if (next == 0) {
     fault_log::report({request.site, "OpenMP gave fewer threads than a cluster has workgroups",
                        "Raise OMP_THREAD_LIMIT, and launch from outside any parallel region."},

@@ -11,6 +11,7 @@ class group_queue {
  public:
   struct multiply {
     void (*run)(wave&, lane_mask);
+    void (*check)(shared_operand a, shared_operand b, place where);
     void* sums;
     std::size_t sum_bytes;
     shared_operand a;
@@ -20,6 +21,7 @@ class group_queue {
     const std::uint32_t* registers = nullptr;
     std::array<std::uint32_t, 4> a_words{};
     call_site site{};
+    place where = 0;
     int group = 0;
   };
 
@@ -27,16 +29,18 @@ class group_queue {
     static thread_local std::vector<group_queue> queues(1024);
     group_queue& own =
         queues.at((static_cast<std::size_t>(this_wave().id) * lane_count) + this_lane().id);
-    if (std::exchange(own.workgroup_, workgroup::first_epoch) != workgroup::first_epoch)
+    if (std::exchange(own.workgroup_, workgroup::started) != workgroup::started)
       own.pending_.clear();
     return own;
   }
 
   void start(multiply work) {
-    require_held(static_cast<const char*>(work.b.tile) + work.b.offset);
+    require_held(static_cast<const char*>(work.b.tile) + work.b.offset, this_call());
     if (work.registers != nullptr) std::memcpy(&work.a_words, work.registers, sizeof work.a_words);
     work.site = this_lane().call_place;
     work.group = groups_;
+    work.where = this_call();
+    work.check(work.a, work.b, work.where);
     pending_.push_back(work);
   }
 
@@ -52,6 +56,7 @@ class group_queue {
                    work->site.file, work->site.line),
               "Leave the fragment untouched, and alive, until the product's wait()."});
       }
+      work->check(work->a, work->b, work->where);
       suspend_in_call(work->run, &*work);
     }
     pending_.erase(pending_.begin(), work);
@@ -76,7 +81,7 @@ struct group_unit {
   static constexpr int depth = 32 / sizeof(A);
 
   template <class T, bool Strided>
-  static const char* place(shared_operand operand, int line, int k) {
+  static const char* address_of(shared_operand operand, int line, int k) {
     constexpr int size = sizeof(T);
     const int offset =
         Strided ? (line * size / 128 * operand.panel_bytes) + (line * size % 128) + (k * 128)
@@ -90,27 +95,28 @@ struct group_unit {
     for (int line = first; line < first + Count; ++line) {
       for (int k = 0; k < depth; ++k) {
         values.push_back(
-            value_of(*reinterpret_cast<const T*>(place<T, Strided>(operand, line, k))));
+            value_of(*reinterpret_cast<const T*>(address_of<T, Strided>(operand, line, k))));
       }
     }
     return values;
   }
 
   template <class T, bool Strided, int Count>
-  static void check_operand(shared_operand operand, int first) {
+  static void check_operand(shared_operand operand, int first, place where) {
     constexpr int run = 16 / sizeof(T);
     for (int line = first; line < first + Count; line += Strided ? run : 1) {
       for (int k = 0; k < depth; k += Strided ? 1 : run) {
-        require_published(place<T, Strided>(operand, line, k), 16);
+        race_detector::check_bulk_read(address_of<T, Strided>(operand, line, k), 16, where);
       }
     }
   }
 
-  /// Called by every lane as the multiply starts. A has no tile if it is in registers.
-  static void check_operands(shared_operand a, shared_operand b) {
+  /// Called by every lane as the multiply starts, and as it ends. A has no tile if it is in
+  /// registers.
+  static void check_operands(shared_operand a, shared_operand b, place where) {
     if (!settings().checks || this_lane().id != 0) return;
-    if (a.tile != nullptr) check_operand<A, StridedA, 16>(a, this_wave().id % 4 * 16);
-    check_operand<B, StridedB, N>(b, 0);
+    if (a.tile != nullptr) check_operand<A, StridedA, 16>(a, this_wave().id % 4 * 16, where);
+    check_operand<B, StridedB, N>(b, 0, where);
   }
 
   /// A lane's words are 4 bytes of K in rows r and r + 8, and then the same 16 bytes further on.

@@ -5,16 +5,18 @@
 
 namespace wavemma::detail::model {
 
+[[noreturn, gnu::cold]] inline void refuse_host_call() {
+  std::fputs("wavemma model: a device function was called outside a kernel.\n", stderr);
+  std::abort();
+}
+
 /// The running workgroup. Device functions are ordinary functions here, so host code can call one.
-inline workgroup& this_workgroup() {
-  if (workgroup::current == nullptr) {
-    std::fputs("wavemma model: a device function was called outside a kernel.\n", stderr);
-    std::abort();
-  }
+[[gnu::always_inline]] inline workgroup& this_workgroup() {
+  if (workgroup::current == nullptr) refuse_host_call();
   return *workgroup::current;
 }
-inline wave& this_wave() { return this_workgroup().running_wave(); }
-inline lane& this_lane() { return this_workgroup().running_lane(); }
+WAVEMMA_UNWATCHED inline wave& this_wave() { return this_workgroup().running_wave(); }
+WAVEMMA_UNWATCHED inline lane& this_lane() { return this_workgroup().running_lane(); }
 
 /// Reports a fault of the running lane, and ends its workgroup.
 [[noreturn, gnu::cold]] inline void fail(const fault& found) {
@@ -45,7 +47,7 @@ inline const wave& exchange(const char* name, call_site site, std::uint64_t valu
 }
 
 /// Waits for the whole wave, inside a call to the library.
-inline void suspend_in_call(void (*run)(wave&, lane_mask), void* payload) {
+WAVEMMA_UNWATCHED inline void suspend_in_call(void (*run)(wave&, lane_mask), void* payload) {
   const lane& self = this_lane();
   this_workgroup().suspend({self.call_name, self.call_place, quorum::whole_wave, run, payload});
 }
@@ -88,9 +90,9 @@ struct dynamic_shared {
   }
 };
 
-inline void declare_shared(void* first, std::size_t bytes, call_site site) {
-  shared_memory& memory = shared_memory::of_this_thread();
-  if (!memory.declare(first, bytes)) return;
+inline void declare_shared(const void* first, call_site site) {
+  shared_memory& memory = this_workgroup().memory();
+  if (!memory.declare(first)) return;
   if (memory.used() > shared_memory::capacity) {
     fail({site,
           text("with this variable the workgroup has %zu bytes of shared memory; the GPU has %zu",
@@ -103,19 +105,22 @@ inline void declare_shared(void* first, std::size_t bytes, call_site site) {
                memory.used_statically(), shared_memory::default_limit),
           "Use dynamic shared memory, and raise its limit with hipFuncSetAttribute."});
   }
+  if (memory.used() > memory.limit() && settings().checks) {
+    fail({site,
+          text("with this variable and %zu dynamic bytes the workgroup has %zu bytes of shared "
+               "memory; this kernel may have %zu",
+               memory.dynamic_bytes(), memory.used(), memory.limit()),
+          "Raise hipFuncAttributeMaxDynamicSharedMemorySize with hipFuncSetAttribute."});
+  }
 }
 
 /// Follows the declaration of each static `__shared__` variable.
 struct shared_variable {
   template <class T>
   explicit shared_variable(T& variable, call_site site = call_site::here()) {
-    void* const first =
-        const_cast<void*>(static_cast<const volatile void*>(std::addressof(variable)));
-    if (workgroup::current == nullptr) {
-      shared_memory::declare_globally(first, sizeof(T));
-      return;
-    }
-    declare_shared(first, sizeof(T), site);
+    if (workgroup::current == nullptr) return;  // It is at namespace scope.
+    declare_shared(
+        const_cast<const void*>(static_cast<const volatile void*>(std::addressof(variable))), site);
   }
 };
 

@@ -73,12 +73,13 @@ class matrix_unit {
   }
 
   template <class T>
-  static void read(const void* from, const int* places, int count, double* matrix) {
+  WAVEMMA_UNWATCHED static void read(const void* from, const int* places, int count,
+                                     double* matrix) {
     constexpr int bits = bits_of(format_of<T>);
     if constexpr (bits <= 16) {
-      static const std::vector<float> table = [] {
-        std::vector<float> values(1U << bits);
-        for (uint32_t code = 0; code < values.size(); ++code) {
+      static const float* const table = [] {
+        auto* const values = new float[1U << bits];
+        for (uint32_t code = 0; code < 1U << bits; ++code) {
           values[code] = static_cast<float>(decode<T>(code));
         }
         return values;
@@ -90,16 +91,21 @@ class matrix_unit {
           matrix[places[i]] = table[static_cast<const unsigned_of<sizeof(T)>*>(from)[i]];
         }
       }
+    } else if constexpr (is_same<T, float>) {
+      for (int i = 0; i < count; ++i) matrix[places[i]] = static_cast<const T*>(from)[i];
     } else {
       for (int i = 0; i < count; ++i) matrix[places[i]] = value_of(static_cast<const T*>(from)[i]);
     }
   }
 
   template <class T>
-  static void write(void* to, const int* places, int count, const double* matrix) {
+  WAVEMMA_UNWATCHED static void write(void* to, const int* places, int count,
+                                      const double* matrix) {
     for (int i = 0; i < count; ++i) {
       const double sum = matrix[places[i]];
-      if constexpr (is_float(format_of<T>)) {
+      if constexpr (is_same<T, float>) {
+        static_cast<T*>(to)[i] = static_cast<T>(sum);
+      } else if constexpr (is_float(format_of<T>)) {
         static_cast<T*>(to)[i] = convert<T>(sum);
       } else {
         static_cast<T*>(to)[i] = static_cast<T>(static_cast<wide_int>(sum));  // Wraps.
@@ -142,7 +148,7 @@ class matrix_unit {
   }
 
   /// Eight columns at a time, which fit the vector registers of any CPU.
-  void multiply(const double* a, const double* b, double* c) const {
+  WAVEMMA_UNWATCHED void multiply(const double* a, const double* b, double* c) const {
     using eight __attribute__((vector_size(64), aligned(8))) = double;
     for (int i = 0; i < row_.m; ++i) {
       for (int j = 0; j < row_.n; j += 8) {

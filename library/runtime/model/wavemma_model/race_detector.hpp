@@ -1,191 +1,289 @@
-// Remembers who has used shared memory since the last barrier. Two waves' accesses are ordered only
-// if a barrier lies between them, so a race is found whichever wave happened to run first.
+// Checks each access against the shadow of its bytes, and then records it there.
 #pragma once
 
-#include <wavemma/target/checks.hpp>
-#include <wavemma_model/lanes.hpp>
+#include <wavemma_model/polls.hpp>
+#include <wavemma_model/race_reports.hpp>
 
 namespace wavemma::detail::model {
 
-[[noreturn, gnu::cold]] inline void report_unfinished_copy(const call_site& started) {
-  fail({this_lane().call_place,
-        text("%s uses shared memory that the copy started at %s:%d has not finished writing",
-             this_lane().call_name, started.file, started.line),
-        "Call wait() before using a tile, and use only the stage that it gives."});
-}
-
-/// The running lane is about to read here.
-inline void require_held(const void* address) {
-  const lane& self = this_lane();
-  for (const released_stage& stage : self.released) {
-    if (address < stage.first || address >= stage.end) continue;
-    fail({self.call_place,
-          text("%s reads a tile after its release at %s:%d", self.call_name, stage.site.file,
-               stage.site.line),
-          "Release a stage after its last use. The next wait() releases it too."});
-  }
-}
+/// Set if the compiler reports plain accesses. Otherwise the model cannot know what is unwritten.
+inline bool sees_plain_accesses = false;
 
 class race_detector {
  public:
-  static race_detector& of_this_thread() {
-    static thread_local race_detector detector;
-    return detector;
+  /// Checks and records what the running lane is about to do in `memory` or in global memory.
+  WAVEMMA_UNWATCHED static void check(const access& made, shared_memory& memory) {
+    const own_accesses own;
+    shadow_range range = shadow_of(made, memory);
+    if (range.pages == nullptr) return;
+    workgroup& group = this_workgroup();
+    group.acquire_now();
+    if (!is_read(made.kind)) begin_store(group, made);
+    finding found{};
+    const std::size_t end = range.offset + made.bytes;
+    constexpr std::size_t size = shadow_page::size;
+    for (std::size_t at = range.offset; at < end; at += size - (at % size)) {
+      shadow_page& page = range.pages[at / size];
+      const std::size_t start = at / size * size;
+      if (range.block != nullptr) page.lock();
+      check_page(group, made, range, start, at - start, end - start < size ? end - start : size,
+                 found);
+      if (range.block != nullptr) page.unlock();
+    }
+    if (found.other.group != 0) {
+      range.offset = found.offset;
+      handle_conflict(made, range, found.other);
+    } else if (!found.written && reads_value(made.kind)) {
+      check_unwritten(made, range);
+    }
   }
 
-  /// Records an access by the running lane to `bytes` at `offset` in the LDS.
-  void access(std::size_t offset, int bytes, check::access kind) {
-    for_each_chunk(offset, bytes, [&](chunk& at, unsigned mask) { record(at, mask, kind); });
-  }
-  void access(std::size_t offset, int bytes, bool writes) {
-    access(offset, bytes, writes ? check::access::write : check::access::read);
+  /// A copy that was recorded as `use::copying` has arrived, and counts as a write by `wave`.
+  WAVEMMA_UNWATCHED static void finish_copy(const void* to, std::size_t bytes, int wave) {
+    if (!this_workgroup().checks()) return;
+    const ordering& order = this_workgroup().order();
+    const access all{static_cast<const char*>(to), bytes, use::write, 0, 0};
+    const shadow_range range = shadow_of(all, this_workgroup().memory());
+    for (std::size_t at = range.offset; range.pages != nullptr && at < range.offset + bytes;) {
+      const shadow_page& page = range.pages[at / shadow_page::size];
+      record& cell = page.writes[at % shadow_page::size >> page.shift()];
+      cell = {order.group(),        order.now(), cell.where, static_cast<std::uint8_t>(wave),
+              ordering::whole_wave, use::write};
+      at += std::size_t{1} << page.shift();
+    }
   }
 
-  /// An asynchronous copy may write at any time from its start to the end of its wait.
-  void set_in_flight(std::size_t offset, int bytes, bool in_flight) {
-    for_each_chunk(offset, bytes, [&](chunk& at, unsigned mask) {
-      if (in_flight) {
-        at.in_flight |= mask;
-        at.copy_site = this_lane().call_place;
-        at.copy_wave = this_wave().id;
-      } else if ((at.in_flight & mask) != 0) {
-        at.in_flight &= ~mask;
-        at.last_write = {at.copy_site, epoch_, at.copy_wave, this_wave().proxy_fences};
-        add(at, {at.copy_site, at.copy_wave, mask, check::access::write});
+  /// TMA or wgmma reads shared memory. What threads wrote there needs a proxy fence first.
+  WAVEMMA_UNWATCHED static void check_bulk_read(const void* from, std::size_t bytes, place where) {
+    workgroup& group = this_workgroup();
+    if (!group.checks()) return;
+    const access made{static_cast<const char*>(from), bytes, use::atomic_read, where,
+                      ordering::whole_wave};
+    check(made, group.memory());
+    const shadow_range range = shadow_of(made, group.memory());
+    for (std::size_t at = range.offset; range.pages != nullptr && at < range.offset + bytes;) {
+      const shadow_page& page = range.pages[at / shadow_page::size];
+      if (page.writes != nullptr) {
+        const record& last = page.writes[at % shadow_page::size >> page.shift()];
+        if (last.group != 0 && last.wave != tma_wave &&
+            last.time >= group.order().published().of(last.group, last.wave)) {
+          report_unpublished(made, last);
+        }
       }
-    });
-  }
-
-  /// The running wave's proxy fence covers its own writes, and all from before the last barrier.
-  void publish() {
-    ++this_wave().proxy_fences;
-    published_epoch_ = workgroup::epoch;
-  }
-
-  void require_published(std::size_t offset, int bytes) {
-    for_each_chunk(offset, bytes, [&](const chunk& at, unsigned /*mask*/) {
-      const thread_write& last = at.last_write;
-      if (last.epoch < std::max(published_epoch_, workgroup::first_epoch) ||
-          last.proxy_fences != this_workgroup().wave_at(last.wave).proxy_fences) {
-        return;
-      }
-      fail({this_lane().call_place,
-            text("%s has TMA or wgmma read shared memory that wave %d wrote at %s:%d, with no "
-                 "proxy fence between",
-                 this_lane().call_name, last.wave, last.site.file, last.site.line),
-            "Fence the writes (fence.proxy.async) before the barrier that follows them."});
-    });
-  }
-
-  void note_bulk_write(std::size_t offset, int bytes) {
-    for_each_chunk(offset, bytes, [](chunk& at, unsigned /*mask*/) { at.last_write = {}; });
+      at += std::size_t{1} << page.shift();
+    }
   }
 
  private:
-  static constexpr std::size_t chunk_bytes = 16;
-
-  struct use {
-    call_site site;
-    int wave;
-    unsigned mask;  // A bit for each byte of the chunk.
-    check::access kind;
-    int earlier = -1;
+  struct finding {
+    record other;  // An access that conflicts.
+    std::size_t offset;
+    bool written;
   };
 
-  struct thread_write {
-    call_site site;
-    std::uint64_t epoch = 0;
-    int wave = 0;
-    int proxy_fences = 0;  // That the wave had made by then.
+  /// A store that races with another, which is harmless if it leaves the bytes as they are.
+  struct doubt {
+    access made;
+    shadow_range range;
+    record other;
+    std::string before;
   };
 
-  struct chunk {
-    thread_write last_write;
-    std::uint64_t epoch = 0;
-    int latest = -1;  // Its list of uses in that epoch.
-    unsigned in_flight = 0;
-    call_site copy_site;
-    int copy_wave = 0;
+  /// The latest store that a thread has recorded, and may not have made yet.
+  struct alignas(64) store_in_progress {
+    const char* address;
+    std::uint32_t group;
+    bool is_doubted;
   };
 
-  template <class Visit>
-  void for_each_chunk(std::size_t offset, int bytes, Visit visit) {
-    const std::size_t end = offset + static_cast<std::size_t>(bytes);
-    if (epoch_ != workgroup::epoch) uses_.clear();
-    epoch_ = workgroup::epoch;
-    while (offset < end) {
-      const std::size_t skipped = offset % chunk_bytes;
-      const std::size_t count = std::min(end - offset, chunk_bytes - skipped);
-      chunk& at = chunks_.at(offset / chunk_bytes);
-      if (at.epoch < workgroup::first_epoch) at.in_flight = 0;
-      if (at.epoch != epoch_) at.latest = -1;
-      at.epoch = epoch_;
-      visit(at, ((1U << count) - 1) << skipped);
-      offset += count;
-    }
+  [[gnu::always_inline]] static bool is_store(use kind) {
+    return kind == use::write || kind == use::volatile_write;
+  }
+  [[gnu::always_inline]] static bool reads_value(use kind) {
+    return kind == use::read || kind == use::volatile_read || kind == use::atomic ||
+           kind == use::atomic_bound;
   }
 
-  void record(chunk& at, unsigned mask, check::access kind) {
-    if ((at.in_flight & mask) != 0) report_unfinished_copy(at.copy_site);
-    const use mine{this_lane().call_place, this_wave().id, mask, kind};
-    if (kind != check::access::read) {
-      at.last_write = {mine.site, epoch_, mine.wave, this_wave().proxy_fences};
+  /// Whether two unordered accesses, of which one writes, are a race.
+  [[gnu::always_inline]] static bool clash(const record& a, const record& b, bool is_shared) {
+    if (a.kind == use::write || b.kind == use::write) return true;
+    if (a.kind == use::copying || b.kind == use::copying) return true;
+    if (a.kind == use::read || b.kind == use::read) {
+      const use writer = a.kind == use::read ? b.kind : a.kind;
+      return writer != use::atomic_swap && (is_shared || writer != use::atomic_bound);
     }
-    use* repeated = nullptr;
-    for (int i = at.latest; i >= 0; i = uses_[i].earlier) {
-      use& other = uses_[i];
-      if (other.wave == mine.wave) {
-        if (other.kind == kind && same_place(other.site, mine.site)) repeated = &other;
-      } else if ((other.mask & mask) != 0 && (other.kind != kind || kind == check::access::write)) {
-        report(kind, other, (chunk_bytes * (&at - chunks_.data())) + first_of(other.mask & mask));
+    // Between waves, volatile makes a flag. Within one, it shows a reliance on lockstep.
+    const bool volatile_a = a.kind == use::volatile_read || a.kind == use::volatile_write;
+    const bool volatile_b = b.kind == use::volatile_read || b.kind == use::volatile_write;
+    return is_shared && volatile_a && volatile_b && a.wave == b.wave;
+  }
+
+  /// How far apart their makers are: lanes, waves or workgroups.
+  [[gnu::always_inline]] static int distance(const record& a, const record& b) {
+    return a.group != b.group ? 2 : (a.wave != b.wave ? 1 : 0);
+  }
+
+  /// `first` and `end` count from `start`, which is the page's.
+  [[gnu::always_inline]] static void check_page(workgroup& group, const access& made,
+                                                const shadow_range& range, std::size_t start,
+                                                std::size_t first, std::size_t end,
+                                                finding& found) {
+    const ordering& order = group.order();
+    const int wave = group.running_wave().id;
+    const record mine{order.group(),
+                      order.now(),
+                      made.where,
+                      static_cast<std::uint8_t>(wave),
+                      static_cast<std::uint8_t>(made.lane),
+                      made.kind};
+    const bool reading = is_read(made.kind);
+    shadow_page& page = range.pages[start / shadow_page::size];
+    page.prepare(first, end, reading, *range.in_use);
+    if (reads_value(made.kind) && !found.written) found.written = page.any_written(first, end);
+    if (!reading) page.set_written(first, end);
+
+    for (std::size_t i = first >> page.shift(); i < end >> page.shift(); ++i) {
+      const record* other = nullptr;
+      if (page.writes != nullptr && page.writes[i].group != 0) {
+        const record& last = page.writes[i];
+        const bool may_be_own = last.lane == record::waves_agreed ||
+                                (last.lane == record::lanes_agreed && distance(last, mine) == 0);
+        if (last.kind == use::copying ||
+            (!(reading && may_be_own) && races(order, last, mine, range))) {
+          other = &last;
+        }
+      }
+      for (std::size_t j = 2 * i; !reading && page.reads != nullptr && j < 2 * (i + 1); ++j) {
+        const record& read = page.reads[j];
+        if (other == nullptr && read.group != 0 && races(order, read, mine, range)) other = &read;
+      }
+      // A conflict that no value can excuse comes first.
+      if (other != nullptr && (found.other.group == 0 || !is_store(other->kind))) {
+        found.other = *other;
+        found.offset = start + (i << page.shift());
+      }
+      if (reading) {
+        add_read(order, &page.reads[2 * i], mine);
+      } else {
+        add_write(page, i, mine, other);
       }
     }
-    if (repeated != nullptr) {
-      repeated->mask |= mask;
-    } else {
-      add(at, mine);
+  }
+
+  [[gnu::always_inline]] static bool races(const ordering& order, const record& earlier,
+                                           const record& mine, const shadow_range& range) {
+    return clash(earlier, mine, range.block == nullptr) &&
+           !order.precedes(earlier, mine.wave, mine.lane);
+  }
+
+  /// Keeps the two unordered reads that are furthest apart: any writer is far from one of them.
+  [[gnu::always_inline]] static void add_read(const ordering& order, record* reads,
+                                              const record& mine) {
+    if (reads[0].group == 0 || order.precedes(reads[0], mine.wave, mine.lane)) {
+      reads[0] = mine;
+    } else if (reads[1].group == 0 || distance(reads[0], mine) >= distance(reads[0], reads[1]) ||
+               order.precedes(reads[1], mine.wave, mine.lane)) {
+      reads[1] = mine;
     }
   }
 
-  void add(chunk& at, use added) {
-    added.earlier = std::exchange(at.latest, static_cast<int>(uses_.size()));
-    uses_.push_back(added);
+  [[gnu::always_inline]] static void add_write(shadow_page& page, std::size_t cell, record mine,
+                                               const record* other) {
+    if (other != nullptr && is_store(mine.kind)) {
+      const bool across = distance(*other, mine) > 0 || other->lane == record::waves_agreed;
+      mine.lane = across ? record::waves_agreed : record::lanes_agreed;
+    }
+    page.writes[cell] = mine;
+    if (mine.kind == use::write && page.reads != nullptr) {
+      page.reads[2 * cell].group = page.reads[(2 * cell) + 1].group = 0;
+    }
   }
 
-  [[noreturn, gnu::cold]] static void report(check::access kind, const use& other,
-                                             std::size_t offset) {
-    const lane& self = this_lane();
-    fail(
-        {self.call_place,
-         text("%s %s byte %zu of shared memory, which wave %d %s at %s:%d, with no barrier between",
-              self.call_name, kind == check::access::read ? "reads" : "writes", offset, other.wave,
-              other.kind == check::access::read ? "read" : "wrote", other.site.file,
-              other.site.line),
-         "Call synchronize_workgroup() between the two."});
+  [[gnu::cold]] static void check_unwritten(const access& made, const shadow_range& range) {
+    if (!sees_plain_accesses || (range.block != nullptr && !range.block->tracks_writes)) return;
+    // Code that was built without the hooks may have written it.
+    const auto is_fresh = [](char byte) { return byte == '\xFF'; };
+    if (std::all_of(made.address, made.address + made.bytes, is_fresh))
+      report_unwritten(made, range);
   }
 
-  std::vector<chunk> chunks_ = std::vector<chunk>(shared_memory::capacity / chunk_bytes);
-  std::vector<use> uses_;
-  std::uint64_t epoch_ = 0;
-  std::uint64_t published_epoch_ = 0;
+  /// The hooks run before a store, so its value is known only at the lane's next store or pause.
+  [[gnu::always_inline]] static void begin_store(workgroup& group, const access& made) {
+    store_in_progress& own = stores_[group.worker() % most_workers];
+    if (own.is_doubted && own.address != made.address) end_store();
+    __atomic_store_n(&own.group, group.order().group(), __ATOMIC_RELAXED);
+    __atomic_store_n(&own.address, made.address, __ATOMIC_RELEASE);
+    group.call_before_pause(end_store);
+  }
+
+  WAVEMMA_UNWATCHED static void end_store() {
+    store_in_progress& own = stores_[this_workgroup().worker() % most_workers];
+    __atomic_store_n(&own.address, nullptr, __ATOMIC_RELEASE);
+    if (!own.is_doubted) return;
+    own.is_doubted = false;
+    const doubt& last = doubted();
+    if (std::memcmp(last.before.data(), last.made.address, last.made.bytes) != 0) {
+      report_race(last.made, last.range, last.other);
+    }
+  }
+
+  static doubt& doubted() {
+    static thread_local doubt last;
+    return last;
+  }
+
+  [[gnu::cold]] static void handle_conflict(const access& made, const shadow_range& range,
+                                            const record& other) {
+    store_in_progress& own = stores_[this_workgroup().worker() % most_workers];
+    if (!is_store(made.kind) || !is_store(other.kind)) {
+      own.is_doubted = false;
+      report_race(made, range, other);
+    }
+    if (own.is_doubted) return;
+    if (other.group != own.group) await_store(other.group, made);
+    doubted() = {made, range, other, {made.address, made.bytes}};
+    own.is_doubted = true;
+  }
+
+  /// Another thread has recorded a store here, and may be about to make it.
+  static void await_store(std::uint32_t group, const access& made) {
+    for (const store_in_progress& each : stores_) {
+      if (__atomic_load_n(&each.group, __ATOMIC_RELAXED) != group) continue;
+      const char* const address = __atomic_load_n(&each.address, __ATOMIC_ACQUIRE);
+      if (address == nullptr || std::abs(address - made.address) > 4096) continue;
+      // Bounded, since that lane may compute for long before it stores again.
+      for (int i = 0; i < 2000 && __atomic_load_n(&each.address, __ATOMIC_ACQUIRE) == address;
+           ++i) {
+        usleep(50);
+      }
+    }
+  }
+
+  static constexpr int most_workers = 256;
+  static inline store_in_progress stores_[most_workers];
 };
 
-/// Where `address` is in the workgroup's LDS, or -1.
-inline long shared_offset(const void* address) {
-  const shared_memory::region* region = shared_memory::of_this_thread().find(address);
-  if (region == nullptr) return -1;
-  return static_cast<long>(region->offset) + (static_cast<const char*>(address) - region->first);
+/// Where the running lane is, inside a call to the library.
+[[gnu::always_inline]] inline place this_call() {
+  const lane& self = this_lane();
+  return places::of_call(self.call_name != nullptr ? self.call_name : "a call", self.call_place);
 }
 
-/// TMA or wgmma is about to read here.
-inline void require_published(const void* address, int bytes) {
-  const long offset = settings().checks ? shared_offset(address) : -1;
-  if (offset >= 0) race_detector::of_this_thread().require_published(offset, bytes);
+/// An access that the library or a builtin makes for the whole wave.
+WAVEMMA_UNWATCHED inline void check_in_call(const void* address, std::size_t bytes, use kind) {
+  workgroup& group = this_workgroup();
+  if (!group.checks()) return;
+  polls::note_progress();
+  const place where = this_call();
+  if (kind == use::read && shared_memory::holds(address)) require_held(address, where);
+  race_detector::check(
+      {static_cast<const char*>(address), bytes, kind, where, ordering::whole_wave},
+      group.memory());
 }
 
-inline void note_bulk_write(const void* address, int bytes) {
-  const long offset = settings().checks ? shared_offset(address) : -1;
-  if (offset >= 0) race_detector::of_this_thread().note_bulk_write(offset, bytes);
+/// The same, unless the library tells of it separately.
+[[gnu::always_inline]] inline void check_untold(const void* address, std::size_t bytes, use kind) {
+  if (!this_lane().in_transfer) check_in_call(address, bytes, kind);
 }
 
 }  // namespace wavemma::detail::model

@@ -27,7 +27,7 @@ namespace wavemma::detail::model {
   return buffer.data();
 }
 
-inline bool same_place(const call_site& a, const call_site& b) {
+[[gnu::always_inline]] inline bool same_place(const call_site& a, const call_site& b) {
   return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
 }
 
@@ -61,9 +61,16 @@ inline bool same_place(const call_site& a, const call_site& b) {
   return number;
 }
 
+#if defined(WAVEMMA_MODEL_UNCHECKED)
+inline constexpr bool checks_by_default = false;
+#else
+inline constexpr bool checks_by_default = true;
+#endif
+
 struct model_settings {
-  bool checks = read_switch("WAVEMMA_MODEL_CHECKS", true);
+  bool checks = read_switch("WAVEMMA_MODEL_CHECKS", checks_by_default);
   bool advice = read_switch("WAVEMMA_MODEL_ADVICE", false);
+  long wait_ms = read_number("WAVEMMA_MODEL_WAIT_MS", 5000, 1, 1L << 30);
   std::size_t stack_bytes =
       static_cast<std::size_t>(read_number("WAVEMMA_MODEL_STACK_KIB", 512, 64, 65536)) * 1024;
 };

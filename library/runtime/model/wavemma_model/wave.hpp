@@ -30,8 +30,8 @@ inline constexpr unsigned max_block_threads = mirrors_warps ? 512 : 1024;
 using lane_mask = std::uint64_t;
 inline constexpr lane_mask all_lanes = ~lane_mask{0} >> (64 - lane_count);
 
-constexpr lane_mask only(int lane) { return lane_mask{1} << lane; }
-constexpr int first_of(lane_mask lanes) { return __builtin_ctzll(lanes); }
+[[gnu::always_inline]] constexpr lane_mask only(int lane) { return lane_mask{1} << lane; }
+[[gnu::always_inline]] constexpr int first_of(lane_mask lanes) { return __builtin_ctzll(lanes); }
 constexpr int count_of(lane_mask lanes) { return __builtin_popcountll(lanes); }
 
 /// Who must arrive before an operation runs.
@@ -94,6 +94,8 @@ struct lane {
   /// The library call that the lane is inside, if any.
   const char* call_name = nullptr;
   call_site call_place;
+  /// Whether the library is itself telling the model of each access.
+  bool in_transfer = false;
   std::vector<pending_copy> copies;
   int copy_groups = 0;
   std::vector<awaited_tile> awaited_tiles;
@@ -116,7 +118,6 @@ struct wave {
   lane_mask alive = 0;
   lane_mask ready = 0;
   bool at_barrier = false;
-  int proxy_fences = 0;
 
   /// What the last exchange gathered. It changes only when every lane is suspended again.
   std::array<std::uint64_t, lane_count> values{};
@@ -126,10 +127,12 @@ struct wave {
   /// For each operand of the current call, the lanes in which it looks never filled.
   std::array<int, 5> unfilled{};
 
-  [[nodiscard]] const operation& operation_of(int lane) const { return lanes[lane]->waits_for; }
+  [[nodiscard, gnu::always_inline]] const operation& operation_of(int lane) const {
+    return lanes[lane]->waits_for;
+  }
 
   template <class T>
-  [[nodiscard]] T& payload(int lane) const {
+  [[nodiscard, gnu::always_inline]] T& payload(int lane) const {
     return *static_cast<T*>(operation_of(lane).payload);
   }
 };

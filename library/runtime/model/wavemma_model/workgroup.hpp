@@ -46,10 +46,12 @@ class workgroup {
   static inline thread_local workgroup* current = nullptr;
 
   /// `lanes` has one entry for each thread of the block.
-  workgroup(lane* const* lanes, index3 block, kernel_call kernel, cluster& peers, int rank)
+  workgroup(lane* const* lanes, index3 block, kernel_call kernel, cluster& peers, int rank,
+            int worker)
       : kernel_(kernel),
         peers_(&peers),
         rank_(rank),
+        worker_(worker),
         waves_(ceil_div(static_cast<int>(block.x * block.y * block.z), lane_count)) {
     const unsigned threads = block.x * block.y * block.z;
     for (unsigned i = 0; i < threads; ++i) {
@@ -62,13 +64,18 @@ class workgroup {
     }
   }
 
-  /// Runs the block that blockIdx names. Returns false after a fault.
-  bool run(const std::atomic<bool>& another_failed) {
+  /// Runs the block that blockIdx names, the grid's `index`th. Returns false after a fault.
+  bool run(std::uint64_t index, const std::atomic<bool>& another_failed) {
     current = this;
     failed_ = false;
     at_exit_ = nullptr;
     pattern_is_data_ = false;
-    first_epoch = ++epoch;
+    before_pause_ = nullptr;
+    acquire_ = nullptr;
+    late_lane_ = -1;
+    ++started;
+    own_accesses::active = false;
+    order_.begin(static_cast<std::uint32_t>(index + 1), static_cast<int>(waves_.size()));
     for (wave& each : waves_) start(each);
     for (bool busy = true; busy && !failed_;) {
       busy = false;
@@ -79,6 +86,7 @@ class workgroup {
       failed_ = failed_ || (busy && another_failed);
       if (!busy && !failed_) busy = release_barrier();
     }
+    report_late_fault();
     if (at_exit_ != nullptr && !failed_) at_exit_();
     current = nullptr;
     return !failed_;
@@ -90,29 +98,58 @@ class workgroup {
   void call_at_exit(void (*check)()) { at_exit_ = check; }
 
   [[nodiscard]] const wave& wave_at(int id) const { return waves_[id]; }
-  [[nodiscard]] wave& running_wave() const { return *wave_; }
-  [[nodiscard]] lane& running_lane() const { return *lane_; }
-  [[nodiscard]] bool in_lane() const { return lane_ != nullptr; }
+  [[nodiscard, gnu::always_inline]] wave& running_wave() const { return *wave_; }
+  [[nodiscard, gnu::always_inline]] lane& running_lane() const { return *lane_; }
+  [[nodiscard, gnu::always_inline]] bool in_lane() const { return lane_ != nullptr; }
+  [[nodiscard, gnu::always_inline]] bool checks() const { return checks_; }
+  [[nodiscard, gnu::always_inline]] int worker() const { return worker_; }
+  [[nodiscard, gnu::always_inline]] ordering& order() { return order_; }
+  [[nodiscard, gnu::always_inline]] shared_memory& memory() const { return *memory_; }
+
+  /// `check` runs in the lane, before it next suspends or ends.
+  [[gnu::always_inline]] void call_before_pause(void (*check)()) { before_pause_ = check; }
+
+  /// `acquire(flag)` runs before the lane next does anything that the model sees.
+  void acquire_later(const void* flag, void (*acquire)(const void*)) {
+    acquire_now();
+    flag_ = flag;
+    acquire_ = acquire;
+  }
+  [[gnu::always_inline]] void acquire_now() {
+    if (acquire_ != nullptr) std::exchange(acquire_, nullptr)(flag_);
+  }
 
   /// Suspends the running lane until `what` has run.
-  void suspend(const operation& what) {
+  WAVEMMA_UNWATCHED void suspend(const operation& what) {
+    settle();
     lane& self = *lane_;
     self.waits_for = what;
     self.context.switch_to(next());
   }
 
-  /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
-  [[gnu::cold]] void fail(const fault& found, int lane_id) {
+  [[gnu::cold]] void report(const fault& found, int lane_id) const {
     fault_log::report(found, text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x,
                                   blockIdx.y, blockIdx.z, wave_->id, lane_id)
                                  .c_str());
+  }
+  /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
+  [[gnu::cold]] void fail(const fault& found, int lane_id) {
+    report(found, lane_id);
     abandon();
   }
   void abandon() {
     failed_ = true;
     if (lane* self = std::exchange(lane_, nullptr)) self->context.switch_to(scheduler_, true);
   }
-  [[nodiscard]] bool failed() const { return failed_; }
+
+  /// Reports the running lane's fault at the next barrier or at the end, unless another comes
+  /// first.
+  [[gnu::cold]] void fail_at_barrier(const fault& found) {
+    late_fault_ = found;
+    late_wave_ = wave_;
+    late_lane_ = lane_->id;
+  }
+  [[nodiscard]] bool is_failing() const { return late_lane_ >= 0; }
 
   /// Gives the launch up before it has done anything, because of the kernel's attributes.
   void withdraw(const kernel_attributes& found) {
@@ -121,9 +158,8 @@ class workgroup {
   }
   [[nodiscard]] const kernel_attributes& attributes() const { return attributes_; }
 
-  /// Counts this thread's barriers and workgroups: accesses in different epochs are ordered.
-  static inline thread_local std::uint64_t epoch = 0;
-  static inline thread_local std::uint64_t first_epoch = 0;  // Of the running workgroup.
+  /// Counts this thread's workgroups.
+  static inline thread_local std::uint64_t started = 0;
   /// How many lanes passed a true predicate to the last barrier.
   [[nodiscard]] int barrier_count() const { return barrier_count_; }
   /// Whether real data has looked like a never-filled fragment.
@@ -135,10 +171,22 @@ class workgroup {
     fiber::arrive(from);
     workgroup& group = *current;
     group.kernel_();
+    group.settle();
     lane& self = *group.lane_;
     group.peers_->note_progress();
     group.wave_->alive &= ~only(self.id);
     self.context.switch_to(group.next(), true);
+  }
+
+  [[gnu::always_inline]] void settle() {
+    acquire_now();
+    if (before_pause_ != nullptr) std::exchange(before_pause_, nullptr)();
+  }
+
+  void report_late_fault() {
+    if (failed_ || !is_failing()) return;
+    wave_ = late_wave_;
+    fail(late_fault_, late_lane_);
   }
 
   static void start(wave& w) {
@@ -150,6 +198,7 @@ class workgroup {
       lane& each = *w.lanes[id];
       each.call_name = nullptr;
       each.call_place = {};
+      each.in_transfer = false;
       each.copies.clear();
       each.copy_groups = 0;
       each.awaited_tiles.clear();
@@ -159,7 +208,7 @@ class workgroup {
   }
 
   /// Takes the next ready lane of the running wave, or else the scheduler.
-  const fiber& next() {
+  WAVEMMA_UNWATCHED const fiber& next() {
     if (wave_->ready == 0) {
       lane_ = nullptr;
       return scheduler_;
@@ -181,7 +230,7 @@ class workgroup {
     return false;
   }
 
-  static lane_mask waiting_with(const wave& w, int id) {
+  WAVEMMA_UNWATCHED static lane_mask waiting_with(const wave& w, int id) {
     const operation& mine = w.operation_of(id);
     lane_mask same = 0;
     for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
@@ -240,6 +289,7 @@ class workgroup {
     } else if (op.needs == quorum::workgroup || op.needs == quorum::workers) {
       w.at_barrier = true;
     } else {
+      if (!op.pauses()) group == w.alive ? order_.meet(w.id) : order_.meet(w.id, group);
       if (op.run != nullptr) op.run(w, group);
       w.ready = group;
     }
@@ -319,7 +369,7 @@ class workgroup {
       waves_[i].at_barrier = false;
       waves_[i].ready = waves_[i].alive;
     }
-    ++epoch;
+    order_.barrier(count, [](history& /*seen*/) {});
     return true;
   }
 
@@ -328,7 +378,8 @@ class workgroup {
   bool release_barrier() {
     wave* first = nullptr;
     for (wave& w : waves_) first = first == nullptr && w.at_barrier ? &w : first;
-    if (first == nullptr) return false;
+    report_late_fault();
+    if (first == nullptr || failed_) return false;
     const operation& op = first->operation_of(first_of(first->alive));
     barrier_count_ = 0;
     for (wave& w : waves_) {
@@ -347,14 +398,25 @@ class workgroup {
       w.at_barrier = false;
       w.ready = w.alive;
     }
-    if (op.joins_cluster) peers_->synchronize(rank_);
-    ++epoch;
+    order_.barrier(static_cast<int>(waves_.size()), [&](history& seen) {
+      if (op.joins_cluster) peers_->synchronize(rank_, seen);
+    });
     return true;
   }
 
   kernel_call kernel_;
   cluster* peers_;
   int rank_;
+  int worker_;
+  bool checks_ = settings().checks;
+  shared_memory* memory_ = &shared_memory::of_this_thread();
+  ordering order_;
+  void (*before_pause_)() = nullptr;
+  void (*acquire_)(const void*) = nullptr;
+  const void* flag_ = nullptr;
+  fault late_fault_;
+  wave* late_wave_ = nullptr;
+  int late_lane_ = -1;
   kernel_attributes attributes_;
   void (*at_exit_)() = nullptr;
   std::vector<wave> waves_;

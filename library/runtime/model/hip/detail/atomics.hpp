@@ -2,28 +2,34 @@
 // preempted, so these let the others run now and then.
 #pragma once
 
-#include <wavemma_model/lanes.hpp>
+#include <wavemma_model/flags.hpp>
 
 #include <chrono>
 #include <type_traits>
 
 namespace wavemma::detail::model {
 
-inline void yield_sometimes() {
-  static thread_local unsigned calls = 0;
-  if (++calls % 64 == 0 && workgroup::current != nullptr) yield();
-}
-
 /// Atomically replaces a value with `change(old)`, and returns the old one.
 template <class T, class Change>
-T update(T* address, Change change) {
+T update(const char* name, call_site site, use kind, T* address, Change change) {
   using bits = unsigned_of<sizeof(T)>;
-  yield_sometimes();
   auto* const word = reinterpret_cast<bits*>(address);
-  bits old = __atomic_load_n(word, __ATOMIC_RELAXED);
-  while (!__atomic_compare_exchange_n(word, &old, bit_cast<bits, T>(change(bit_cast<T>(old))), true,
-                                      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+  const bool in_kernel = workgroup::current != nullptr;
+  if (in_kernel) {
+    const access made{reinterpret_cast<const char*>(word), sizeof(T), kind,
+                      places::of_call(name, site), this_lane().id};
+    require_aligned(made, sizeof(T));
+    flags::before(made, false);
   }
+  const own_accesses own;
+  bits old = __atomic_load_n(word, __ATOMIC_RELAXED);
+  bits fresh = 0;
+  do {  // NOLINT(cppcoreguidelines-avoid-do-while)
+    fresh = bit_cast<bits, T>(change(bit_cast<T>(old)));
+  } while (
+      !__atomic_compare_exchange_n(word, &old, fresh, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+  if (in_kernel) flags::after(word);
+  if (fresh != old) polls::note_progress();
   return bit_cast<T>(old);
 }
 
@@ -43,50 +49,56 @@ auto wrapping(T value) {
 
 }  // namespace wavemma::detail::model
 
-#define WAVEMMA_ATOMIC(name, kind, result)                                        \
-  template <class T>                                                              \
-  T name(T* address, wavemma::detail::model::atomic_##kind<T> value) {            \
-    using wavemma::detail::model::wrapping;                                       \
-    return wavemma::detail::model::update(                                        \
-        address, [=]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
-  }                                                                               \
-  template <class T>                                                              \
-  T name##_system(T* address, wavemma::detail::model::atomic_##kind<T> value) {   \
-    return name<T>(address, value);                                               \
+#define WAVEMMA_SITE wavemma::detail::call_site site = wavemma::detail::call_site::here()
+
+#define WAVEMMA_ATOMIC(name, type, kind, result)                                              \
+  template <class T>                                                                          \
+  T name(T* address, wavemma::detail::model::atomic_##type<T> value, WAVEMMA_SITE) {          \
+    namespace model = wavemma::detail::model;                                                 \
+    using model::wrapping;                                                                    \
+    return model::update(#name, site, model::use::kind, address,                              \
+                         [=]([[maybe_unused]] T old) { return static_cast<T>(result); });     \
+  }                                                                                           \
+  template <class T>                                                                          \
+  T name##_system(T* address, wavemma::detail::model::atomic_##type<T> value, WAVEMMA_SITE) { \
+    return name<T>(address, value, site);                                                     \
   }
-WAVEMMA_ATOMIC(atomicAdd, number, wrapping(old) + wrapping(value))
-WAVEMMA_ATOMIC(atomicSub, number, wrapping(old) - wrapping(value))
-WAVEMMA_ATOMIC(atomicExch, number, value)
-WAVEMMA_ATOMIC(atomicMin, number, value < old ? value : old)
-WAVEMMA_ATOMIC(atomicMax, number, value > old ? value : old)
-WAVEMMA_ATOMIC(atomicAnd, integer, value& old)
-WAVEMMA_ATOMIC(atomicOr, integer, value | old)
-WAVEMMA_ATOMIC(atomicXor, integer, value ^ old)
-WAVEMMA_ATOMIC(atomicInc, counter, old >= value ? 0 : old + 1)
-WAVEMMA_ATOMIC(atomicDec, counter, old == 0 || old > value ? value : old - 1)
+WAVEMMA_ATOMIC(atomicAdd, number, atomic, wrapping(old) + wrapping(value))
+WAVEMMA_ATOMIC(atomicSub, number, atomic, wrapping(old) - wrapping(value))
+WAVEMMA_ATOMIC(atomicExch, number, atomic_swap, value)
+WAVEMMA_ATOMIC(atomicMin, number, atomic_bound, value < old ? value : old)
+WAVEMMA_ATOMIC(atomicMax, number, atomic_bound, value > old ? value : old)
+WAVEMMA_ATOMIC(atomicAnd, integer, atomic_bound, value& old)
+WAVEMMA_ATOMIC(atomicOr, integer, atomic_bound, value | old)
+WAVEMMA_ATOMIC(atomicXor, integer, atomic, value ^ old)
+WAVEMMA_ATOMIC(atomicInc, counter, atomic, old >= value ? 0 : old + 1)
+WAVEMMA_ATOMIC(atomicDec, counter, atomic, old == 0 || old > value ? value : old - 1)
 #undef WAVEMMA_ATOMIC
 
 template <class T>
 T atomicCAS(T* address, wavemma::detail::model::atomic_number<T> expected,
-            wavemma::detail::model::atomic_number<T> value) {
+            wavemma::detail::model::atomic_number<T> value, WAVEMMA_SITE) {
   using bits = wavemma::detail::unsigned_of<sizeof(T)>;
   using wavemma::detail::bit_cast;
-  return wavemma::detail::model::update(address, [=](T old) {
-    return bit_cast<bits>(old) == bit_cast<bits>(expected) ? value : old;
-  });
+  return wavemma::detail::model::update(
+      "atomicCAS", site, wavemma::detail::model::use::atomic_swap, address,
+      [=](T old) { return bit_cast<bits>(old) == bit_cast<bits>(expected) ? value : old; });
 }
 
-inline float unsafeAtomicAdd(float* address, float value) { return atomicAdd(address, value); }
-inline double unsafeAtomicAdd(double* address, double value) { return atomicAdd(address, value); }
-
-inline void __threadfence() {
-  wavemma::detail::model::yield_sometimes();
-  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+inline float unsafeAtomicAdd(float* address, float value, WAVEMMA_SITE) {
+  return atomicAdd(address, value, site);
 }
+inline double unsafeAtomicAdd(double* address, double value, WAVEMMA_SITE) {
+  return atomicAdd(address, value, site);
+}
+
+#undef WAVEMMA_SITE
+
+inline void __threadfence() { wavemma::detail::model::flags::fence(); }
 inline void __threadfence_block() { __threadfence(); }
 inline void __threadfence_system() { __threadfence(); }
 
 inline long long clock64() {
-  wavemma::detail::model::yield_sometimes();
+  wavemma::detail::model::polls::pause_sometimes();
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -53,6 +53,13 @@ class shared_limits {
     return known != nullptr ? known->bytes : shared_memory::default_limit;
   }
 
+  /// Static and dynamic memory together stay within the default, unless the kernel has asked.
+  static std::size_t total_of(kernel_id kernel) {
+    const std::lock_guard lock(mutex_);
+    const bool has_asked = kernel.address != nullptr ? find(kernel) != nullptr : latest_ != nullptr;
+    return has_asked ? shared_memory::capacity : shared_memory::default_limit;
+  }
+
  private:
   struct entry {
     const void* kernel;

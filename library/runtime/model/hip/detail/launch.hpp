@@ -15,11 +15,33 @@
 
 namespace wavemma::detail::model {
 
+inline bool is_on_host(const void* pointer) {
+  Dl_info image;  // A static variable may be a `__device__` one.
+  return !device_memory::holds(pointer) && !may_touch(pointer, 1, 1, 1, true) &&
+         dladdr(pointer, &image) == 0;
+}
+
 struct launch_config {
   launch_config(dim3 grid, dim3 block, std::size_t shared_bytes = 0, hipStream_t on = nullptr,
                 call_site site = call_site::here())
       : request{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0, site},
         stream(on) {}
+
+  /// A copy that knows which of the kernel's arguments, if any, points to the host's memory.
+  template <class... Arguments>
+  [[nodiscard]] launch_config with(const Arguments&... arguments) const {
+    launch_config copy = *this;
+    (copy.inspect(arguments), ...);
+    return copy;
+  }
+
+  template <class T>
+  void inspect([[maybe_unused]] const T& argument) {
+    if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, const void*>) {
+      if (request.host_argument == nullptr && is_on_host(argument))
+        request.host_argument = argument;
+    }
+  }
 
   grid_request request;
   hipStream_t stream;
@@ -32,6 +54,7 @@ inline hipError_t run_kernel(launch_config config, kernel_id kernel, kernel_call
   }
   if (const hipError_t error = check_stream(config.stream)) return error;
   config.request.shared_limit = shared_limits::of(kernel);
+  config.request.total_limit = shared_limits::total_of(kernel);
   const outcome result = run_grid(config.request, body);
   if (result == outcome::done) return hipSuccess;
   if (result == outcome::failed) {
@@ -67,7 +90,7 @@ struct launch_by_name {
 
   template <class... Arguments>
   void operator()(const Arguments... arguments) const {
-    run_kernel(config, {}, [&] { call(arguments...); });
+    run_kernel(config.with(arguments...), {}, [&] { call(arguments...); });
   }
 };
 
@@ -99,12 +122,12 @@ struct launch_of_function {
   }
 
   void operator()(Parameters... arguments) const {
-    run_kernel(config, kernel, [&] { kernel(arguments...); });
+    run_kernel(config.with(arguments...), kernel, [&] { kernel(arguments...); });
   }
 
   template <class... Arguments, std::enable_if_t<needs_name<Arguments...>(), int> = 0>
   void operator()(const Arguments... arguments) const {
-    run_kernel(config, kernel, [&] { call(arguments...); });
+    run_kernel(config.with(arguments...), kernel, [&] { call(arguments...); });
   }
 };
 

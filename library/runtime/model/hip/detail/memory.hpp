@@ -38,6 +38,7 @@ inline bool may_touch(const void* first, std::size_t pitch, std::size_t width, s
       __builtin_add_overflow(bytes, width, &bytes)) {
     return false;
   }
+  on_device = on_device || device_memory::holds(first);
   const auto block = device_memory::instance().at_or_before(first);
   if (!block) return !on_device;
   const std::size_t offset =
@@ -65,23 +66,28 @@ inline hipError_t then_synchronize(hipError_t result) {
   return result == hipSuccess ? synchronize() : result;
 }
 
+template <class T>
+hipError_t allocate(T** pointer, std::size_t bytes, bool for_host_too) {
+  if (pointer == nullptr) return noted(hipErrorInvalidValue);
+  void* const first =
+      bytes == 0 ? nullptr : device_memory::instance().allocate(bytes, for_host_too);
+  *pointer = static_cast<T*>(first);
+  return require(bytes == 0 || first != nullptr, hipErrorOutOfMemory);
+}
+
 }  // namespace wavemma::detail::model
 
 template <class T>
 hipError_t hipMalloc(T** pointer, std::size_t bytes) {
-  namespace model = wavemma::detail::model;
-  if (pointer == nullptr) return model::noted(hipErrorInvalidValue);
-  void* const first = bytes == 0 ? nullptr : model::device_memory::instance().allocate(bytes);
-  *pointer = static_cast<T*>(first);
-  return model::require(bytes == 0 || first != nullptr, hipErrorOutOfMemory);
+  return wavemma::detail::model::allocate(pointer, bytes, false);
 }
 template <class T>
 hipError_t hipHostMalloc(T** pointer, std::size_t bytes, unsigned /*flags*/ = 0) {
-  return hipMalloc(pointer, bytes);
+  return wavemma::detail::model::allocate(pointer, bytes, true);
 }
 template <class T>
 hipError_t hipMallocManaged(T** pointer, std::size_t bytes, unsigned /*flags*/ = 1) {
-  return hipMalloc(pointer, bytes);
+  return wavemma::detail::model::allocate(pointer, bytes, true);
 }
 template <class T>
 hipError_t hipMallocAsync(T** pointer, std::size_t bytes, hipStream_t stream) {
@@ -167,6 +173,7 @@ inline hipError_t hipMemcpy2DAsync(void* to, std::size_t to_pitch, const void* f
   for (std::size_t row = 0; row < height; ++row) {
     std::memmove(static_cast<char*>(to) + row * to_pitch,
                  static_cast<const char*>(from) + row * from_pitch, width);
+    model::device_memory::set_written(static_cast<char*>(to) + row * to_pitch, width);
   }
   return hipSuccess;
 }
@@ -194,6 +201,7 @@ inline hipError_t hipMemset2DAsync(void* to, std::size_t pitch, int value, std::
   }
   for (std::size_t row = 0; row < height; ++row) {
     std::memset(static_cast<char*>(to) + row * pitch, value, width);
+    model::device_memory::set_written(static_cast<char*>(to) + row * pitch, width);
   }
   return hipSuccess;
 }

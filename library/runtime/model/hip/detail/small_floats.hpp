@@ -79,35 +79,37 @@ T apply(Function function, T first, Rest... rest) {
   }
 
 // Functions of numbers (`two` is empty) or of pairs (`two` is 2).
-#define WAVEMMA_SMALL_MATH(T, two)                                                               \
-  WAVEMMA_SMALL_BINARY(T, __hadd##two, a + b)                                                    \
-  WAVEMMA_SMALL_BINARY(T, __hsub##two, a - b)                                                    \
-  WAVEMMA_SMALL_BINARY(T, __hmul##two, (a * b))                                                  \
-  WAVEMMA_SMALL_BINARY(T, __h##two##div, a / b)                                                  \
-  WAVEMMA_SMALL_BINARY(T, __hmax##two, fmax(a, b))                                               \
-  WAVEMMA_SMALL_BINARY(T, __hmin##two, fmin(a, b))                                               \
-  WAVEMMA_SMALL_UNARY(T, __hneg##two, -a)                                                        \
-  WAVEMMA_SMALL_UNARY(T, __habs##two, fabs(a))                                                   \
-  WAVEMMA_SMALL_UNARY(T, h##two##sqrt, sqrt(a))                                                  \
-  WAVEMMA_SMALL_UNARY(T, h##two##rsqrt, 1 / sqrt(a))                                             \
-  WAVEMMA_SMALL_UNARY(T, h##two##rcp, 1 / a)                                                     \
-  WAVEMMA_SMALL_UNARY(T, h##two##exp, exp(a))                                                    \
-  WAVEMMA_SMALL_UNARY(T, h##two##exp2, exp2(a))                                                  \
-  WAVEMMA_SMALL_UNARY(T, h##two##log, log(a))                                                    \
-  WAVEMMA_SMALL_UNARY(T, h##two##log2, log2(a))                                                  \
-  WAVEMMA_SMALL_UNARY(T, h##two##sin, sin(a))                                                    \
-  WAVEMMA_SMALL_UNARY(T, h##two##cos, cos(a))                                                    \
-  WAVEMMA_SMALL_UNARY(T, h##two##floor, floor(a))                                                \
-  WAVEMMA_SMALL_UNARY(T, h##two##ceil, ceil(a))                                                  \
-  WAVEMMA_SMALL_UNARY(T, h##two##trunc, trunc(a))                                                \
-  WAVEMMA_SMALL_UNARY(T, h##two##rint, rint(a))                                                  \
-  inline T __hfma##two(T x, T y, T z) {                                                          \
-    return wavemma::detail::model::apply([](auto a, auto b, auto c) { return a * b + c; }, x, y, \
-                                         z);                                                     \
-  }                                                                                              \
-  inline T unsafeAtomicAdd(T* address, T value) {                                                \
-    return wavemma::detail::model::update(address,                                               \
-                                          [=](T old) { return __hadd##two(old, value); });       \
+#define WAVEMMA_SMALL_MATH(T, two)                                                                 \
+  WAVEMMA_SMALL_BINARY(T, __hadd##two, a + b)                                                      \
+  WAVEMMA_SMALL_BINARY(T, __hsub##two, a - b)                                                      \
+  WAVEMMA_SMALL_BINARY(T, __hmul##two, (a * b))                                                    \
+  WAVEMMA_SMALL_BINARY(T, __h##two##div, a / b)                                                    \
+  WAVEMMA_SMALL_BINARY(T, __hmax##two, fmax(a, b))                                                 \
+  WAVEMMA_SMALL_BINARY(T, __hmin##two, fmin(a, b))                                                 \
+  WAVEMMA_SMALL_UNARY(T, __hneg##two, -a)                                                          \
+  WAVEMMA_SMALL_UNARY(T, __habs##two, fabs(a))                                                     \
+  WAVEMMA_SMALL_UNARY(T, h##two##sqrt, sqrt(a))                                                    \
+  WAVEMMA_SMALL_UNARY(T, h##two##rsqrt, 1 / sqrt(a))                                               \
+  WAVEMMA_SMALL_UNARY(T, h##two##rcp, 1 / a)                                                       \
+  WAVEMMA_SMALL_UNARY(T, h##two##exp, exp(a))                                                      \
+  WAVEMMA_SMALL_UNARY(T, h##two##exp2, exp2(a))                                                    \
+  WAVEMMA_SMALL_UNARY(T, h##two##log, log(a))                                                      \
+  WAVEMMA_SMALL_UNARY(T, h##two##log2, log2(a))                                                    \
+  WAVEMMA_SMALL_UNARY(T, h##two##sin, sin(a))                                                      \
+  WAVEMMA_SMALL_UNARY(T, h##two##cos, cos(a))                                                      \
+  WAVEMMA_SMALL_UNARY(T, h##two##floor, floor(a))                                                  \
+  WAVEMMA_SMALL_UNARY(T, h##two##ceil, ceil(a))                                                    \
+  WAVEMMA_SMALL_UNARY(T, h##two##trunc, trunc(a))                                                  \
+  WAVEMMA_SMALL_UNARY(T, h##two##rint, rint(a))                                                    \
+  inline T __hfma##two(T x, T y, T z) {                                                            \
+    return wavemma::detail::model::apply([](auto a, auto b, auto c) { return a * b + c; }, x, y,   \
+                                         z);                                                       \
+  }                                                                                                \
+  inline T unsafeAtomicAdd(T* address, T value,                                                    \
+                           wavemma::detail::call_site site = wavemma::detail::call_site::here()) { \
+    return wavemma::detail::model::update("atomicAdd", site, wavemma::detail::model::use::atomic,  \
+                                          address,                                                 \
+                                          [=](T old) { return __hadd##two(old, value); });         \
   }
 
 // Every function of a number type T and its pair. `word` is the type's name within their names.

@@ -1,0 +1,58 @@
+// Loops that poll memory: they must let other lanes run, and be reported if they cannot end.
+#pragma once
+
+#include <wavemma_model/bounds.hpp>
+
+#include <ctime>
+
+namespace wavemma::detail::model {
+
+/// Lanes are not preempted, so one that may be polling lets the others run now and then.
+class polls {
+ public:
+  /// Some lane has done something other than poll.
+  [[gnu::always_inline]] static void note_progress() {
+    if (!__atomic_load_n(&stirred_, __ATOMIC_RELAXED))
+      __atomic_store_n(&stirred_, true, __ATOMIC_RELAXED);
+  }
+
+  static void pause_sometimes() {
+    if (++calls_ % 64 == 0 && workgroup::current != nullptr) yield();
+  }
+
+  static void poll(const access& made) {
+    pause_sometimes();
+    if (++polls_ % 4096 == 0 && this_workgroup().checks()) check_progress(made);
+  }
+
+ private:
+  /// The thread's own time, so that neither a debugger nor a busy machine counts.
+  static long milliseconds() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (time.tv_sec * 1000) + (time.tv_nsec / 1000000);
+  }
+
+  static void check_progress(const access& made) {
+    const own_accesses own;
+    if (__atomic_exchange_n(&stirred_, false, __ATOMIC_RELAXED)) ++steps_;
+    const std::pair<std::uint64_t, std::uint64_t> now{steps_, workgroup::started};
+    if (std::exchange(seen_, now) != now) idle_since_ = milliseconds();
+    if (milliseconds() - idle_since_ < settings().wait_ms) return;
+    const auto [name, site] = places::describe(made.where);
+    fail({site,
+          text("%s has polled memory for %ld ms in which no lane did anything else", name,
+               settings().wait_ms),
+          "Nobody is left to end this wait. A workgroup must not wait for one that has not "
+          "started; the model runs OMP_NUM_THREADS at once."});
+  }
+
+  static inline bool stirred_ = false;
+  static inline std::atomic<std::uint64_t> steps_{0};
+  static inline thread_local unsigned calls_ = 0;
+  static inline thread_local unsigned polls_ = 0;
+  static inline thread_local std::pair<std::uint64_t, std::uint64_t> seen_;
+  static inline thread_local long idle_since_ = 0;
+};
+
+}  // namespace wavemma::detail::model

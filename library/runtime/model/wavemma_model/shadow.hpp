@@ -1,0 +1,135 @@
+// What the model remembers of each KiB of memory: which bytes have ever been written, and the last
+// write and two reads of each cell. Cells start 16 bytes wide and split when a narrower access
+// comes, so that wide accesses cost little time and memory.
+#pragma once
+
+#include <wavemma_model/places.hpp>
+
+#include <sched.h>
+
+#include <new>
+
+namespace wavemma::detail::model {
+
+enum class use : std::uint8_t {
+  read,
+  volatile_read,
+  atomic_read,
+  write,
+  volatile_write,
+  atomic,
+  atomic_bound,  // A minimum or the like, which a kernel may skip after a plain look.
+  atomic_swap,   // It needs no earlier value, and its loop may start with a plain read.
+  copying,       // An asynchronous copy, which may write at any time until its wait.
+};
+
+[[gnu::always_inline]] constexpr bool is_read(use kind) { return kind < use::write; }
+
+struct record {
+  /// In place of a lane: several lanes, or several waves, have stored this same value.
+  static constexpr int lanes_agreed = 65;
+  static constexpr int waves_agreed = 66;
+
+  std::uint32_t group;  // 0 if there has been no access.
+  std::uint32_t time;
+  place where;
+  std::uint8_t wave;
+  std::uint8_t lane;
+  use kind;
+};
+
+/// All zeros is a page that nobody has touched.
+class shadow_page {
+ public:
+  static constexpr std::size_t size = 1024;
+
+  /// Pages that have cells, so that they can be cleared without visiting the rest.
+  class list {
+   public:
+    WAVEMMA_UNWATCHED void add(shadow_page& page) {
+      page.next_ = __atomic_exchange_n(&first_, &page, __ATOMIC_RELAXED);
+    }
+
+    void forget_accesses() {
+      while (first_ != nullptr) {
+        shadow_page& page = *first_;
+        std::free(page.writes);
+        std::free(page.reads);
+        page.writes = page.reads = nullptr;
+        page.splits_ = 0;
+        first_ = page.next_;
+      }
+    }
+
+   private:
+    shadow_page* first_ = nullptr;
+  };
+
+  record* writes;  // One for each cell, or null.
+  record* reads;   // Two for each cell, or null.
+
+  WAVEMMA_UNWATCHED void lock() {
+    while (__atomic_exchange_n(&locked_, true, __ATOMIC_ACQUIRE)) sched_yield();
+  }
+  WAVEMMA_UNWATCHED void unlock() { __atomic_store_n(&locked_, false, __ATOMIC_RELEASE); }
+
+  /// A cell has 2^shift bytes.
+  [[nodiscard, gnu::always_inline]] unsigned shift() const { return 4 - splits_; }
+
+  /// Makes room to record an access from `first` to `end`.
+  [[gnu::always_inline]] void prepare(std::size_t first, std::size_t end, bool to_read,
+                                      list& in_use) {
+    while ((first | end) % (1U << shift()) != 0) split();
+    record*& cells = to_read ? reads : writes;
+    if (cells != nullptr) return;
+    if (reads == writes) in_use.add(*this);
+    cells = new_records((size >> shift()) * (to_read ? 2 : 1));
+  }
+
+  WAVEMMA_UNWATCHED void set_written(std::size_t first, std::size_t end) {
+    for (; first < end; first = (first | 63U) + 1) written_[first / 64] |= bits(first, end);
+  }
+  [[nodiscard]] WAVEMMA_UNWATCHED bool any_written(std::size_t first, std::size_t end) const {
+    for (; first < end; first = (first | 63U) + 1) {
+      if ((written_[first / 64] & bits(first, end)) != 0) return true;
+    }
+    return false;
+  }
+
+ private:
+  /// Those of the word that holds `first`.
+  [[gnu::always_inline]] static std::uint64_t bits(std::size_t first, std::size_t end) {
+    const std::size_t count = end - first;
+    return (count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1) << (first % 64);
+  }
+
+  static record* new_records(std::size_t count) {
+    void* const memory = std::calloc(count, sizeof(record));
+    if (memory == nullptr) throw std::bad_alloc();
+    return static_cast<record*>(memory);
+  }
+
+  WAVEMMA_UNWATCHED void split() {
+    writes = doubled(writes, 1);
+    reads = doubled(reads, 2);
+    ++splits_;
+  }
+
+  [[nodiscard]] WAVEMMA_UNWATCHED record* doubled(record* old, std::size_t per_cell) const {
+    if (old == nullptr) return nullptr;
+    const std::size_t count = 2 * per_cell * (size >> shift());
+    record* const fresh = new_records(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      fresh[i] = old[(i / per_cell / 2 * per_cell) + (i % per_cell)];
+    }
+    std::free(old);
+    return fresh;
+  }
+
+  shadow_page* next_;
+  std::uint64_t written_[size / 64];
+  std::uint8_t splits_;
+  bool locked_;
+};
+
+}  // namespace wavemma::detail::model

@@ -1,0 +1,35 @@
+"""Has the compiler call the model before each access to memory; see wavemma_model/hooks.hpp."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .arguments import Kind, Request
+
+#: Builds without the hooks, and turns the checks off unless the environment turns them on.
+UNCHECKED = "WAVEMMA_MODEL_UNCHECKED"
+
+_OTHER_SANITIZER = re.compile(r"-fsanitize=.*(address|thread|memory|leak)")
+_OLDEST_CLANG = 16  # An older one copies structs without a hook.
+
+# Both go to the compiler proper. Its driver would also link ThreadSanitizer.
+_GCC_FLAGS = [f"-specs={Path(__file__).with_name('hooks.specs')}"]
+_CLANG_FLAGS = [
+    *("-Xclang", "-fsanitize=thread"),
+    *("-mllvm", "-tsan-distinguish-volatile"),
+    *("-mllvm", "-tsan-instrument-read-before-write"),
+    *("-mllvm", "-tsan-instrument-func-entry-exit=0"),
+]
+
+
+def hook_flags(request: Request, version: str) -> list[str]:
+    """`version` is what the compiler prints for --version. Empty if there are to be no hooks."""
+    for flag in request.of_kind(Kind.FLAG):
+        if "".join(flag.words).startswith(f"-D{UNCHECKED}") or _OTHER_SANITIZER.match(flag.name):
+            return []
+    clang = re.search(r"clang version (\d+)", version)
+    if clang and int(clang[1]) < _OLDEST_CLANG:
+        return []
+    # Reports name lines, which takes the least level of debug information.
+    return [*request.default("-g1", "-g"), *(_CLANG_FLAGS if clang else _GCC_FLAGS)]
