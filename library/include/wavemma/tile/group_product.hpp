@@ -52,6 +52,15 @@ class group_product {
   static constexpr bool is_async = groups::possible;
 
  private:
+  template <int Index, class Stages>
+  WAVEMMA_DEVICE static const auto& tile_in(const Stages& stages, detail::call_site site) {
+    if constexpr (is_async && Stages::uses_tma) {
+      return stages.template tile_for_wgmma<Index>(site);
+    } else {
+      return stages.template tile<Index>(site);
+    }
+  }
+
   static constexpr bool swapped = is_async && groups::swapped;
   static constexpr int down = swapped    ? groups::groups_across
                               : is_async ? m / 16
@@ -117,8 +126,8 @@ class group_product {
   template <class Stages>
   WAVEMMA_DEVICE void add(Stages& stages, detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
-    const TileA& a = stages.template tile<0>(site);
-    const TileB& b = stages.template tile<1>(site);
+    const TileA& a = tile_in<0>(stages, site);
+    const TileB& b = tile_in<1>(stages, site);
     if constexpr (Stages::is_staggered) {
       resume();
       unit_.read_then_add(running_, a, b, {row(), col()},

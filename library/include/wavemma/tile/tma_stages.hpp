@@ -38,6 +38,12 @@ class tma_stages {
 
   template <int Index>
   [[nodiscard]] WAVEMMA_DEVICE const auto& tile(call_site site = call_site::here()) const {
+    read_by_threads_ = true;
+    return tile_for_wgmma<Index>(site);
+  }
+
+  template <int Index>
+  [[nodiscard]] WAVEMMA_DEVICE const auto& tile_for_wgmma(call_site site) const {
     const check::call call("tile_stream's tile", site);
     return current_.template tile<Index>();
   }
@@ -47,6 +53,9 @@ class tma_stages {
     const check::call call("tile_stream's release", site);
     if (Running > 0 && !current_.is_held()) return;
     wait_for_products<Threads, Running>();
+    // An arrival can overtake the wave's loads, and then so can the next copy.
+    if (read_by_threads_) publish_to_bulk_units();
+    read_by_threads_ = false;
     wave_barrier(site);
     pay();
     if (current_.is_held() && first_empty_ != 0) {
@@ -70,6 +79,7 @@ class tma_stages {
   barrier_address first_empty_;
   /// Where this lane arrives once the products that were running have finished, or 0.
   barrier_address owed_ = 0;
+  mutable bool read_by_threads_ = false;
 };
 
 /// The pushing thread's whole work.
