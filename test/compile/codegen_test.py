@@ -22,7 +22,7 @@ SHAPES = {
     "gfx1201": ("16x16x16", "16x16x16", "16x16x16"),
     "gfx1250": ("16x16x32", "16x16x64", "16x16x32"),
 }
-TYPES = {"bf16": r"bf16(_1k)?$", "i8": r"iu?8$", "f16_half_sums": r"(mfma_f32|wmma_f16).*[\d_]f16$"}
+TYPES = {"bf16": r"bf16(_1k)?$", "i8": r"iu?8$", "f16_half_sums": r"_(f32|f16)_.*[\d_]f16$"}
 TRANSPOSING = {
     "gfx950": ("pipelined_strided_b", "ds_read_b64_tr_b16"),
     "gfx1201": ("f16_strided_b", "global_load_tr_b128"),

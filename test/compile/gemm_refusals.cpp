@@ -40,3 +40,15 @@ struct returns_sums {
 hipError_t transform_by_value(matrix_view<const float16_t> a, matrix_view<float> d) {
   return gemm(a, a, returns_sums{}, d);
 }
+
+struct changes_a_copy {
+  template <class Sums>
+  __device__ void operator()(Sums sums, int /*row*/, int /*col*/, int /*batch*/) const {
+    sums *= 2;
+  }
+};
+
+// error: gemm: the transform takes its sums by value
+hipError_t transform_of_a_copy(matrix_view<const float16_t> a, matrix_view<float> d) {
+  return gemm(a, a, changes_a_copy{}, d);
+}

@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
   using namespace wavemma::detail;
   for (int i = 0; i < instruction_count; ++i) {
     const instruction& row = instruction_table<>::rows[i];
-    if (argc == 2 && parse_target(argv[1]).is(row.targets))
+    if (argc == 2 && parse_target(argv[1]).is(row.targets) && row.waves == 1)
       std::cout << i << ' ' << row.name << '\n';
   }
 }

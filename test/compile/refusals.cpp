@@ -250,14 +250,20 @@ CASE copy_threads(tile& to, matrix_view<const float16_t> from) {
   copy.wait();
 }
 
-// error: pipeline: give it from 1 to 8 stages
-CASE many_stages(pipeline<64, 9, tile>::storage& memory, matrix_view<const float16_t> from) {
-  pipeline<64, 9, tile> pipe(memory);
+// error: group_product: A must be a TileA, or the part_a
+CASE registers_without_whole_rows(const shared_tile<float16_t, 64, 64>& b) {
+  group_product<128, shared_tile<float16_t, 64, 64>, shared_tile<float16_t, 64, 64>> product;
+  product.add(decltype(product)::part_a{}, b);
+}
+
+// error: pipeline: give it from 1 to 16 stages
+CASE many_stages(pipeline<64, 17, tile>::storage& memory, matrix_view<const float16_t> from) {
+  pipeline<64, 17, tile> pipe(memory);
   pipe.push(from);
   pipe.wait();
 }
 
-// error: pipeline: give it from 1 to 8 stages
+// error: pipeline: give it from 1 to 16 stages
 CASE no_stages(pipeline<64, 0, tile>::storage& memory, matrix_view<const float16_t> from) {
   pipeline<64, 0, tile> pipe(memory);
   pipe.push(from);

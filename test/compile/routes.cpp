@@ -38,7 +38,7 @@ using first_of = detail::type_of<static_cast<detail::format>(
 template <int Row>
 void keep_row() {
   constexpr detail::instruction row = detail::instruction_row<Row>::info;
-  if constexpr (detail::this_target().is(row.targets)) {
+  if constexpr (detail::this_target().is(row.targets) && row.waves == 1) {
     constexpr bool swapped = detail::swaps_operands(detail::this_target(), row.m, row.n);
     using a = first_of<swapped ? row.b : row.a>;
     using b = first_of<swapped ? row.a : row.b>;

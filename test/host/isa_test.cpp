@@ -123,7 +123,7 @@ TEST(isa, rows_equal_the_published_tables) {
   const instruction_list& rows = instruction_table<>::rows;
   std::vector<families> confirmed(instruction_count);
   for (const record& listed : listing) {
-    if (listed.at("layout").empty() || is_left_out(listed)) continue;
+    if (listed.at("layout").empty() || listed.at("sparse") == "1" || is_left_out(listed)) continue;
     SCOPED_TRACE(listed.at("layout"));
     const target t = target_of(listed);
     int index = 0;

@@ -61,7 +61,7 @@ TEST(stream, misaligned_source) {
 }
 
 TEST(stream, no_waves_for_the_copy_engine) {
-  EXPECT_REPORT(run(mistake::block_size), "stream_test.cpp:.*256 threads, but the block has 128");
+  EXPECT_REPORT(run(mistake::block_size), "stream_test.cpp:.*160 threads, but the block has 128");
 }
 
 enum class slip : uint8_t { none, operand_changed, read_after_release, no_fence };

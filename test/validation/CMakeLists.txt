@@ -14,8 +14,8 @@ foreach(part RANGE 1 ${parts})
 endforeach()
 
 wavemma_add_program(validation GTEST LIBRARIES test_support
-  SOURCES ../support/device.cpp defaults_test.cpp instruction_test.cpp memory_test.cpp register_test.cpp tile_test.cpp
-          ${products}
+  SOURCES ../support/device.cpp defaults_test.cpp group_test.cpp instruction_test.cpp memory_test.cpp
+          register_test.cpp tile_test.cpp ${products}
   HOST_SOURCES probe_checks.cpp product_checks.cpp)
 
 foreach(target IN LISTS validation_TARGETS)

@@ -1,4 +1,5 @@
 // Every row of the instruction table, at its own shape: a new row is tested by being there.
+// Those of several waves are in group_test.cpp.
 #include "support/level.hpp"
 #include "validation/few_lanes.hpp"
 #include "validation/product_kernel.hpp"
@@ -34,7 +35,7 @@ struct rows {
     spec_list list;
     for (int index = 0; index < detail::instruction_count; ++index) {
       const detail::instruction row = detail::instruction_table<>::rows[index];
-      if ((row.targets & compiled_for()) == 0) continue;
+      if ((row.targets & compiled_for()) == 0 || row.waves > 1) continue;
       int pair = 0;
       for (detail::formats as = row.a; as != 0; as &= as - 1) {
         for (detail::formats bs = row.b; bs != 0; bs &= bs - 1, ++pair) {

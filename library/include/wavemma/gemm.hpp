@@ -9,6 +9,10 @@
 #error "wavemma/gemm.hpp is host code. In a kernel compiled at run time, use wavemma/wavemma.hpp."
 #endif
 
+// clang-format off
+#include <wavemma/support/hide_macros.hpp>
+// clang-format on
+
 #include <wavemma/gemm/forms.hpp>
 
 namespace wavemma {
@@ -96,3 +100,5 @@ hipError_t gemm(gemm_scalar alpha, matrix_view<A, LayoutA> a, matrix_view<B, Lay
 }
 
 }  // namespace wavemma
+
+#include <wavemma/support/restore_macros.hpp>

@@ -1,6 +1,10 @@
 // wavemma: matrix fragments for a wave, and tiles for a workgroup, on AMD, NVIDIA and a CPU model.
 #pragma once
 
+// clang-format off
+#include <wavemma/support/hide_macros.hpp>
+// clang-format on
+
 #include <wavemma/support/attributes.hpp>
 #include <wavemma/version.hpp>
 
@@ -32,3 +36,7 @@
 #include <wavemma/tile/tile_copy.hpp>
 #include <wavemma/tile/tile_stream.hpp>
 #include <wavemma/tile/tile_writer.hpp>
+
+// clang-format off
+#include <wavemma/support/restore_macros.hpp>
+// clang-format on

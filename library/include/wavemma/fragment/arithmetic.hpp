@@ -51,9 +51,9 @@ WAVEMMA_DEVICE auto aligned_with(const Other& given) {
     constexpr bool rows = other::height == Traits::height;
     constexpr bool cols = other::width == Traits::width;
     using order = typename Traits::order;
-    return relayout<typename other::order,
+    return detail::relayout<typename other::order,
                     conditional<rows && cols, order, broadcast_layout<order, rows, cols>>>(
-        values_of(given));
+        detail::values_of(given));
   } else {
     return same_everywhere<Other>{given};
   }
@@ -64,10 +64,10 @@ WAVEMMA_DEVICE Result map_aligned(Function function, const Columns&... columns) 
   using traits = traits_of<Result>;
   typename traits::values values;
   unrolled<traits::count>([&](int i) WAVEMMA_LAMBDA {
-    values[i] = convert<typename traits::value_type>(function(columns[i]...));
+    values[i] = wavemma::convert<typename traits::value_type>(function(columns[i]...));
   });
   Result result;
-  set_values(result, values);
+  detail::set_values(result, values);
   return result;
 }
 
@@ -79,7 +79,7 @@ WAVEMMA_DEVICE Result map_to(Function function, const Arguments&... arguments) {
                 "with one of its own rows and columns, a per_row or per_col vector, or a number.");
   if constexpr (fit) {
     const check::call call("an element-wise operation", call_site::here());
-    return map_aligned<Result>(function, aligned_with<traits_of<Result>>(arguments)...);
+    return detail::map_aligned<Result>(function, detail::aligned_with<traits_of<Result>>(arguments)...);
   } else {
     return Result{};
   }
@@ -100,7 +100,7 @@ inline constexpr bool is_term = is_fragment<T> || format_of<T> != format::none;
 /// Two numbers in the type that they are computed in: integers exactly, up to 32 bits.
 template <class X, class Y, bool Integers = !is_float(format_of<X>) && !is_float(format_of<Y>)>
 using term_type =
-    conditional<Integers, wide_int, decltype(value_of(zero<X>()) + value_of(zero<Y>()))>;
+    conditional<Integers, wide_int, decltype(detail::value_of(zero<X>()) + detail::value_of(zero<Y>()))>;
 
 struct plus {
   template <class T>
@@ -133,7 +133,7 @@ struct on_values {
   template <class X, class Y>
   WAVEMMA_DEVICE auto operator()(X x, Y y) const {
     using term = term_type<X, Y>;
-    return Operation{}(static_cast<term>(value_of(x)), static_cast<term>(value_of(y)));
+    return Operation{}(static_cast<term>(detail::value_of(x)), static_cast<term>(detail::value_of(y)));
   }
 };
 

@@ -111,9 +111,11 @@ struct arrangement<accumulator, M, N, K, F, Policy> {
   static constexpr int width = N;
 };
 
+namespace exposed {
 /// The use of a fragment that has a scale for every 32 elements along an operand's K.
 template <class Operand>
 struct scales_of {};
+}  // namespace exposed
 
 inline constexpr int scale_block = 32;
 
@@ -137,15 +139,18 @@ struct projected_layout {
                                 scaled(Layout::value.lane, kept)};
 };
 
+namespace exposed {
 /// The use of a fragment that has a value for each row, or each column, of another.
 template <class Parent, bool PerRow>
 struct lines_of {};
+}  // namespace exposed
 
 template <class Parent, bool PerRow, int M, int N, int K, format F, class Policy>
 struct arrangement<lines_of<Parent, PerRow>, M, N, K, F, Policy> {
-  using order = projected_layout<typename Parent::order, PerRow>;
-  static constexpr int height = PerRow ? Parent::height : 1;
-  static constexpr int width = PerRow ? 1 : Parent::width;
+  using parent = typename Parent::veiled;
+  using order = projected_layout<typename parent::order, PerRow>;
+  static constexpr int height = PerRow ? parent::height : 1;
+  static constexpr int width = PerRow ? 1 : parent::width;
 };
 
 /// A row-major tile of format F, dealt out to `Threads` threads in runs of 16 bytes.
@@ -155,10 +160,12 @@ struct dealt_layout {
       coalesced_layout(Height, Width, Threads, wide_k_run(bits_of(F)), AdjacentRows);
 };
 
+namespace exposed {
 /// The policy of a fragment that the waves of a `Team` share, dealt out for memory in `Order`.
 /// A team has `waves`, and the calling wave's `index()` among them, or -1 if it takes no part.
 template <class Team, class Order>
 struct shared_by {};
+}  // namespace exposed
 
 template <class Whole, format F, class Policy>
 struct shared_arrangement : Whole {};

@@ -15,11 +15,11 @@ WAVEMMA_DEVICE To rearranged(const array<T, Count>& values) {
   To to;
   if constexpr (traits::shared) {
     // Which wave holds what cannot change, so the layouts are equal.
-    set_values(to, convert_all<result>(values));
+    detail::set_values(to, detail::convert_all<result>(values));
   } else if constexpr (sizeof(result) < sizeof(T)) {
-    set_values(to, relayout<From, typename traits::order>(convert_all<result>(values)));
+    detail::set_values(to, detail::relayout<From, typename traits::order>(detail::convert_all<result>(values)));
   } else {
-    set_values(to, convert_all<result>(relayout<From, typename traits::order>(values)));
+    detail::set_values(to, detail::convert_all<result>(detail::relayout<From, typename traits::order>(values)));
   }
   return to;
 }
@@ -29,7 +29,7 @@ template <class Part, class Whole>
 WAVEMMA_DEVICE Part part_of(const Whole& whole, coord offset) {
   using from = typename traits_of<Whole>::order;
   Part part;
-  set_values(part, relayout<from, typename traits_of<Part>::order>(values_of(whole), offset));
+  detail::set_values(part, detail::relayout<from, typename traits_of<Part>::order>(detail::values_of(whole), offset));
   return part;
 }
 

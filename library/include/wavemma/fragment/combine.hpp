@@ -18,7 +18,7 @@ WAVEMMA_DEVICE void combine_with(Fragment& frag, const matrix_view<T, Layout>& v
   if (traits::shared && thread < 0) return;
   const strided_memory<const T, 1> memory{view.data, view.ld};
   const coord size = seen::limit(view);
-  auto values = values_of(frag);
+  auto values = detail::values_of(frag);
   using into = combining<decltype(values), Combine>;
   const into freely{values, combine, false};
   const into at_once{values, combine, true};
@@ -26,10 +26,10 @@ WAVEMMA_DEVICE void combine_with(Fragment& frag, const matrix_view<T, Layout>& v
   memory.template require_reach<seen::height, seen::width>(size);
   const bool aligned = !needs_alignment || memory.aligned(plan::width * sizeof(T));
   const bool interior = !traits::padded && aligned && size == coord{seen::height, seen::width};
-  if (interior) read_interior<order>(freely, memory, thread);
+  if (interior) detail::read_interior<order>(freely, memory, thread);
   if (opaque(!interior)) read_runs<plan, edge::any>(at_once, memory, thread, {size, aligned});
   check::end();
-  set_values(frag, values);
+  detail::set_values(frag, values);
 }
 
 }  // namespace detail

@@ -125,6 +125,7 @@ WAVEMMA_CONSTEXPR auto checked_traits() {
 template <class Use, int M, int N, int K, class T, class Layout, class Policy>
 using traits_for = decltype(checked_traits<Use, M, N, K, T, Layout, Policy>());
 
+namespace exposed {
 template <int Threads>
 struct whole_workgroup {
   static_assert(!mirrors_lanes || Threads < 0,
@@ -137,6 +138,7 @@ struct whole_workgroup {
     return wave_index();
   }
 };
+}  // namespace exposed
 
 }  // namespace detail
 
@@ -192,7 +194,7 @@ WAVEMMA_HOST_DEVICE traits_for<Use, M, N, K, T, Layout, Policy> find_traits(
 WAVEMMA_HOST_DEVICE void find_traits(const volatile void*);
 
 template <class Fragment>
-using traits_of = decltype(find_traits(static_cast<const plain<Fragment>*>(nullptr)));
+using traits_of = decltype(detail::find_traits(static_cast<const plain<Fragment>*>(nullptr)));
 
 template <class T>
 inline constexpr bool is_fragment = !is_same<traits_of<T>, void>;
@@ -229,7 +231,7 @@ WAVEMMA_DEVICE void set_values(Fragment& frag, const typename Traits::values& va
 template <class Fragment, class Value, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE void fill_fragment(Fragment& frag, Value value) {
   using traits = detail::traits_of<Fragment>;
-  const auto element = convert<typename traits::value_type>(value);
+  const auto element = wavemma::convert<typename traits::value_type>(value);
   typename traits::values values;
   WAVEMMA_UNROLL
   for (int i = 0; i < traits::count; ++i) values[i] = element;

@@ -49,25 +49,25 @@ template <bool ByCols, class Fragment, class Memory, class Limit>
 WAVEMMA_DEVICE void load_from(Fragment& frag, const Memory& memory, Limit given) {
   using traits = traits_of<Fragment>;
   using view = oriented<traits, ByCols>;
-  const int thread = thread_for<traits>(memory, false);
+  const int thread = detail::thread_for<traits>(memory, false);
   if (traits::shared && thread < 0) return;
   typename traits::values values;
   check::begin(memory.describe(view::size(given)), check::access::read);
   read_matrix<typename view::order, view::height, view::width>(values, memory, thread,
                                                                view::limit(given));
   check::end();
-  set_values(frag, values);
+  detail::set_values(frag, values);
 }
 
 template <bool ByCols, check::access Kind, class Fragment, class Memory, class Limit>
 WAVEMMA_DEVICE void store_to(const Memory& memory, const Fragment& frag, Limit given) {
   using traits = traits_of<Fragment>;
   using view = oriented<traits, ByCols>;
-  const int thread = thread_for<traits>(memory, true);
+  const int thread = detail::thread_for<traits>(memory, true);
   if (traits::shared && thread < 0) return;
   check::used(frag.x, traits::bytes, 0, "a fragment");
   check::begin(memory.describe(view::size(given)), Kind);
-  write_matrix<typename view::order, view::height, view::width, Kind>(values_of(frag), memory,
+  write_matrix<typename view::order, view::height, view::width, Kind>(detail::values_of(frag), memory,
                                                                       thread, view::limit(given));
   check::end();
 }
@@ -104,7 +104,7 @@ WAVEMMA_DEVICE void store(Pointer to, const Fragment& frag, size_t ldm, Limit gi
     const transfer_type transfer{reinterpret_cast<uint8_t*>(to.data), ldm, view::size(given)};
     check::used(frag.x, traits::bytes, 0, "a fragment");
     check::begin(transfer.describe(), check::access::write);
-    transfer.write(bit_cast<typename transfer_type::words>(frag.x), view::limit(given));
+    transfer.write(detail::bit_cast<typename transfer_type::words>(frag.x), view::limit(given));
     check::end();
   } else {
     using memory = strided_memory<typename Pointer::pointee, Pointer::alignment>;
@@ -117,13 +117,13 @@ WAVEMMA_DEVICE void fill_outside(Fragment& frag, bounds limit, Value fill) {
   using traits = traits_of<Fragment>;
   using place = coordinates<typename traits::order>;
   const coord lane = place::lane::at(thread_in<traits>());
-  const auto element = convert<typename traits::value_type>(fill);
-  auto values = values_of(frag);
+  const auto element = wavemma::convert<typename traits::value_type>(fill);
+  auto values = detail::values_of(frag);
   unrolled<traits::count>([&](int i) WAVEMMA_LAMBDA {
     const coord at = lane + place::element::at(i);
     values[i] = at.row < limit.rows && at.col < limit.cols ? values[i] : element;
   });
-  set_values(frag, values);
+  detail::set_values(frag, values);
 }
 
 template <class T>

@@ -20,7 +20,7 @@ struct bounds {
   template <class T>
   WAVEMMA_CONSTEXPR static int count(T value) {
     if constexpr (sizeof(T) > sizeof(int)) {
-      return convert<int>(static_cast<detail::wide_int>(value));
+      return wavemma::convert<int>(static_cast<detail::wide_int>(value));
     } else {
       return static_cast<int>(value);
     }
@@ -81,8 +81,8 @@ struct strided_memory {
     return bytes <= greater<uint32_t>(Alignment, sizeof(T)) || bits % bytes == 0;
   }
 
-  [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return in_shared(data); }
-  [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return in_global(data); }
+  [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return detail::in_shared(data); }
+  [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return detail::in_global(data); }
 
   /// Traps if `size`, at most Height x Width, reaches further than offsets do on this target.
   /// That is no code for a constant `ldm`, and otherwise one comparison ahead of any loop.
@@ -115,7 +115,7 @@ struct strided_memory {
 
   template <class Run>
   [[nodiscard]] WAVEMMA_DEVICE Run read(coord lane, coord offset) const {
-    return read_run<Run>(at(lane, offset));
+    return detail::read_run<Run>(at(lane, offset));
   }
 
   /// Whether the distance is a constant that fits in an instruction, so that a base would not help.

@@ -85,7 +85,7 @@ WAVEMMA_CONSTEXPR bool check_product() {
 template <class Fragment, class Traits = traits_of<Fragment>>
 WAVEMMA_DEVICE auto as_operand(const Fragment& frag) {
   using result = operand<Traits::element_format, typename Traits::whole::operand, Traits::k>;
-  return result{as_words<typename result::registers>(frag.x)};
+  return result{detail::as_words<typename result::registers>(frag.x)};
 }
 
 /// What the calls share: the geometry, the swap of operands, and the way in and out of the sums.
@@ -121,7 +121,7 @@ struct multiplication {
     check::used(a.x, sizeof(a.x), 0, "a");
     check::used(b.x, sizeof(b.x), 1, "b");
     check::used(c.x, sizeof(c.x), 2, "c");
-    return convert_all<Sum>(values_of(c));
+    return detail::convert_all<Sum>(detail::values_of(c));
   }
 
   template <class Sums, class X, class Y>
@@ -132,7 +132,7 @@ struct multiplication {
 
   template <class Sums>
   WAVEMMA_DEVICE static void end(D& d, const Sums& sums) {
-    set_values(d, convert_all<typename traits_of<D>::value_type>(sums));
+    detail::set_values(d, detail::convert_all<typename traits_of<D>::value_type>(sums));
   }
 };
 
@@ -175,7 +175,7 @@ WAVEMMA_DEVICE void mma_sync(D& d, const A& a, const B& b, const C& c,
       product::add(sums, detail::as_operand(a), detail::as_operand(b));
       WAVEMMA_UNROLL
       for (int i = 0; i < detail::traits_of<D>::count; ++i) {
-        if (saturates) sums[i] = convert<int32_t>(detail::wide_int{before[i]} + sums[i]);
+        if (saturates) sums[i] = wavemma::convert<int32_t>(detail::wide_int{before[i]} + sums[i]);
       }
       product::end(d, sums);
     }

@@ -43,7 +43,7 @@ WAVEMMA_DEVICE operand<F, Order, K> prepare(const Operand& given, [[maybe_unused
   if constexpr (is_same<result, Operand> && place::width == K) {
     return given;
   } else {
-    auto values = relayout<typename Operand::order, Order>(given.values(), {0, begin});
+    auto values = detail::relayout<typename Operand::order, Order>(given.values(), {0, begin});
     if constexpr (place::width > K) {
       const int lane = place::lane::col(lane_index());
       WAVEMMA_UNROLL
@@ -52,7 +52,7 @@ WAVEMMA_DEVICE operand<F, Order, K> prepare(const Operand& given, [[maybe_unused
           values[i] = zero<type_of<Operand::element_format>>();
       }
     }
-    return {pack<typename result::registers>(convert_all<type_of<F>>(values))};
+    return {pack<typename result::registers>(detail::convert_all<type_of<F>>(values))};
   }
 }
 
@@ -170,8 +170,8 @@ WAVEMMA_DEVICE void for_each_pair(const A& first, const B& second, int k, Visit 
   using local = typename coordinates<local_layout<sum_order<Geometry>>>::element;
   using down = projected_layout<sum_order<Geometry>, true>;
   using across = transposed_layout<projected_layout<sum_order<Geometry>, false>>;
-  const auto a = relayout<FirstOrder, down>(first, {0, k});
-  const auto b = relayout<SecondOrder, across>(second, {0, k});
+  const auto a = detail::relayout<FirstOrder, down>(first, {0, k});
+  const auto b = detail::relayout<SecondOrder, across>(second, {0, k});
   WAVEMMA_UNROLL
   for (int i = 0; i < local::size; ++i) visit(i, a[local::row(i)], b[local::col(i)]);
 }
@@ -180,8 +180,8 @@ WAVEMMA_DEVICE void for_each_pair(const A& first, const B& second, int k, Visit 
 template <class Geometry, class T, int Count, class First, class Second>
 WAVEMMA_DEVICE void multiply_by_vectors(array<T, Count>& sums, const First& first,
                                         const Second& second) {
-  const auto a = convert_all<T>(first.values());
-  const auto b = convert_all<T>(second.values());
+  const auto a = detail::convert_all<T>(first.values());
+  const auto b = detail::convert_all<T>(second.values());
   unrolled<First::k>([&](int k) WAVEMMA_LAMBDA {
     for_each_pair<Geometry, typename First::order, typename Second::order>(
         a, b, k, [&](int i, T x, T y) WAVEMMA_LAMBDA {

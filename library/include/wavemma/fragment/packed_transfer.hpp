@@ -45,7 +45,7 @@ struct packed_transfer {
         bytes result;
         read_matrix<byte_layout<Layout, Bits, run>, Height, Width * Bits / 8>(
             result, as_bytes(), lane_index(), as_bytes(limit));
-        return bit_cast<words>(result);
+        return detail::bit_cast<words>(result);
       }
     }
     words result{};
@@ -63,7 +63,7 @@ struct packed_transfer {
     if constexpr (has_bytes) {
       if (in_whole_bytes()) {
         write_matrix<byte_layout<Layout, Bits, run>, Height, Width * Bits / 8,
-                     check::access::write>(bit_cast<bytes>(values), as_bytes(), lane_index(),
+                     check::access::write>(detail::bit_cast<bytes>(values), as_bytes(), lane_index(),
                                            as_bytes(limit));
         return;
       }

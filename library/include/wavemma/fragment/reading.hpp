@@ -17,7 +17,7 @@ WAVEMMA_DEVICE auto read_part(const T* from, int count, int j) {
   for (int i = 0; i < Width; ++i) {
     if (i >= count) continue;
     check::touch(from + i, sizeof(T), single_access(j, i), check::access::read);
-    run[i] = read_run<bits>(from + i);
+    run[i] = detail::read_run<bits>(from + i);
   }
   return run;
 }
@@ -29,7 +29,7 @@ WAVEMMA_DEVICE void place_run(array<T, Count>& values, int j, const Run& run) {
   } else {
     WAVEMMA_UNROLL
     for (int i = 0; i < Access::width; ++i) {
-      values[Access::slot(j, i)] = convert<T>(bit_cast<Stored>(run[i]));
+      values[Access::slot(j, i)] = wavemma::convert<T>(detail::bit_cast<Stored>(run[i]));
     }
   }
 }
@@ -49,8 +49,8 @@ WAVEMMA_DEVICE void place_run(const combining<Values, Combine>& into, int j, con
   for (int i = 0; i < Access::width; ++i) {
     auto& value = into.values[Access::slot(j, i)];
     using type = plain<decltype(value)>;
-    const auto read = convert<common_type<type, Stored>>(bit_cast<Stored>(run[i]));
-    value = convert<type>(into.combine(value, read));
+    const auto read = wavemma::convert<common_type<type, Stored>>(detail::bit_cast<Stored>(run[i]));
+    value = wavemma::convert<type>(into.combine(value, read));
     if (into.at_once) pin(value);
   }
 }
@@ -110,10 +110,10 @@ WAVEMMA_DEVICE void read_runs(Values& values, const Memory& memory, int thread, 
         thread, limit,
         [&](int j, coord lane, coord offset) WAVEMMA_LAMBDA {
           check::touch(memory.at(lane, offset), sizeof(run), j, check::access::read);
-          place_run<Access, stored>(values, j, memory.template read<run>(lane, offset));
+          detail::place_run<Access, stored>(values, j, memory.template read<run>(lane, offset));
         },
         [&](int j, coord lane, coord offset, int count) WAVEMMA_LAMBDA {
-          place_run<Access, stored>(values, j,
+          detail::place_run<Access, stored>(values, j,
                                     read_part<Access::width>(memory.at(lane, offset), count, j));
         });
   }
@@ -132,7 +132,7 @@ WAVEMMA_DEVICE void read_dealt_runs(Values& values, const Memory& memory, int th
     if (thread * bytes < lane_count * plan::width * static_cast<int>(sizeof(stored))) {
       check::touch(from, bytes, j, check::access::read);
     }
-    place_run<plan, stored>(values, j, read_dealt<bits, Rank, run_for<plan, stored, Values>>(from));
+    detail::place_run<plan, stored>(values, j, read_dealt<bits, Rank, run_for<plan, stored, Values>>(from));
   });
 }
 
@@ -167,7 +167,7 @@ WAVEMMA_DEVICE void read_matrix(Values& values, const Memory& memory, int thread
   with_edge<Layout, Height, Width, plan::width>(
       memory, limit, [&](auto cut, reach part) WAVEMMA_LAMBDA {
         if constexpr (decltype(cut)::value == edge::none) {
-          read_interior<Layout>(values, memory, thread);
+          detail::read_interior<Layout>(values, memory, thread);
         } else {
           read_runs<plan, decltype(cut)::value>(values, memory, thread, part);
         }

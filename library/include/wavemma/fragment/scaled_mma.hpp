@@ -22,8 +22,8 @@ inline constexpr bool scales_fit =
 /// do not overflow on the way to a result that fits.
 WAVEMMA_DEVICE float apply_scales(float x, scale8_t a, scale8_t b) {
   constexpr uint32_t nan = 255;
-  const uint32_t code_a = bit_cast<uint8_t>(a);
-  const uint32_t code_b = bit_cast<uint8_t>(b);
+  const uint32_t code_a = detail::bit_cast<uint8_t>(a);
+  const uint32_t code_b = detail::bit_cast<uint8_t>(b);
   const uint32_t half = code_a == nan || code_b == nan ? nan : (code_a + code_b) / 2;
   return x * decode_float<format::e8m0>(half) *
          decode_float<format::e8m0>((code_a + code_b + 1) / 2);
@@ -43,7 +43,7 @@ WAVEMMA_DEVICE void multiply_scaled(Sums& sums, const First& first, const Second
       // Padding gets the scale 1. The upper bit keeps a constant 0 from meaning "no scales".
       const bool real = k % (scale_block * Geometry::shares) == 0 ||
                         (step * Geometry::shares) + share < k / scale_block;
-      return (real ? bit_cast<uint8_t>(scale) : 127U) | 0x100U;
+      return (real ? detail::bit_cast<uint8_t>(scale) : 127U) | 0x100U;
     };
     issue_all<Route::row, Geometry>(
         sums, prepare<Route::a, exact_order<Geometry, true, k, Route::a>, k>(first),
@@ -68,7 +68,7 @@ WAVEMMA_DEVICE void multiply_scaled(Sums& sums, const First& first, const Second
           prepare<b, operand_order_for<Geometry, false, scale_block, b, default_k>, scale_block>(
               second, block * scale_block));
       for_each_pair<Geometry, scale_order, typename traits_of<SecondScales>::whole::operand>(
-          values_of(first_scales), values_of(second_scales), block,
+          detail::values_of(first_scales), detail::values_of(second_scales), block,
           [&](int i, scale8_t x, scale8_t y)
               WAVEMMA_LAMBDA { sums[i] += apply_scales(part[i], x, y); });
     });

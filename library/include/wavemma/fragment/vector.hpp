@@ -12,7 +12,7 @@ namespace wavemma {
 namespace detail {
 
 template <class Traits, bool PerRow, class T>
-using vector_of = fragment<lines_of<typename Traits::whole, PerRow>, Traits::m, Traits::n,
+using vector_of = fragment<lines_of<typename veil<typename Traits::whole>::type, PerRow>, Traits::m, Traits::n,
                            Traits::k, T, conditional<PerRow, col_major, row_major>>;
 
 /// The type that a fragment's elements are summed and compared in.
@@ -35,7 +35,7 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, int width, Op op) {
     T& result = folded[line::element({at.row, 0})];
     // Selects, not branches, which take clang minutes by the thousand.
     const T before = result;
-    const T joined = at.col == 0 ? values[i] : convert<T>(op(before, values[i]));
+    const T joined = at.col == 0 ? values[i] : wavemma::convert<T>(op(before, values[i]));
     const bool counts = at.col == 0 || !Cut || first_col + at.col < width;
     result = counts ? joined : before;
   });
@@ -50,7 +50,7 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, int width, Op op) {
     const bool both = !Cut || first_col + step < width;
     unrolled<lines>([&](int i) WAVEMMA_LAMBDA {
       const T other = exchange(folded[i], bit);
-      const T joined = convert<T>(op(folded[i], other));
+      const T joined = wavemma::convert<T>(op(folded[i], other));
       const T alone = upper ? other : folded[i];
       folded[i] = both ? joined : alone;
     });
@@ -74,7 +74,7 @@ WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<F
     constexpr bool bounded = is_same<Limit, bounds>;
     constexpr bool cut = bounded || coordinates<typename view::order>::width > view::width;
     const coord size = view::size(limit);
-    set_values(result, fold_rows<typename view::order, cut>(convert_all<sum>(values_of(frag)),
+    detail::set_values(result, fold_rows<typename view::order, cut>(detail::convert_all<sum>(detail::values_of(frag)),
                                                             size.col, op));
     if constexpr (bounded) {
       const int lines = size.col > 0 ? size.row : 0;
@@ -87,7 +87,7 @@ WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<F
 /// Minus infinity, or the least integer.
 template <class T>
 WAVEMMA_DEVICE T lowest() {
-  return convert<T>(bit_cast<float>(0xFF800000U));
+  return wavemma::convert<T>(detail::bit_cast<float>(0xFF800000U));
 }
 
 /// Prefers a number to NaN, as fmax does, and like it is one instruction.
@@ -238,7 +238,7 @@ WAVEMMA_DEVICE void store_vector_sync(
     [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   if constexpr (detail::check_vector<Vector>()) {
     const detail::check::call call("store_vector_sync", site);
-    store_matrix_sync(data, vector, 0, detail::vector_order<Vector>, bounds{count, count});
+    wavemma::store_matrix_sync(data, vector, 0, detail::vector_order<Vector>, bounds{count, count});
   }
 }
 

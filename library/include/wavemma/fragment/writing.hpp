@@ -13,14 +13,14 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   if constexpr (moves_whole<Access, Stored, T> && sizeof(T) == 2 && Access::width > 1) {
     array<T, Access::width> part;
     copy_bytes<sizeof(part)>(&part, &values[Access::slot(j, 0)]);
-    return as_words<array<uint32_t, Access::width / 2>>(part.items);
+    return detail::as_words<array<uint32_t, Access::width / 2>>(part.items);
   } else if constexpr (moves_whole<Access, Stored, T>) {
     copy_bytes<sizeof(run)>(&run, &values[Access::slot(j, 0)]);
     return run;
   } else {
     WAVEMMA_UNROLL
     for (int i = 0; i < Access::width; ++i) {
-      run[i] = bit_cast<unsigned_of<sizeof(Stored)>>(convert<Stored>(values[Access::slot(j, i)]));
+      run[i] = detail::bit_cast<unsigned_of<sizeof(Stored)>>(wavemma::convert<Stored>(values[Access::slot(j, i)]));
     }
     return run;
   }
@@ -34,7 +34,7 @@ WAVEMMA_DEVICE void add_atomically(T* to, T value) {
   } else {
     using bits = unsigned_of<sizeof(T)>;
     atomic_update(reinterpret_cast<bits*>(to), [=](bits old) WAVEMMA_LAMBDA {
-      return bit_cast<bits>(convert<T>(value_of(bit_cast<T>(old)) + value_of(value)));
+      return detail::bit_cast<bits>(wavemma::convert<T>(detail::value_of(detail::bit_cast<T>(old)) + detail::value_of(value)));
     });
   }
 }
@@ -46,21 +46,21 @@ WAVEMMA_DEVICE void write_runs(const array<T, Count>& values, const Memory& memo
   const auto write = [](stored* to, const auto& run, int instruction) WAVEMMA_LAMBDA {
     check::touch(to, sizeof(run), instruction, Kind);
     if constexpr (Kind == check::access::atomic) {
-      add_atomically(to, bit_cast<stored>(run));
+      add_atomically(to, detail::bit_cast<stored>(run));
     } else if constexpr (Memory::is_tile) {
-      write_aligned(to, run);
+      detail::write_aligned(to, run);
     } else {
-      write_run(to, run);
+      detail::write_run(to, run);
     }
   };
   for_each_run<Access, Edge>(
       thread, limit,
       [&](int j, coord lane, coord offset) WAVEMMA_LAMBDA {
-        write(memory.at(lane, offset), take_run<Access, stored>(values, j), j);
+        write(memory.at(lane, offset), detail::take_run<Access, stored>(values, j), j);
       },
       [&](int j, coord lane, coord offset, int count) WAVEMMA_LAMBDA {
-        const auto run = bit_cast<array<unsigned_of<sizeof(stored)>, Access::width>>(
-            take_run<Access, stored>(values, j));
+        const auto run = detail::bit_cast<array<unsigned_of<sizeof(stored)>, Access::width>>(
+            detail::take_run<Access, stored>(values, j));
         WAVEMMA_UNROLL
         for (int i = 0; i < Access::width; ++i) {
           if (i < count) write(memory.at(lane, offset) + i, run[i], single_access(j, i));
@@ -82,7 +82,7 @@ WAVEMMA_DEVICE void write_based_runs(const array<T, Count>& values, const Memory
   };
   unrolled<Access::offsets::size>([&](int j) WAVEMMA_LAMBDA {
     const coord offset = Access::offsets::at(j);
-    const auto run = take_run<Access, stored>(values, j);
+    const auto run = detail::take_run<Access, stored>(values, j);
     if constexpr (Edge == edge::none) {
       check::touch(memory.at(lane, offset), sizeof(run), j, check::access::write);
       memory.write(lane, offset, run);
@@ -95,7 +95,7 @@ WAVEMMA_DEVICE void write_based_runs(const array<T, Count>& values, const Memory
     unrolled<Access::offsets::size>([&](int j) WAVEMMA_LAMBDA {
       const coord at = lane + Access::offsets::at(j);
       const int inside = limit.inside(at);
-      const auto run = bit_cast<array<bits, Access::width>>(take_run<Access, stored>(values, j));
+      const auto run = detail::bit_cast<array<bits, Access::width>>(detail::take_run<Access, stored>(values, j));
       unrolled<Access::width - 1>([&](int i) WAVEMMA_LAMBDA {
         write_if(i < inside && inside < Access::width, at + coord{0, i}, run[i],
                  single_access(j, i));

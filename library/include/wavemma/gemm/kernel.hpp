@@ -66,14 +66,16 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
     runner_for<Config, Epilogue> finish(epilogue, memory);
-    let_later_kernels_start();
     for (job j; schedule.next(j);) {
+      // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
+      if (j.steps <= 8) let_later_kernels_start();
       group_product<Config::threads, typename Config::tile_a, typename Config::tile_b> product;
       WAVEMMA_NO_UNROLL
       for (int left = j.steps; left > 0; --left) {
         stages.wait();
         product.add(stages);
       }
+      let_later_kernels_start();
       auto& sums = product.wait();
       stages.release();
       const int row = j.row + product.row();

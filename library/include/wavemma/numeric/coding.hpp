@@ -44,13 +44,13 @@ WAVEMMA_CONSTEXPR uint32_t encode_float(Wide value) {
   using bits = unsigned_of<sizeof(Wide)>;
   constexpr bits sign = bits{1} << ((8 * sizeof(Wide)) - 1);
   constexpr bits infinity = sign - (bits{1} << (sizeof(Wide) == 8 ? 52 : 23));
-  const bits raw = bit_cast<bits>(value);
+  const bits raw = detail::bit_cast<bits>(value);
   const bits magnitude = raw & ~sign;
   if (magnitude > infinity) return code::nan << code::spare_bits;
 
   if constexpr (code::kind == coding::power) {
     // Code 0 is a number, so round as if one more code lay below it.
-    const auto exact = bit_cast<wide_uint>(static_cast<double>(bit_cast<Wide>(magnitude)));
+    const auto exact = detail::bit_cast<wide_uint>(static_cast<double>(detail::bit_cast<Wide>(magnitude)));
     const wide_uint above = round_magnitude(exact, 0, code::bias + 1);
     if (magnitude == infinity) return code::nan;
     return static_cast<uint32_t>(clamp<wide_uint>(above, 1, code::largest + 1) - 1);
@@ -70,22 +70,22 @@ WAVEMMA_CONSTEXPR float decode_float(uint32_t raw) {
   constexpr uint32_t nan = 0x7FC00000;
   constexpr int shift = 23 - code::mantissa_bits;
   if constexpr (code::kind == coding::power) {
-    return bit_cast<float>(raw == code::nan ? nan : greater(raw << shift, 1U << 22));
+    return detail::bit_cast<float>(raw == code::nan ? nan : greater(raw << shift, 1U << 22));
   } else if constexpr (code::bias == 127) {
-    return bit_cast<float>(raw >> code::spare_bits << shift);
+    return detail::bit_cast<float>(raw >> code::spare_bits << shift);
   } else {
     constexpr uint32_t rebias = static_cast<uint32_t>(127 - code::bias) << 23;
     constexpr uint32_t smallest = static_cast<uint32_t>(128 - code::bias - code::mantissa_bits);
     const uint32_t magnitude = raw & (code::sign - 1);
     // Integer arithmetic and normal floats only, so that flush-to-zero modes change nothing.
-    const float subnormal = static_cast<float>(magnitude) * bit_cast<float>(smallest << 23);
-    uint32_t result = (magnitude >> code::mantissa_bits) == 0 ? bit_cast<uint32_t>(subnormal)
+    const float subnormal = static_cast<float>(magnitude) * detail::bit_cast<float>(smallest << 23);
+    uint32_t result = (magnitude >> code::mantissa_bits) == 0 ? detail::bit_cast<uint32_t>(subnormal)
                                                               : (magnitude << shift) + rebias;
     if (magnitude > code::largest) {
       result = code::kind == coding::ieee && magnitude == code::infinity ? infinity : nan;
     }
     if (code::kind == coding::zero_nan && raw == code::nan) result = nan;
-    return bit_cast<float>(result | (raw & code::sign) << (31 - code::sign_bit));
+    return detail::bit_cast<float>(result | (raw & code::sign) << (31 - code::sign_bit));
   }
 }
 
@@ -101,7 +101,7 @@ WAVEMMA_HOST_DEVICE uint32_t encode_quickly(float value) {
   } else
 #elif defined(WAVEMMA_AMD_DEVICE)
   if constexpr (F == format::bf16) {
-    return bit_cast<uint16_t>(static_cast<__bf16>(value));
+    return detail::bit_cast<uint16_t>(static_cast<__bf16>(value));
   } else
 #endif
   {

@@ -28,13 +28,13 @@ template <class T, int Count, class Registers>
 WAVEMMA_DEVICE array<T, Count> unpack(const Registers& registers) {
   constexpr int bits = bits_of(format_of<T>);
   if constexpr (bits >= 8) {
-    return bit_cast<array<T, Count>>(registers);
+    return detail::bit_cast<array<T, Count>>(registers);
   } else {
-    const auto words = bit_cast<array<uint32_t, Count * bits / 32>>(registers);
+    const auto words = detail::bit_cast<array<uint32_t, Count * bits / 32>>(registers);
     array<T, Count> values;
     WAVEMMA_UNROLL
     for (int i = 0; i < Count; ++i) {
-      values[i] = bit_cast<T>(static_cast<uint8_t>(get_bits<bits>(words.items, i)));
+      values[i] = detail::bit_cast<T>(static_cast<uint8_t>(get_bits<bits>(words.items, i)));
     }
     return values;
   }
@@ -44,12 +44,12 @@ template <class Registers, class T, int Count>
 WAVEMMA_DEVICE Registers pack(const array<T, Count>& values) {
   constexpr int bits = bits_of(format_of<T>);
   if constexpr (bits >= 8) {
-    return bit_cast<Registers>(values);
+    return detail::bit_cast<Registers>(values);
   } else {
     array<uint32_t, Count * bits / 32> words{};
     WAVEMMA_UNROLL
-    for (int i = 0; i < Count; ++i) put_bits<bits>(words.items, i, bit_cast<uint8_t>(values[i]));
-    return bit_cast<Registers>(words);
+    for (int i = 0; i < Count; ++i) put_bits<bits>(words.items, i, detail::bit_cast<uint8_t>(values[i]));
+    return detail::bit_cast<Registers>(words);
   }
 }
 
@@ -65,7 +65,7 @@ WAVEMMA_DEVICE array<To, Count> convert_all(const array<From, Count>& from) {
     for (int i = 0; i < Count / 2; ++i) {
       pairs[i] = __builtin_convertvector(floats{from[2 * i], from[(2 * i) + 1]}, halves);
     }
-    return bit_cast<array<To, Count>>(pairs);
+    return detail::bit_cast<array<To, Count>>(pairs);
   }
 #endif
   if constexpr (is_same<To, From>) {
@@ -73,7 +73,7 @@ WAVEMMA_DEVICE array<To, Count> convert_all(const array<From, Count>& from) {
   } else {
     array<To, Count> to;
     WAVEMMA_UNROLL
-    for (int i = 0; i < Count; ++i) to[i] = convert<To>(from[i]);
+    for (int i = 0; i < Count; ++i) to[i] = wavemma::convert<To>(from[i]);
     return to;
   }
 }
@@ -81,7 +81,7 @@ WAVEMMA_DEVICE array<To, Count> convert_all(const array<From, Count>& from) {
 /// All bits 0, whatever constructors T has.
 template <class T>
 WAVEMMA_CONSTEXPR T zero() {
-  return bit_cast<T>(unsigned_of<sizeof(T)>{0});
+  return detail::bit_cast<T>(unsigned_of<sizeof(T)>{0});
 }
 
 }  // namespace wavemma::detail

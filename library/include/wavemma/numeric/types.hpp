@@ -31,8 +31,10 @@ struct __hip_fp8_e5m2_fnuz;
 namespace wavemma {
 namespace detail {
 
+namespace exposed {
 template <format F>
 class narrow;
+}  // namespace exposed
 
 /// The format that T names, or none.
 template <class T>
@@ -124,7 +126,7 @@ WAVEMMA_CONSTEXPR auto value_of(T number) {
   } else if constexpr (f == format::none) {
     return static_cast<double>(number);
   } else if constexpr (is_float(f)) {
-    return static_cast<float>(bit_cast<type_of<f>>(number));
+    return static_cast<float>(detail::bit_cast<type_of<f>>(number));
   } else {
     return static_cast<int>(number);
   }
@@ -141,10 +143,11 @@ WAVEMMA_CONSTEXPR auto real_of(T number) {
     const bool exact = low == 0 || number / (T{1} << 53) == 0;
     return static_cast<double>(exact ? number : number - low + (low > 0 ? 2048 : 0 - T{2048}));
   } else {
-    return static_cast<conditional<fits, float, double>>(value_of(number));
+    return static_cast<conditional<fits, float, double>>(detail::value_of(number));
   }
 }
 
+namespace exposed {
 /// A number in a format that the compiler lacks. Arithmetic on it is done in float or int.
 template <format F>
 class narrow {
@@ -183,19 +186,20 @@ class narrow {
   template <class T>
   WAVEMMA_CONSTEXPR static uint32_t encode(T number) {
     if constexpr (!is_float(F)) {
-      return static_cast<uint32_t>(saturate_to<F, int>(value_of(number))) & mask;
+      return static_cast<uint32_t>(saturate_to<F, int>(detail::value_of(number))) & mask;
     } else if constexpr (F == format::bf16 && holds(F, format_of<T>)) {
-      return bit_cast<uint32_t>(real_of(number)) >> 16;  // Nothing to round.
-    } else if constexpr (is_same<decltype(real_of(number)), float>) {
-      return __builtin_is_constant_evaluated() ? encode_float<F>(real_of(number))
-                                               : encode_quickly<F>(real_of(number));
+      return detail::bit_cast<uint32_t>(detail::real_of(number)) >> 16;  // Nothing to round.
+    } else if constexpr (is_same<decltype(detail::real_of(number)), float>) {
+      return __builtin_is_constant_evaluated() ? encode_float<F>(detail::real_of(number))
+                                               : encode_quickly<F>(detail::real_of(number));
     } else {
-      return encode_float<F>(real_of(number));
+      return encode_float<F>(detail::real_of(number));
     }
   }
 
   bits_type bits_;
 };
+}  // namespace exposed
 
 /// The format that products of this format are summed in.
 WAVEMMA_CONSTEXPR format sum_format(format f) {
@@ -262,7 +266,7 @@ WAVEMMA_CONSTEXPR To convert(From value) {
   } else if constexpr (detail::is_built_in<To>) {
     return detail::saturate_to<to, To>(detail::value_of(value));
   } else if constexpr (detail::format_of<From> == detail::format::none) {
-    return convert<To>(detail::value_of(value));
+    return wavemma::convert<To>(detail::value_of(value));
   } else if constexpr (to == detail::format::f16) {
     return detail::bit_cast<To>(static_cast<float16_t>(detail::real_of(value)));
   } else {

@@ -15,6 +15,19 @@ using size_t = decltype(sizeof(0));
 
 namespace detail {
 
+/// Types of the values that users hold. Here, they do not lead a user's unqualified call to the
+/// functions of `detail`, as argument-dependent lookup ignores the directive below.
+namespace exposed {
+/// Hides T from that lookup, as a template argument of such a type.
+template <class T>
+struct veil {
+  struct type {
+    using veiled = T;
+  };
+};
+}  // namespace exposed
+using namespace exposed;  // NOLINT(google-build-using-namespace)
+
 using wide_int = long long;
 using wide_uint = unsigned long long;
 

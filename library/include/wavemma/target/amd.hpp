@@ -134,7 +134,7 @@ WAVEMMA_DEVICE bool in_shared([[maybe_unused]] const void* address) {
 }
 
 WAVEMMA_DEVICE bool in_global([[maybe_unused]] const void* address) {
-  WAVEMMA_ON_DEVICE(return !in_shared(address) && !__builtin_amdgcn_is_private(address);)
+  WAVEMMA_ON_DEVICE(return !detail::in_shared(address) && !__builtin_amdgcn_is_private(address);)
 }
 
 // The hardware takes any address. Claiming none keeps an LDS access whole: told of 4 or 8 bytes
@@ -149,19 +149,19 @@ struct __attribute__((packed, may_alias)) unaligned {
 template <class Run>
 WAVEMMA_DEVICE Run read_run(const void* address) {
   const auto bits = static_cast<const unaligned<Run>*>(address)->bits;
-  return bit_cast<Run>(bits);
+  return detail::bit_cast<Run>(bits);
 }
 
 template <class Run>
 WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
-  static_cast<unaligned<Run>*>(address)->bits = bit_cast<decltype(unaligned<Run>::bits)>(run);
+  static_cast<unaligned<Run>*>(address)->bits = detail::bit_cast<decltype(unaligned<Run>::bits)>(run);
 }
 
 WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
-  auto halves = bit_cast<clang_vector<int, 2>>(address);
+  auto halves = detail::bit_cast<clang_vector<int, 2>>(address);
   halves.x = __builtin_amdgcn_readfirstlane(halves.x);
   halves.y = __builtin_amdgcn_readfirstlane(halves.y);
-  return bit_cast<const void*>(halves);
+  return detail::bit_cast<const void*>(halves);
 }
 
 #if defined(WAVEMMA_AMD_DEVICE)
@@ -170,7 +170,7 @@ using buffer = clang_vector<uint32_t, 4>;
 /// A raw buffer of 32-bit data.
 WAVEMMA_DEVICE buffer buffer_at(const void* base, uint32_t bytes = no_offset) {
   constexpr int flags = this_target().is(family::cdna) ? 0x00020000 : 0x31004000;
-  const auto address = bit_cast<clang_vector<uint32_t, 2>>(base);
+  const auto address = detail::bit_cast<clang_vector<uint32_t, 2>>(base);
   return buffer{address.x, address.y, bytes, flags};
 }
 
@@ -198,7 +198,7 @@ template <class Run>
 WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unused]] uint32_t own,
                                   [[maybe_unused]] uint32_t common, [[maybe_unused]] uint32_t limit) {
   WAVEMMA_ON_DEVICE(
-      return bit_cast<Run>(buffer_load(constant<sizeof(Run)>{}, buffer_at(base, limit), own, common));)
+      return detail::bit_cast<Run>(buffer_load(constant<sizeof(Run)>{}, buffer_at(base, limit), own, common));)
 }
 
 template <class Run>
@@ -207,7 +207,7 @@ WAVEMMA_DEVICE void write_from_base([[maybe_unused]] const void* base,
                                     [[maybe_unused]] const Run& run) {
 #if defined(WAVEMMA_AMD_DEVICE)
   using bits = decltype(buffer_load(constant<sizeof(Run)>{}, buffer{}, 0, 0));
-  buffer_store(bit_cast<bits>(run), buffer_at(base), own, common, 0);
+  buffer_store(detail::bit_cast<bits>(run), buffer_at(base), own, common, 0);
 #endif
 }
 
@@ -227,13 +227,13 @@ WAVEMMA_DEVICE Run read_dealt([[maybe_unused]] const void* address) {
   using vector =
       conditional<sizeof(Bits) == 2, clang_vector<short, sizeof(Run) / 2>, clang_vector<int, 2>>;
   if constexpr (!dealing_load_of(this_target(), 8 * sizeof(Bits), Rank).from_shared) {
-    return bit_cast<Run>(
+    return detail::bit_cast<Run>(
         __builtin_amdgcn_global_load_tr_b128_v8i16(in_address_space<vector, 1>(address)));
   } else if constexpr (sizeof(Bits) == 2) {
-    return bit_cast<Run>(
+    return detail::bit_cast<Run>(
         __builtin_amdgcn_ds_read_tr16_b64_v4i16(in_address_space<vector, 3>(address)));
   } else {
-    return bit_cast<Run>(
+    return detail::bit_cast<Run>(
         __builtin_amdgcn_ds_read_tr8_b64_v2i32(in_address_space<vector, 3>(address)));
   }
 }

@@ -33,7 +33,7 @@ struct any_vector {
   template <class Vector>
   WAVEMMA_DEVICE operator Vector() const {
     if constexpr (sizeof(Vector) == sizeof(Registers)) {
-      return bit_cast<Vector>(registers);
+      return detail::bit_cast<Vector>(registers);
     } else {
       // Operands of 6 and 4 bits fill only the first registers.
       Vector vector{};
@@ -61,7 +61,7 @@ WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
     const any_vector<RA> a{a_registers};                                                  \
     const any_vector<RB> b{b_registers};                                                  \
     const any_vector<array<C, Count>> c{sums};                                            \
-    return bit_cast<array<C, Count>>(call);                                               \
+    return detail::bit_cast<array<C, Count>>(call);                                               \
   }
 #else
 #define WAVEMMA_ISSUE(call)

@@ -44,13 +44,13 @@ WAVEMMA_DEVICE Words as_words(const T (&elements)[Count]) {
     WAVEMMA_UNROLL
     for (int i = 0; i < Count / 2; ++i) {
       using half = conditional<is_same<T, _Float16>, T, uint16_t>;
-      words[i] = bit_cast<uint32_t>(clang_vector<half, 2>{bit_cast<half>(elements[2 * i]),
-                                                          bit_cast<half>(elements[(2 * i) + 1])});
+      words[i] = detail::bit_cast<uint32_t>(clang_vector<half, 2>{detail::bit_cast<half>(elements[2 * i]),
+                                                          detail::bit_cast<half>(elements[(2 * i) + 1])});
     }
-    return bit_cast<Words>(words);
+    return detail::bit_cast<Words>(words);
   }
 #endif
-  return bit_cast<Words>(elements);
+  return detail::bit_cast<Words>(elements);
 }
 
 /// `read_run` and `write_run` at a multiple of the run's size. Unless it is told so, clang splits
@@ -59,9 +59,9 @@ template <class Run>
 WAVEMMA_DEVICE Run read_aligned(const void* address) {
 #if defined(WAVEMMA_AMD_DEVICE)
   using whole __attribute__((may_alias)) = decltype(unaligned<Run>::bits);
-  return bit_cast<Run>(*static_cast<const whole*>(address));
+  return detail::bit_cast<Run>(*static_cast<const whole*>(address));
 #else
-  return read_run<Run>(address);
+  return detail::read_run<Run>(address);
 #endif
 }
 
@@ -69,9 +69,9 @@ template <class Run>
 WAVEMMA_DEVICE void write_aligned(void* address, const Run& run) {
 #if defined(WAVEMMA_AMD_DEVICE)
   using whole __attribute__((may_alias)) = decltype(unaligned<Run>::bits);
-  *static_cast<whole*>(address) = bit_cast<whole>(run);
+  *static_cast<whole*>(address) = detail::bit_cast<whole>(run);
 #else
-  write_run(address, run);
+  detail::write_run(address, run);
 #endif
 }
 
@@ -84,7 +84,7 @@ WAVEMMA_DEVICE Run read_below(const void* base, uint32_t offset, uint32_t limit)
 #endif
     return read_from_base<Run>(wave_uniform(base), offset, 0, limit);
   } else {
-    return offset < limit ? read_run<Run>(static_cast<const char*>(base) + offset) : Run{};
+    return offset < limit ? detail::read_run<Run>(static_cast<const char*>(base) + offset) : Run{};
   }
 }
 
@@ -93,16 +93,16 @@ template <class T, class Move>
 WAVEMMA_DEVICE T by_words(const T& value, Move move) {
   using bits = unsigned_of<sizeof(T)>;
   if constexpr (sizeof(T) == 8) {
-    const auto words = bit_cast<array<uint32_t, 2>>(value);
-    return bit_cast<T>(array<uint32_t, 2>{{move(words[0]), move(words[1])}});
+    const auto words = detail::bit_cast<array<uint32_t, 2>>(value);
+    return detail::bit_cast<T>(array<uint32_t, 2>{{move(words[0]), move(words[1])}});
   } else {
-    return bit_cast<T>(static_cast<bits>(move(bit_cast<bits>(value))));
+    return detail::bit_cast<T>(static_cast<bits>(move(detail::bit_cast<bits>(value))));
   }
 }
 
 template <class T>
 WAVEMMA_DEVICE T shuffle(const T& value, int source, int differing) {
-  return by_words(
+  return detail::by_words(
       value, [=](uint32_t word) WAVEMMA_LAMBDA { return shuffle_word(word, source, differing); });
 }
 
@@ -110,12 +110,12 @@ WAVEMMA_DEVICE T shuffle(const T& value, int source, int differing) {
 /// Every lane of the wave calls this together.
 WAVEMMA_DEVICE int uniform_wave_index(call_site site = call_site::here()) {
   const check::call call("a workgroup's start", site);
-  return shuffle(wave_index(), 0, lane_count - 1);
+  return detail::shuffle(wave_index(), 0, lane_count - 1);
 }
 
 template <class T>
 WAVEMMA_DEVICE T exchange(const T& value, int bit) {
-  return by_words(value, [=](uint32_t word) WAVEMMA_LAMBDA { return exchange_word(word, bit); });
+  return detail::by_words(value, [=](uint32_t word) WAVEMMA_LAMBDA { return exchange_word(word, bit); });
 }
 
 }  // namespace wavemma::detail

@@ -29,7 +29,7 @@ inline uint32_t exchange_word(uint32_t word, int bit) {
 }
 
 inline bool in_shared(const void* address) { return model::shared_memory::holds(address); }
-inline bool in_global(const void* address) { return !in_shared(address); }
+inline bool in_global(const void* address) { return !detail::in_shared(address); }
 
 template <class Run>
 WAVEMMA_UNWATCHED inline Run read_run(const void* address) {
@@ -51,13 +51,13 @@ inline const void* wave_uniform(const void* address) { return address; }
 
 template <class Run>
 inline Run read_from_base(const void* base, uint32_t own, uint32_t common, uint32_t limit) {
-  return own >= limit ? Run{} : read_run<Run>(static_cast<const char*>(base) + own + common);
+  return own >= limit ? Run{} : detail::read_run<Run>(static_cast<const char*>(base) + own + common);
 }
 
 template <class Run>
 inline void write_from_base(const void* base, uint32_t own, uint32_t common, const Run& run) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a base is only an address.
-  if (own != no_offset) write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
+  if (own != no_offset) detail::write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
 }
 
 inline uint32_t pair_up(half_of_word low, half_of_word high) {
@@ -84,7 +84,7 @@ inline Run read_dealt(const void* address) {
     const auto* from = reinterpret_cast<const Bits*>(addresses[source.row]) + source.col;
     __builtin_memcpy(&result[i], from, sizeof(Bits));
   }
-  return bit_cast<Run>(result);
+  return detail::bit_cast<Run>(result);
 }
 
 inline void start_copy(void* to, void* /*wave_start*/, const void* base, uint32_t offset,
@@ -112,7 +112,7 @@ inline void atomic_add(T* address, T value) {
   using bits = unsigned_of<sizeof(T)>;
   using sum = conditional<is_float(format_of<T>), T, bits>;  // Integers wrap.
   atomic_update(reinterpret_cast<bits*>(address), [=](bits old) {
-    return bit_cast<bits>(bit_cast<sum>(old) + bit_cast<sum>(value));
+    return detail::bit_cast<bits>(detail::bit_cast<sum>(old) + detail::bit_cast<sum>(value));
   });
 }
 

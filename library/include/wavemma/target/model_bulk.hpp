@@ -36,7 +36,7 @@ inline barrier_address address_in(phase_barrier& barrier, int rank) {
 }
 inline void arrive(barrier_address barrier) {
   model::copy_engine::arrive(static_cast<int>(barrier >> 56U),
-                             bit_cast<phase_barrier*>(barrier << 8U >> 8U), 0);
+                             detail::bit_cast<phase_barrier*>(barrier << 8U >> 8U), 0);
 }
 inline void arrive_expecting(phase_barrier& barrier, int bytes) {
   model::copy_engine::arrive(cluster_rank(), &barrier, bytes);

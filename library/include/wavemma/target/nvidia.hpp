@@ -58,12 +58,12 @@ using access_type = conditional<sizeof(Run) == 16, uint4,
 template <class Run>
 WAVEMMA_DEVICE Run read_run(const void* address) {
   const access_type<Run> bits = *static_cast<const access_type<Run>*>(address);
-  return bit_cast<Run>(bits);
+  return detail::bit_cast<Run>(bits);
 }
 
 template <class Run>
 WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
-  *static_cast<access_type<Run>*>(address) = bit_cast<access_type<Run>>(run);
+  *static_cast<access_type<Run>*>(address) = detail::bit_cast<access_type<Run>>(run);
 }
 
 WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high) {
@@ -105,7 +105,7 @@ WAVEMMA_DEVICE Run read_dealt(const void* address) {
     WAVEMMA_LDMATRIX("")
   }
 #undef WAVEMMA_LDMATRIX
-  return bit_cast<Run>(r);
+  return detail::bit_cast<Run>(r);
 }
 
 /// What one ldmatrix reads of 16 rows of 16 bytes, by way of wmma.load. ptxas 13 gives a kernel

@@ -91,7 +91,7 @@ struct tile_memory {
 
   template <class Run>
   [[nodiscard]] WAVEMMA_DEVICE Run read(coord lane, coord offset) const {
-    return read_aligned<Run>(at(lane, offset));
+    return detail::read_aligned<Run>(at(lane, offset));
   }
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
@@ -101,12 +101,14 @@ struct tile_memory {
   }
 };
 
+namespace exposed {
 /// Block (row, col) of a tile, counted in whatever fragment it is loaded into or stored from.
 template <class Tile>
 struct tile_block {
   Tile* tile;
   coord index;
 };
+}  // namespace exposed
 
 WAVEMMA_CONSTEXPR bool is_power_of_two(int value) { return value == lowest_bit(value); }
 

@@ -118,12 +118,12 @@ class tile_source : public filled_from<Tile, Layout> {
   [[nodiscard]] WAVEMMA_DEVICE position from(int row, int col, int batch = 0) const {
     position place{&source_, {row, col}, batch, sharers_, &source_.map, tile_bytes};
     if constexpr (shortens) {
-      int& major = detail::by_cols<Tile> ? place.at.col : place.at.row;
-      detail::check::require(major % detail::tile_boxes<Tile, Layout, 1>::rows == 0,
+      int& line = detail::by_cols<Tile> ? place.at.col : place.at.row;
+      detail::check::require(line % detail::tile_boxes<Tile, Layout, 1>::rows == 0,
                              "takes a tile with padding::anything from between two tiles",
                              "Go in whole tiles, or use padding::zeros.");
-      const bool last = major >= last_.start;
-      major = detail::lesser(major, last_.start);
+      const bool last = line >= last_.start;
+      line = detail::lesser(line, last_.start);
       place.map = last ? &last_.map : place.map;
       place.bytes = last ? last_.bytes : place.bytes;
     }

@@ -25,12 +25,12 @@ T update(const char* name, call_site site, use kind, T* address, Change change) 
   bits old = __atomic_load_n(word, __ATOMIC_RELAXED);
   bits fresh = 0;
   do {  // NOLINT(cppcoreguidelines-avoid-do-while)
-    fresh = bit_cast<bits, T>(change(bit_cast<T>(old)));
+    fresh = detail::bit_cast<bits, T>(change(detail::bit_cast<T>(old)));
   } while (
       !__atomic_compare_exchange_n(word, &old, fresh, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
   if (in_kernel) flags::after(word);
   if (fresh != old) polls::note_progress();
-  return bit_cast<T>(old);
+  return detail::bit_cast<T>(old);
 }
 
 // The types that an atomic takes. As parameters they are not deduced, so operands convert.
@@ -82,7 +82,7 @@ T atomicCAS(T* address, wavemma::detail::model::atomic_number<T> expected,
   using wavemma::detail::bit_cast;
   return wavemma::detail::model::update(
       "atomicCAS", site, wavemma::detail::model::use::atomic_swap, address,
-      [=](T old) { return bit_cast<bits>(old) == bit_cast<bits>(expected) ? value : old; });
+      [=](T old) { return wavemma::detail::bit_cast<bits>(old) == wavemma::detail::bit_cast<bits>(expected) ? value : old; });
 }
 
 inline float unsafeAtomicAdd(float* address, float value, WAVEMMA_SITE) {

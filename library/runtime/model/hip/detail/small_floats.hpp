@@ -12,12 +12,12 @@ using if_number = enable_if<std::is_arithmetic_v<T> || std::is_enum_v<T> || is_s
 
 template <format F, class T>
 constexpr auto code_of(T number) {
-  return bit_cast<unsigned_of<bits_of(F) / 8>>(narrow<F>(real_of(number)));
+  return detail::bit_cast<unsigned_of<bits_of(F) / 8>>(narrow<F>(detail::real_of(number)));
 }
 
 template <format F, class Code>
 constexpr float value_of_code(Code code) {
-  return bit_cast<narrow<F>>(code);
+  return detail::bit_cast<narrow<F>>(code);
 }
 
 /// Applies a function of doubles to numbers, or to each half of pairs.
@@ -26,8 +26,8 @@ T apply(Function function, T first, Rest... rest) {
   if constexpr (format_of<T> == format::none) {
     return {model::apply(function, first.x, rest.x...), model::apply(function, first.y, rest.y...)};
   } else {
-    const auto result = function(convert<double>(first), convert<double>(rest)...);
-    return bit_cast<T>(code_of<format_of<T>>(result));
+    const auto result = function(wavemma::convert<double>(first), wavemma::convert<double>(rest)...);
+    return detail::bit_cast<T>(code_of<format_of<T>>(result));
   }
 }
 
