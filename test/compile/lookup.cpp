@@ -1,5 +1,6 @@
 // Calls the library with types of the global namespace, where names_test.py has put a trap for
-// each of the library's function names. It also shows that no value leads a user's call to `detail`.
+// each of the library's function names. It also shows that no value leads a user's call to
+// `detail`.
 #include <wavemma/gemm.hpp>
 
 namespace wavemma::detail {

@@ -54,7 +54,8 @@ struct gemm_kind {
 
   /// The tile shapes that it has on this device.
   [[nodiscard]] std::vector<int> shapes_here() const {
-    const bool strided_b = wavemma::detail::bits_of(in) == 16 && (d_col_major ? a_col_major : !b_col_major);
+    const bool strided_b =
+        wavemma::detail::bits_of(in) == 16 && (d_col_major ? a_col_major : !b_col_major);
     const auto here = compiled & wavemma::detail::shapes_on(device_facts().code, in, strided_b);
     std::vector<int> found;
     for (int shape = 0; shape < wavemma::detail::gemm_shape_count; ++shape) {
@@ -108,7 +109,8 @@ class stack {
   [[nodiscard]] matrix read() const { return image_.read(); }
   void expect(const values& value, const std::function<double(double)>& slack = nullptr) const {
     const matrix wanted = joined(value);
-    expect_near(read(), wanted, [&](int row, int col) { return slack ? slack(wanted(row, col)) : 0; });
+    expect_near(read(), wanted,
+                [&](int row, int col) { return slack ? slack(wanted(row, col)) : 0; });
   }
 
  private:

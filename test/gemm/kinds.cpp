@@ -40,8 +40,7 @@ const gemm_kind half_d =
         "f16 crr to f16");
 const gemm_kind bytes =
     kind_of<int8_t, row_major, row_major, int32_t, row_major, on_models<1, 2, 3, 4, 5>>("i8 rrr");
-const gemm_kind own_epilogue{"f64 ccr", format::f64,   format::f64,
-                             true,      true,          false,
-                             with_epilogue, wavemma::detail::usual_shapes};
+const gemm_kind own_epilogue{"f64 ccr", format::f64, format::f64,   true,
+                             true,      false,       with_epilogue, wavemma::detail::usual_shapes};
 
 }  // namespace test

@@ -11,7 +11,8 @@ struct gpu {
   int units;
 
   [[nodiscard]] target code() const { return parse_target(name); }
-  [[nodiscard]] gemm_plan plan(const gemm_work& work, gemm_demands demands = {~shape_set{0}}) const {
+  [[nodiscard]] gemm_plan plan(const gemm_work& work,
+                               gemm_demands demands = {~shape_set{0}}) const {
     demands.shapes &= shapes_on(code(), work.in, work.strided_b);
     return cheapest_plan(work, demands, code(), units);
   }

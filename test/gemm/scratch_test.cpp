@@ -46,7 +46,8 @@ class stream {
 
 /// A split product with numbers of its own, on a stream of its own.
 struct split_trial {
-  explicit split_trial(uint32_t seed) : work(usual, {9, 12, 700, true, 1, 1, 1, 1, small_numbers(seed)}) {
+  explicit split_trial(uint32_t seed)
+      : work(usual, {9, 12, 700, true, 1, 1, 1, 1, small_numbers(seed)}) {
     work.call().options.splits = 3;
     work.call().options.stream = queue.get();
     finish_kernel();

@@ -87,7 +87,8 @@ int expect_row() {
   constexpr detail::instruction row = detail::instruction_table<>::rows[Row];
   constexpr bool usual = row.a == row.b && (row.a == detail::set_of(format::f16) ||
                                             row.a == detail::set_of(format::i8));
-  constexpr bool all = detail::is_model ? detail::has_bulk_units : detail::this_target().is_nvidia();
+  constexpr bool all =
+      detail::is_model ? detail::has_bulk_units : detail::this_target().is_nvidia();
   if constexpr (row.waves > 1 && (all || (usual && test_level != level::smoke))) {
     SCOPED_TRACE(row.name);
     expect_product<only_format(row.a), only_format(row.b), row.c>();

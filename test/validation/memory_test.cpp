@@ -23,10 +23,11 @@ struct edges {
   __device__ static void run(const probe_arguments& in) {
     Fragment frag;
     const wavemma::bounds limit{in.rows, in.cols};
-    load_matrix_sync(frag, static_cast<const bytes_if_packed<Loaded>*>(in.from.data), in.from.ldm, order_of(in.from),
-                     limit);
+    load_matrix_sync(frag, static_cast<const bytes_if_packed<Loaded>*>(in.from.data), in.from.ldm,
+                     order_of(in.from), limit);
     dump(frag, in.slots);
-    store_matrix_sync(static_cast<bytes_if_packed<Stored>*>(in.to.data), frag, in.to.ldm, order_of(in.to), limit);
+    store_matrix_sync(static_cast<bytes_if_packed<Stored>*>(in.to.data), frag, in.to.ldm,
+                      order_of(in.to), limit);
   }
   static void check() {
     check_edges(info_of<Fragment>, format_of<Loaded>, format_of<Stored>, launch<edges, Threads>);

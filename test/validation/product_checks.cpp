@@ -241,10 +241,11 @@ void add_test(const product_spec& spec, const char* note, product_launcher launc
        << '_' << describe(spec.d).name << '_' << spec.m << 'x' << spec.n << 'x' << spec.k
        << kinds.at(static_cast<std::size_t>(spec.kind)) << note;
   if (spec.row >= 0) name << "_row" << spec.row;
-  testing::RegisterTest(spec.row >= 0 ? "instruction" : "product", name.GetString().c_str(),
-                        nullptr, nullptr, __FILE__, __LINE__,
-                        // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): GoogleTest owns it.
-                        [=]() -> testing::Test* { return new product_test(spec, launch, of_result); });
+  testing::RegisterTest(
+      spec.row >= 0 ? "instruction" : "product", name.GetString().c_str(), nullptr, nullptr,
+      __FILE__, __LINE__,
+      // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): GoogleTest owns it.
+      [=]() -> testing::Test* { return new product_test(spec, launch, of_result); });
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Epil
   if constexpr (detail::check_operand_types<A, B>()) {
     detail::verdict checks;
     const auto in = detail::checked_operands(a, b, options, checks);
-    if (checks.passed()) return detail::launch_gemm<detail::plain<A>>(in, epilogue, 4, options, checks);
+    if (checks.passed())
+      return detail::launch_gemm<detail::plain<A>>(in, epilogue, 4, options, checks);
   }
   return hipErrorInvalidValue;
 }
@@ -62,7 +63,8 @@ hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Tran
     const auto out = detail::checked_result(in, d, options.batch, checks);
     if (checks.passed()) {
       return detail::launch_stored<detail::plain<A>>(
-          in, [&](int /*end*/) { return transform; }, out, out.view.ld * sizeof(D), options, checks);
+          in, [&](int /*end*/) { return transform; }, out, out.view.ld * sizeof(D), options,
+          checks);
     }
   }
   return hipErrorInvalidValue;

@@ -29,10 +29,8 @@ hipError_t launch(const gemm_call& call, const gemm_resources& resources) {
   options.band = call.tiles.band;
   options.splits = call.tiles.splits;
   if (call.three_xf32) options.precision = gemm_precision::three_xf32;
-  return gemm(call.alpha,
-              view<OrderA>(static_cast<const In*>(call.a_data), m, k, a),
-              view<OrderB>(static_cast<const In*>(call.b_data), k, n, b),
-              call.beta,
+  return gemm(call.alpha, view<OrderA>(static_cast<const In*>(call.a_data), m, k, a),
+              view<OrderB>(static_cast<const In*>(call.b_data), k, n, b), call.beta,
               view<order::rows>(static_cast<const Out*>(call.c_data), m, n, d),
               view<order::rows>(static_cast<Out*>(call.d_data), m, n, d), options);
 }

@@ -52,7 +52,7 @@ WAVEMMA_DEVICE auto aligned_with(const Other& given) {
     constexpr bool cols = other::width == Traits::width;
     using order = typename Traits::order;
     return detail::relayout<typename other::order,
-                    conditional<rows && cols, order, broadcast_layout<order, rows, cols>>>(
+                            conditional<rows && cols, order, broadcast_layout<order, rows, cols>>>(
         detail::values_of(given));
   } else {
     return same_everywhere<Other>{given};
@@ -79,7 +79,8 @@ WAVEMMA_DEVICE Result map_to(Function function, const Arguments&... arguments) {
                 "with one of its own rows and columns, a per_row or per_col vector, or a number.");
   if constexpr (fit) {
     const check::call call("an element-wise operation", call_site::here());
-    return detail::map_aligned<Result>(function, detail::aligned_with<traits_of<Result>>(arguments)...);
+    return detail::map_aligned<Result>(function,
+                                       detail::aligned_with<traits_of<Result>>(arguments)...);
   } else {
     return Result{};
   }
@@ -99,17 +100,21 @@ inline constexpr bool is_term = is_fragment<T> || format_of<T> != format::none;
 
 /// Two numbers in the type that they are computed in: integers exactly, up to 32 bits.
 template <class X, class Y, bool Integers = !is_float(format_of<X>) && !is_float(format_of<Y>)>
-using term_type =
-    conditional<Integers, wide_int, decltype(detail::value_of(zero<X>()) + detail::value_of(zero<Y>()))>;
+using term_type = conditional<Integers, wide_int,
+                              decltype(detail::value_of(zero<X>()) + detail::value_of(zero<Y>()))>;
 
 struct plus {
   template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const { return x + y; }
+  WAVEMMA_DEVICE T operator()(T x, T y) const {
+    return x + y;
+  }
 };
 
 struct minus {
   template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const { return x - y; }
+  WAVEMMA_DEVICE T operator()(T x, T y) const {
+    return x - y;
+  }
 };
 
 /// Two large 32-bit unsigned numbers would overflow even 64 signed bits.
@@ -125,7 +130,9 @@ struct times {
 /// Padding is 0, so an integer division by it must not trap.
 struct over {
   template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const { return is_same<T, wide_int> && y == 0 ? 0 : x / y; }
+  WAVEMMA_DEVICE T operator()(T x, T y) const {
+    return is_same<T, wide_int> && y == 0 ? 0 : x / y;
+  }
 };
 
 template <class Operation>
@@ -133,7 +140,8 @@ struct on_values {
   template <class X, class Y>
   WAVEMMA_DEVICE auto operator()(X x, Y y) const {
     using term = term_type<X, Y>;
-    return Operation{}(static_cast<term>(detail::value_of(x)), static_cast<term>(detail::value_of(y)));
+    return Operation{}(static_cast<term>(detail::value_of(x)),
+                       static_cast<term>(detail::value_of(y)));
   }
 };
 
@@ -209,20 +217,20 @@ WAVEMMA_DEVICE auto map_elements(Function function, const Fragment& first,
 /// and gives 0 in place of a subnormal.
 WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
-#define WAVEMMA_ARITHMETIC(op, operation) \
+#define WAVEMMA_ARITHMETIC(op, operation)                                                  \
   /** Element by element. `Result` is the larger fragment, or else the first, promoted. */ \
-  template <class A, class B, class Result = detail::arithmetic_result<A, B>> \
-  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) { \
-    return detail::map_to<Result>(detail::on_values<detail::operation>{}, a, b); \
-  } \
-  /** The same in place, in the type of `a`. Integers take no floats. */ \
-  template <class A, class B, class = detail::arithmetic_result<A, B>, \
-            detail::enable_if<detail::area_of<A>() >= detail::area_of<B>()> = 0> \
-  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) { \
-    using other = detail::type_of<detail::format_in<B>()>; \
-    if constexpr (detail::check_result<typename A::element_type, other>()) \
-      a = detail::map_to<A>(detail::on_values<detail::operation>{}, a, b); \
-    return a; \
+  template <class A, class B, class Result = detail::arithmetic_result<A, B>>              \
+  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                              \
+    return detail::map_to<Result>(detail::on_values<detail::operation>{}, a, b);           \
+  }                                                                                        \
+  /** The same in place, in the type of `a`. Integers take no floats. */                   \
+  template <class A, class B, class = detail::arithmetic_result<A, B>,                     \
+            detail::enable_if<detail::area_of<A>() >= detail::area_of<B>()> = 0>           \
+  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                                  \
+    using other = detail::type_of<detail::format_in<B>()>;                                 \
+    if constexpr (detail::check_result<typename A::element_type, other>())                 \
+      a = detail::map_to<A>(detail::on_values<detail::operation>{}, a, b);                 \
+    return a;                                                                              \
   }
 WAVEMMA_ARITHMETIC(+, plus)
 WAVEMMA_ARITHMETIC(-, minus)

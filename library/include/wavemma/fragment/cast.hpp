@@ -17,9 +17,11 @@ WAVEMMA_DEVICE To rearranged(const array<T, Count>& values) {
     // Which wave holds what cannot change, so the layouts are equal.
     detail::set_values(to, detail::convert_all<result>(values));
   } else if constexpr (sizeof(result) < sizeof(T)) {
-    detail::set_values(to, detail::relayout<From, typename traits::order>(detail::convert_all<result>(values)));
+    detail::set_values(
+        to, detail::relayout<From, typename traits::order>(detail::convert_all<result>(values)));
   } else {
-    detail::set_values(to, detail::convert_all<result>(detail::relayout<From, typename traits::order>(values)));
+    detail::set_values(
+        to, detail::convert_all<result>(detail::relayout<From, typename traits::order>(values)));
   }
   return to;
 }
@@ -29,7 +31,8 @@ template <class Part, class Whole>
 WAVEMMA_DEVICE Part part_of(const Whole& whole, coord offset) {
   using from = typename traits_of<Whole>::order;
   Part part;
-  detail::set_values(part, detail::relayout<from, typename traits_of<Part>::order>(detail::values_of(whole), offset));
+  detail::set_values(part, detail::relayout<from, typename traits_of<Part>::order>(
+                               detail::values_of(whole), offset));
   return part;
 }
 

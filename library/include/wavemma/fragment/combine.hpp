@@ -44,8 +44,8 @@ WAVEMMA_DEVICE void combine_matrix_sync(
   using traits = detail::traits_of<Fragment>;
   if constexpr (detail::check_view<Fragment>() && detail::check_pointee<traits, T>()) {
     using own = typename traits::value_type;
-    using result = decltype(combine(detail::declared<own&>(),
-                                    detail::declared<detail::common_type<own, detail::plain<T>>>()));
+    using result = decltype(combine(
+        detail::declared<own&>(), detail::declared<detail::common_type<own, detail::plain<T>>>()));
     if constexpr (detail::check_result<own, result>()) {
       const detail::check::call call("combine_matrix_sync", site);
       detail::combine_with(frag, view, combine);

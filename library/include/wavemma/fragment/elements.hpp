@@ -42,8 +42,8 @@ WAVEMMA_DEVICE void for_each_element(
     [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   using traits = detail::traits_of<Fragment>;
   constexpr bool writable = detail::is_same<Fragment, detail::plain<Fragment>&>;
-  using element = detail::conditional<writable, typename traits::value_type,
-                                      const typename traits::value_type>;
+  using element =
+      detail::conditional<writable, typename traits::value_type, const typename traits::value_type>;
   static_assert(detail::is_same<decltype(visit(detail::declared<element&>(), 0, 0)), void>,
                 "for_each_element: what the function returns would be lost. Take the value by "
                 "reference and assign to it, or use map_elements.");

@@ -67,8 +67,8 @@ WAVEMMA_DEVICE void store_to(const Memory& memory, const Fragment& frag, Limit g
   if (traits::shared && thread < 0) return;
   check::used(frag.x, traits::bytes, 0, "a fragment");
   check::begin(memory.describe(view::size(given)), Kind);
-  write_matrix<typename view::order, view::height, view::width, Kind>(detail::values_of(frag), memory,
-                                                                      thread, view::limit(given));
+  write_matrix<typename view::order, view::height, view::width, Kind>(
+      detail::values_of(frag), memory, thread, view::limit(given));
   check::end();
 }
 
@@ -173,8 +173,8 @@ template <class Order>
 inline constexpr bool has_order = is_order<Order> || is_same<Order, layout_t>;
 
 template <class Fragment, class Pointer, class Order, class Limit>
-WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, size_t ldm, Order order,
-                                 Limit limit, call_site site) {
+WAVEMMA_DEVICE void checked_load(Fragment& frag, Pointer from, size_t ldm, Order order, Limit limit,
+                                 call_site site) {
   using traits = traits_of<Fragment>;
   constexpr int fault = is_const<Fragment> ? 1 : (has_order<Order> ? 0 : 2);
   static_assert(fault != 1, "load_matrix_sync: the fragment is const. Load into one that is not.");
@@ -301,8 +301,7 @@ WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t
 
 /// Stores the part that is within `limit`.
 template <class Pointer, class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t ldm,
-                                      bounds limit,
+WAVEMMA_DEVICE void store_matrix_sync(Pointer data, const Fragment& frag, size_t ldm, bounds limit,
                                       detail::call_site site = detail::call_site::here()) {
   detail::checked_store(detail::as_pointer(data), frag, ldm, detail::own_order<Fragment>{}, limit,
                         site);

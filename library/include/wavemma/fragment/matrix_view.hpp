@@ -70,7 +70,11 @@ struct matrix_view {
   /// A view that can write also serves for reading.
   template <class U, detail::enable_if<detail::is_same<const U, T> && !detail::is_const<U>> = 0>
   WAVEMMA_CONSTEXPR matrix_view(const matrix_view<U, Layout>& other)
-      : data(other.data), rows(other.rows), cols(other.cols), ld(other.ld), origin_(other.origin_) {}
+      : data(other.data),
+        rows(other.rows),
+        cols(other.cols),
+        ld(other.ld),
+        origin_(other.origin_) {}
 
   /// The part from (row, col) on. Past the edge it is empty. A negative step goes back from a part,
   /// and traps if it would leave the matrix that the first view was made of.
@@ -137,7 +141,9 @@ WAVEMMA_DEVICE void load_matrix_sync(Fragment& frag, const matrix_view<T, Layout
 
 /// Stores to the top left of a view, up to its edges. Every lane of the wave calls this.
 template <class T, class Layout, class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE void store_matrix_sync(const matrix_view<T, Layout>& view, const Fragment& frag, [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE void store_matrix_sync(
+    const matrix_view<T, Layout>& view, const Fragment& frag,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   if constexpr (detail::check_view<Fragment>()) {
     detail::checked_store(detail::as_pointer(view.data), frag, view.ld,
                           detail::checked_order<Layout>(), bounds{view.rows, view.cols}, site);

@@ -63,8 +63,8 @@ struct packed_transfer {
     if constexpr (has_bytes) {
       if (in_whole_bytes()) {
         write_matrix<byte_layout<Layout, Bits, run>, Height, Width * Bits / 8,
-                     check::access::write>(detail::bit_cast<bytes>(values), as_bytes(), lane_index(),
-                                           as_bytes(limit));
+                     check::access::write>(detail::bit_cast<bytes>(values), as_bytes(),
+                                           lane_index(), as_bytes(limit));
         return;
       }
     }

@@ -113,8 +113,8 @@ WAVEMMA_DEVICE void read_runs(Values& values, const Memory& memory, int thread, 
           detail::place_run<Access, stored>(values, j, memory.template read<run>(lane, offset));
         },
         [&](int j, coord lane, coord offset, int count) WAVEMMA_LAMBDA {
-          detail::place_run<Access, stored>(values, j,
-                                    read_part<Access::width>(memory.at(lane, offset), count, j));
+          detail::place_run<Access, stored>(
+              values, j, read_part<Access::width>(memory.at(lane, offset), count, j));
         });
   }
 }
@@ -132,7 +132,8 @@ WAVEMMA_DEVICE void read_dealt_runs(Values& values, const Memory& memory, int th
     if (thread * bytes < lane_count * plan::width * static_cast<int>(sizeof(stored))) {
       check::touch(from, bytes, j, check::access::read);
     }
-    detail::place_run<plan, stored>(values, j, read_dealt<bits, Rank, run_for<plan, stored, Values>>(from));
+    detail::place_run<plan, stored>(values, j,
+                                    read_dealt<bits, Rank, run_for<plan, stored, Values>>(from));
   });
 }
 

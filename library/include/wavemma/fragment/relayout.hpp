@@ -85,10 +85,12 @@ WAVEMMA_DEVICE auto relayout(const array<T, Count>& from, [[maybe_unused]] coord
           const int index = skip + owners<From>::element(start + place::element::at(i));
           moved[i] = from[lesser(index, Count - 1)];
         }
-        if constexpr (plan::differing != 0) moved = detail::shuffle(moved, source_lane, plan::differing);
+        if constexpr (plan::differing != 0)
+          moved = detail::shuffle(moved, source_lane, plan::differing);
         using bits = unsigned_of<sizeof(group)>;
-        chosen = detail::bit_cast<group>(c == 0 || source.col == skip ? detail::bit_cast<bits>(moved)
-                                                              : detail::bit_cast<bits>(chosen));
+        chosen =
+            detail::bit_cast<group>(c == 0 || source.col == skip ? detail::bit_cast<bits>(moved)
+                                                                 : detail::bit_cast<bits>(chosen));
       }
       WAVEMMA_UNROLL
       for (int i = 0; i < plan::together; ++i) {

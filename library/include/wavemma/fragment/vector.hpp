@@ -12,8 +12,8 @@ namespace wavemma {
 namespace detail {
 
 template <class Traits, bool PerRow, class T>
-using vector_of = fragment<lines_of<typename veil<typename Traits::whole>::type, PerRow>, Traits::m, Traits::n,
-                           Traits::k, T, conditional<PerRow, col_major, row_major>>;
+using vector_of = fragment<lines_of<typename veil<typename Traits::whole>::type, PerRow>, Traits::m,
+                           Traits::n, Traits::k, T, conditional<PerRow, col_major, row_major>>;
 
 /// The type that a fragment's elements are summed and compared in.
 template <class Fragment, class T = typename traits_of<Fragment>::value_type>
@@ -74,8 +74,9 @@ WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<F
     constexpr bool bounded = is_same<Limit, bounds>;
     constexpr bool cut = bounded || coordinates<typename view::order>::width > view::width;
     const coord size = view::size(limit);
-    detail::set_values(result, fold_rows<typename view::order, cut>(detail::convert_all<sum>(detail::values_of(frag)),
-                                                            size.col, op));
+    detail::set_values(result,
+                       fold_rows<typename view::order, cut>(
+                           detail::convert_all<sum>(detail::values_of(frag)), size.col, op));
     if constexpr (bounded) {
       const int lines = size.col > 0 ? size.row : 0;
       fill_outside(result, {lines, lines}, empty);
@@ -134,74 +135,88 @@ using per_col = detail::vector_of<detail::traits_of<Fragment>, false, T>;
 /// Folds each row with `op`, which must be associative and commutative. Padding takes no part.
 /// Narrow types are first widened to `float` or `int32_t`.
 template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op,
+                                             detail::call_site site = detail::call_site::here()) {
   return detail::reduce<true>(frag, op, detail::unbounded{}, 0, "reduce_rows", site);
 }
 
 /// The same within `limit`. A row with nothing in it gives 0.
 template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op, bounds limit, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_row<Fragment> reduce_rows(const Fragment& frag, Op op, bounds limit,
+                                             detail::call_site site = detail::call_site::here()) {
   return detail::reduce<true>(frag, op, limit, 0, "reduce_rows", site);
 }
 
 /// Folds each column likewise.
 template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op,
+                                             detail::call_site site = detail::call_site::here()) {
   return detail::reduce<false>(frag, op, detail::unbounded{}, 0, "reduce_cols", site);
 }
 
 /// The same within `limit`.
 template <class Fragment, class Op, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op, bounds limit, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_col<Fragment> reduce_cols(const Fragment& frag, Op op, bounds limit,
+                                             detail::call_site site = detail::call_site::here()) {
   return detail::reduce<false>(frag, op, limit, 0, "reduce_cols", site);
 }
 
 /// The sum of each row.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
   return detail::reduce<true>(frag, detail::plus{}, detail::unbounded{}, 0, "row_sum", site);
 }
 
 /// The same within `limit`.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_row<Fragment> row_sum(const Fragment& frag, bounds limit,
+                                         detail::call_site site = detail::call_site::here()) {
   return detail::reduce<true>(frag, detail::plus{}, limit, 0, "row_sum", site);
 }
 
 /// The sum of each column.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
   return detail::reduce<false>(frag, detail::plus{}, detail::unbounded{}, 0, "col_sum", site);
 }
 
 /// The same within `limit`.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_col<Fragment> col_sum(const Fragment& frag, bounds limit,
+                                         detail::call_site site = detail::call_site::here()) {
   return detail::reduce<false>(frag, detail::plus{}, limit, 0, "col_sum", site);
 }
 
 /// The largest element of each row. As with `fmax`, NaN is passed over.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
   return detail::reduce<true>(frag, detail::maximum{}, detail::unbounded{}, 0, "row_max", site);
 }
 
 /// The same within `limit`. A row with nothing in it gives minus infinity, or the least integer.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<true>(frag, detail::maximum{}, limit, detail::lowest<detail::reduced_t<Fragment>>(), "row_max", site);
+WAVEMMA_DEVICE per_row<Fragment> row_max(const Fragment& frag, bounds limit,
+                                         detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<true>(frag, detail::maximum{}, limit,
+                              detail::lowest<detail::reduced_t<Fragment>>(), "row_max", site);
 }
 
 /// The largest element of each column.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag, detail::call_site site = detail::call_site::here()) {
+WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag,
+                                         detail::call_site site = detail::call_site::here()) {
   return detail::reduce<false>(frag, detail::maximum{}, detail::unbounded{}, 0, "col_max", site);
 }
 
 /// The same within `limit`.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag, bounds limit, detail::call_site site = detail::call_site::here()) {
-  return detail::reduce<false>(frag, detail::maximum{}, limit, detail::lowest<detail::reduced_t<Fragment>>(), "col_max", site);
+WAVEMMA_DEVICE per_col<Fragment> col_max(const Fragment& frag, bounds limit,
+                                         detail::call_site site = detail::call_site::here()) {
+  return detail::reduce<false>(frag, detail::maximum{}, limit,
+                               detail::lowest<detail::reduced_t<Fragment>>(), "col_max", site);
 }
 
 /// A fragment in which each row, or each column, repeats its value in `vector`.

@@ -20,7 +20,8 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   } else {
     WAVEMMA_UNROLL
     for (int i = 0; i < Access::width; ++i) {
-      run[i] = detail::bit_cast<unsigned_of<sizeof(Stored)>>(wavemma::convert<Stored>(values[Access::slot(j, i)]));
+      run[i] = detail::bit_cast<unsigned_of<sizeof(Stored)>>(
+          wavemma::convert<Stored>(values[Access::slot(j, i)]));
     }
     return run;
   }
@@ -34,7 +35,8 @@ WAVEMMA_DEVICE void add_atomically(T* to, T value) {
   } else {
     using bits = unsigned_of<sizeof(T)>;
     atomic_update(reinterpret_cast<bits*>(to), [=](bits old) WAVEMMA_LAMBDA {
-      return detail::bit_cast<bits>(wavemma::convert<T>(detail::value_of(detail::bit_cast<T>(old)) + detail::value_of(value)));
+      return detail::bit_cast<bits>(wavemma::convert<T>(detail::value_of(detail::bit_cast<T>(old)) +
+                                                        detail::value_of(value)));
     });
   }
 }
@@ -95,7 +97,8 @@ WAVEMMA_DEVICE void write_based_runs(const array<T, Count>& values, const Memory
     unrolled<Access::offsets::size>([&](int j) WAVEMMA_LAMBDA {
       const coord at = lane + Access::offsets::at(j);
       const int inside = limit.inside(at);
-      const auto run = detail::bit_cast<array<bits, Access::width>>(detail::take_run<Access, stored>(values, j));
+      const auto run =
+          detail::bit_cast<array<bits, Access::width>>(detail::take_run<Access, stored>(values, j));
       unrolled<Access::width - 1>([&](int i) WAVEMMA_LAMBDA {
         write_if(i < inside && inside < Access::width, at + coord{0, i}, run[i],
                  single_access(j, i));

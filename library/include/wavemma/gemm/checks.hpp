@@ -49,7 +49,8 @@ class verdict {
     if (count == 1) stride = 0;
     require(view.ld >= static_cast<size_t>(length), name,
             "has an ld that is less than a row (a column, if it is col_major).");
-    const double span = (static_cast<double>(view.ld) * lines) + (static_cast<double>(stride) * count);
+    const double span =
+        (static_cast<double>(view.ld) * lines) + (static_cast<double>(stride) * count);
     require(span * sizeof(T) < 0x1p40, name, "has a stride that is negative, or spans 1 TiB.");
     return {view, stride};
   }

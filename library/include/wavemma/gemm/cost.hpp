@@ -54,7 +54,8 @@ struct gemm_load {
     if (s.how == cut::every_tile) {
       shares = s.splits;
       jobs = std::ceil(tiles * shares / round);
-      workgroups = s.persistent ? std::ceil(tiles * shares / jobs) : std::fmin(tiles * shares, round);
+      workgroups =
+          s.persistent ? std::ceil(tiles * shares / jobs) : std::fmin(tiles * shares, round);
       steps = jobs * std::ceil(length / shares);
     } else {
       const bool even = s.how == cut::evenly;

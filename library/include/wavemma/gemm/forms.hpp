@@ -8,7 +8,9 @@ namespace wavemma::detail {
 template <class A, class B>
 constexpr bool check_operand_types() {
   constexpr format f = format_of<plain<A>>;
-  constexpr int fault = !is_same<plain<A>, plain<B>> ? 1 : !can_multiply(f, f) || is_packed(f) ? 2 : 0;
+  constexpr int fault = !is_same<plain<A>, plain<B>>          ? 1
+                        : !can_multiply(f, f) || is_packed(f) ? 2
+                                                              : 0;
   static_assert(fault != 1, "gemm: A and B must have one element type.");
   static_assert(fault != 2,
                 "gemm: A and B must be of a type that mma_sync takes, of 8 bits or more.");
@@ -63,7 +65,8 @@ hipError_t launch_stored(const gemm_operands<T, LayoutA, LayoutB>& in, Transform
     if (in.a.view.cols > 0) part.a.view = in.a.view.from(first, 0);
     part.a.view.rows = place.rows = lesser(slab, rows - first);
     const then_stored<plain<decltype(transform_to(0))>, D> epilogue{
-        transform_to(first + place.rows), tile_sink<D>(place, options.batch.count, d.stride), first};
+        transform_to(first + place.rows), tile_sink<D>(place, options.batch.count, d.stride),
+        first};
     status = detail::launch_gemm<Fed>(part, epilogue, sizeof(D), options, checks);
   }
   return status;
@@ -113,7 +116,8 @@ hipError_t multiply_and_add(Scalar alpha, const gemm_operands<T, LayoutA, Layout
     return detail::multiply_and_add<Shapes>(alpha, swapped, beta, c.transposed(), d.transposed(),
                                             options, checks);
   } else {
-    if constexpr (is_same<T, float> && (possible_targets & (family::gfx942 | family::sm_80_up)) != 0) {
+    if constexpr (is_same<T, float> &&
+                  (possible_targets & (family::gfx942 | family::sm_80_up)) != 0) {
       if (options.precision == gemm_precision::three_xf32 &&
           in.a.view.cols <= largest_gemm_extent / 3 && has_xf32_instructions()) {
         const hipError_t status = detail::launch_scaled<xfloat32_t, gemm_shape_list<1, 4, 5, 6>>(

@@ -24,7 +24,7 @@ struct gemm_config {
   static constexpr bool keeps_layout = shape.has(shape_trait::keeps_layout) && sizeof(T) == 2;
   static constexpr bool compiled_here =
       is_device_pass &&
-      has_shape(shape, this_target(), format_of<T>, keeps_layout && is_same<LayoutB, row_major>);
+      has_shape(shape, this_target(), format_of<T>, keeps_layout&& is_same<LayoutB, row_major>);
 
   using tile_a = shared_tile<T, m, k, conditional<keeps_layout, LayoutA, row_major>>;
   using tile_b = shared_tile<T, k, n, conditional<keeps_layout, LayoutB, col_major>>;

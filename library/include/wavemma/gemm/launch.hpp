@@ -92,7 +92,8 @@ class gemm_runner {
                          a_.bytes() + b_.bytes()};
     gemm_demands demands{compiled & shapes_on(device_->code, work.in, strided_b), options.band,
                          options.splits};
-    if (options.shape >= 0) demands.shapes &= options.shape < 64 ? shape_set{1} << options.shape : 0;
+    if (options.shape >= 0)
+      demands.shapes &= options.shape < 64 ? shape_set{1} << options.shape : 0;
     checks.require(demands.shapes != 0, "shape", "is not one that this GPU has for this call.");
     const gemm_plan plan = plan_gemm(work, demands, *device_);
     if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
@@ -119,7 +120,8 @@ class gemm_runner {
       *needed = greater(*needed, bytes == 0 ? 0 : bytes + scratch::alignment);
       return true;
     }
-    if (repacked != 0 && a_.tiles() + b_.tiles() >= (wide_int{1} << 32) / repack_threads) return false;
+    if (repacked != 0 && a_.tiles() + b_.tiles() >= (wide_int{1} << 32) / repack_threads)
+      return false;
     const scratch memory(options_->workspace, options_->workspace_bytes, bytes, device_->id,
                          options_->stream);
     if (bytes != 0 && memory.data() == nullptr) return false;

@@ -39,7 +39,8 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
     if (cluster.row > down || cluster.col > across) continue;
     s.cluster_down = cluster.row;
     s.cluster_across = cluster.col;
-    const double tiles = 1.0 * round_up(down, cluster.row) * round_up(across, cluster.col) * s.batches;
+    const double tiles =
+        1.0 * round_up(down, cluster.row) * round_up(across, cluster.col) * s.batches;
     // A pair's start costs more than its shared copies save in one short job.
     if (cluster.row * cluster.col > 1 && tiles <= units && steps <= 60) continue;
     for (int held = 1; held <= shape.per_unit; ++held) {
@@ -49,7 +50,9 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
         s.splits = splits;
         // Jobs are counted in an int, and AMD's grid ends at 2^32 threads.
         const double jobs = tiles * (how == cut::every_tile ? splits : 1);
-        if (jobs <= (s.persistent || !gpu.limits_grid_threads() ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16))
+        if (jobs <= (s.persistent || !gpu.limits_grid_threads()
+                         ? 0x1p30
+                         : (0x1p32 / shape.threads) - 0x1p16))
           consider(plan);
       };
       if (held == shape.per_unit) offer(cut::every_tile, greater(demands.splits, 1));
@@ -90,7 +93,8 @@ inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const dev
     const shape_set shape = shape_set{1} << row.shape;
     if ((device.name != row.gpu && device.architecture != row.gpu) ||
         8 * row.element_bytes != bits_of(work.in) || (demands.shapes & shape) == 0 ||
-        std::tie(row.m, row.n, row.k, row.batch) != std::tie(work.m, work.n, work.k, work.batches)) {
+        std::tie(row.m, row.n, row.k, row.batch) !=
+            std::tie(work.m, work.n, work.k, work.batches)) {
       continue;
     }
     return {shape, demands.band != 0 ? demands.band : row.band,
@@ -103,8 +107,8 @@ inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const dev
 inline gemm_plan plan_gemm(const gemm_work& work, const gemm_demands& demands,
                            const device_facts& device) {
   const auto key = std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes,
-                                   work.strided_a, work.strided_b, work.repacked_bytes, demands.shapes, demands.band,
-                                   demands.splits, &device);
+                                   work.strided_a, work.strided_b, work.repacked_bytes,
+                                   demands.shapes, demands.band, demands.splits, &device);
   struct entry {
     plain<decltype(key)> asked;
     gemm_plan plan;

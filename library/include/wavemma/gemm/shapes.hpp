@@ -103,7 +103,8 @@ constexpr shape_set shapes_on(target gpu, format f, bool strided_b) {
   for (int i = 0; i < gemm_shape_count; ++i) {
     const gemm_shape& shape = gemm_shapes[i];
     const int bytes = shape.stages * shape.k_bytes * (shape.m + shape.n);
-    if (has_shape(shape, gpu, f, strided_b) && bytes <= gpu.shared_bytes) found |= shape_set{1} << i;
+    if (has_shape(shape, gpu, f, strided_b) && bytes <= gpu.shared_bytes)
+      found |= shape_set{1} << i;
   }
   return found;
 }

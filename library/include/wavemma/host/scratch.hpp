@@ -144,7 +144,8 @@ class scratch {
   static constexpr size_t alignment = 256;
 
   scratch(void* workspace, size_t workspace_bytes, size_t bytes, int device, hipStream_t stream) {
-    const size_t skipped = (alignment - (reinterpret_cast<size_t>(workspace) % alignment)) % alignment;
+    const size_t skipped =
+        (alignment - (reinterpret_cast<size_t>(workspace) % alignment)) % alignment;
     if (bytes == 0) return;
     if (workspace != nullptr && workspace_bytes >= skipped && workspace_bytes - skipped >= bytes) {
       data_ = static_cast<char*>(workspace) + skipped;

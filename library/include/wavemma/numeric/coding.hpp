@@ -50,7 +50,8 @@ WAVEMMA_CONSTEXPR uint32_t encode_float(Wide value) {
 
   if constexpr (code::kind == coding::power) {
     // Code 0 is a number, so round as if one more code lay below it.
-    const auto exact = detail::bit_cast<wide_uint>(static_cast<double>(detail::bit_cast<Wide>(magnitude)));
+    const auto exact =
+        detail::bit_cast<wide_uint>(static_cast<double>(detail::bit_cast<Wide>(magnitude)));
     const wide_uint above = round_magnitude(exact, 0, code::bias + 1);
     if (magnitude == infinity) return code::nan;
     return static_cast<uint32_t>(clamp<wide_uint>(above, 1, code::largest + 1) - 1);
@@ -79,8 +80,9 @@ WAVEMMA_CONSTEXPR float decode_float(uint32_t raw) {
     const uint32_t magnitude = raw & (code::sign - 1);
     // Integer arithmetic and normal floats only, so that flush-to-zero modes change nothing.
     const float subnormal = static_cast<float>(magnitude) * detail::bit_cast<float>(smallest << 23);
-    uint32_t result = (magnitude >> code::mantissa_bits) == 0 ? detail::bit_cast<uint32_t>(subnormal)
-                                                              : (magnitude << shift) + rebias;
+    uint32_t result = (magnitude >> code::mantissa_bits) == 0
+                          ? detail::bit_cast<uint32_t>(subnormal)
+                          : (magnitude << shift) + rebias;
     if (magnitude > code::largest) {
       result = code::kind == coding::ieee && magnitude == code::infinity ? infinity : nan;
     }

@@ -48,7 +48,8 @@ WAVEMMA_DEVICE Registers pack(const array<T, Count>& values) {
   } else {
     array<uint32_t, Count * bits / 32> words{};
     WAVEMMA_UNROLL
-    for (int i = 0; i < Count; ++i) put_bits<bits>(words.items, i, detail::bit_cast<uint8_t>(values[i]));
+    for (int i = 0; i < Count; ++i)
+      put_bits<bits>(words.items, i, detail::bit_cast<uint8_t>(values[i]));
     return detail::bit_cast<Registers>(words);
   }
 }

@@ -31,9 +31,9 @@ using common_type = type_like<common_format(format_of<A>, format_of<B>), A>;
 /// Reports a user's function whose `Result` cannot stand in an element of type T.
 template <class T, class Result>
 WAVEMMA_CONSTEXPR bool check_result() {
-  constexpr int fault = is_same<Result, void>                                         ? 1
+  constexpr int fault = is_same<Result, void>                                           ? 1
                         : is_float(format_of<plain<Result>>) && !is_float(format_of<T>) ? 2
-                                                                                      : 0;
+                                                                                        : 0;
   static_assert(fault != 1,
                 "element-wise operation: the function returns nothing. Return the new value.");
   static_assert(fault != 2,

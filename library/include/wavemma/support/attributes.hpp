@@ -14,7 +14,8 @@
 #endif
 
 #if defined(WAVEMMA_AMD_DEVICE) && defined(__SPIRV__)
-#error "wavemma: amdgcnspirv leaves the GPU open until run time, but fragments depend on it. Name the GPUs, as in --offload-arch=gfx942."
+#error \
+    "wavemma: amdgcnspirv leaves the GPU open until run time, but fragments depend on it. Name the GPUs, as in --offload-arch=gfx942."
 #endif
 
 // Run-time compilers have the runtime built in, and no standard library.

@@ -15,7 +15,8 @@ WAVEMMA_HOST_DEVICE constant<0> find_call(long);
 /// For a call operator that is no template, whatever its other parameters.
 template <class Class, class First, class... Rest>
 WAVEMMA_HOST_DEVICE type_is<First> first_parameter(void (Class::*)(First, Rest...) const);
-template <class Functor, class First = typename decltype(detail::first_parameter(&Functor::operator()))::type>
+template <class Functor,
+          class First = typename decltype(detail::first_parameter(&Functor::operator()))::type>
 WAVEMMA_HOST_DEVICE constant<is_same<First, plain<First>>> find_copy(int);
 template <class Functor>
 WAVEMMA_HOST_DEVICE constant<0> find_copy(long);

@@ -109,7 +109,8 @@ WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
 #if defined(WAVEMMA_RDNA)
   if (bit == 4) return move_within_row<0x164>(word);  // row_xmask:4
   // Fetching from idle lanes too tells the compiler that the old value is never needed.
-  return from_whole_wave(__builtin_amdgcn_permlanex16(word, word, 0x76543210, 0xFEDCBA98, true, false));
+  return from_whole_wave(
+      __builtin_amdgcn_permlanex16(word, word, 0x76543210, 0xFEDCBA98, true, false));
 #else
   return permute_word(word, lane_index() ^ bit);
 #endif
@@ -154,7 +155,8 @@ WAVEMMA_DEVICE Run read_run(const void* address) {
 
 template <class Run>
 WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
-  static_cast<unaligned<Run>*>(address)->bits = detail::bit_cast<decltype(unaligned<Run>::bits)>(run);
+  static_cast<unaligned<Run>*>(address)->bits =
+      detail::bit_cast<decltype(unaligned<Run>::bits)>(run);
 }
 
 WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
@@ -196,9 +198,10 @@ WAVEMMA_BUFFER_ACCESS(v4i32, clang_vector<uint32_t, 4>)
 
 template <class Run>
 WAVEMMA_DEVICE Run read_from_base([[maybe_unused]] const void* base, [[maybe_unused]] uint32_t own,
-                                  [[maybe_unused]] uint32_t common, [[maybe_unused]] uint32_t limit) {
-  WAVEMMA_ON_DEVICE(
-      return detail::bit_cast<Run>(buffer_load(constant<sizeof(Run)>{}, buffer_at(base, limit), own, common));)
+                                  [[maybe_unused]] uint32_t common,
+                                  [[maybe_unused]] uint32_t limit) {
+  WAVEMMA_ON_DEVICE(return detail::bit_cast<Run>(buffer_load(constant<sizeof(Run)>{},
+                                                             buffer_at(base, limit), own, common));)
 }
 
 template <class Run>

@@ -61,7 +61,7 @@ WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
     const any_vector<RA> a{a_registers};                                                  \
     const any_vector<RB> b{b_registers};                                                  \
     const any_vector<array<C, Count>> c{sums};                                            \
-    return detail::bit_cast<array<C, Count>>(call);                                               \
+    return detail::bit_cast<array<C, Count>>(call);                                       \
   }
 #else
 #define WAVEMMA_ISSUE(call)

@@ -44,8 +44,8 @@ WAVEMMA_DEVICE Words as_words(const T (&elements)[Count]) {
     WAVEMMA_UNROLL
     for (int i = 0; i < Count / 2; ++i) {
       using half = conditional<is_same<T, _Float16>, T, uint16_t>;
-      words[i] = detail::bit_cast<uint32_t>(clang_vector<half, 2>{detail::bit_cast<half>(elements[2 * i]),
-                                                          detail::bit_cast<half>(elements[(2 * i) + 1])});
+      words[i] = detail::bit_cast<uint32_t>(clang_vector<half, 2>{
+          detail::bit_cast<half>(elements[2 * i]), detail::bit_cast<half>(elements[(2 * i) + 1])});
     }
     return detail::bit_cast<Words>(words);
   }
@@ -115,7 +115,8 @@ WAVEMMA_DEVICE int uniform_wave_index(call_site site = call_site::here()) {
 
 template <class T>
 WAVEMMA_DEVICE T exchange(const T& value, int bit) {
-  return detail::by_words(value, [=](uint32_t word) WAVEMMA_LAMBDA { return exchange_word(word, bit); });
+  return detail::by_words(value,
+                          [=](uint32_t word) WAVEMMA_LAMBDA { return exchange_word(word, bit); });
 }
 
 }  // namespace wavemma::detail

@@ -47,14 +47,16 @@ WAVEMMA_DEVICE void acquire_after_swap() {
 #endif
 }
 
-/// Adds one, and gives the first lane what it was. It releases earlier writes, and acquires others'.
+/// Adds one, and gives the first lane what it was. It releases earlier writes, and acquires
+/// others'.
 WAVEMMA_DEVICE wide_uint step_counter(wide_uint* counter) {
   wide_uint before = 0;
 #if defined(WAVEMMA_CUDA)
-  asm volatile("{ .reg .pred p; setp.eq.s32 p, %2, 0; @p atom.acq_rel.gpu.global.add.u64 %0, [%1], 1; }"
-               : "+l"(before)
-               : "l"(counter), "r"(lane_index())
-               : "memory");
+  asm volatile(
+      "{ .reg .pred p; setp.eq.s32 p, %2, 0; @p atom.acq_rel.gpu.global.add.u64 %0, [%1], 1; }"
+      : "+l"(before)
+      : "l"(counter), "r"(lane_index())
+      : "memory");
 #elif defined(__HIP__)
   if (lane_index() == 0) {
     before = __scoped_atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL, __MEMORY_SCOPE_DEVICE);

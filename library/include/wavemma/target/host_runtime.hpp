@@ -6,7 +6,8 @@
 #include <wavemma/target/kernel.hpp>
 
 #if defined(WAVEMMA_AMD_DEVICE) && !defined(__OPTIMIZE__)
-#error "wavemma: the GEMM's AMD kernels need optimisation. Add -Xarch_device -O1, which leaves host code as it is."
+#error \
+    "wavemma: the GEMM's AMD kernels need optimisation. Add -Xarch_device -O1, which leaves host code as it is."
 #endif
 
 namespace wavemma::detail {

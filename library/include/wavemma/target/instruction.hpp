@@ -1,5 +1,6 @@
 // What a row of the instruction table says. The rows are in amd_instructions.hpp,
-// nvidia_instructions.hpp and nvidia_wgmma.hpp; choosing, the CPU model, the tests and the manual all read them.
+// nvidia_instructions.hpp and nvidia_wgmma.hpp; choosing, the CPU model, the tests and the manual
+// all read them.
 #pragma once
 
 #include <wavemma/numeric/types.hpp>

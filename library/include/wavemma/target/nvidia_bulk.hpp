@@ -186,7 +186,8 @@ WAVEMMA_DEVICE wide_uint descriptor_of(shared_operand operand) {
 }
 
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
-WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
+WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b,
+                                    bool accumulate) {
   instruction_row<wgmma_row_for<A, B>::value>::template start<N, StridedA, StridedB>(
       sums, descriptor_of(a), descriptor_of(b), accumulate);
 }

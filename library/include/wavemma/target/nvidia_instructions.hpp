@@ -26,9 +26,9 @@ WAVEMMA_DEVICE array<R, Count> as_registers(const T& value) {
         : "+" sum(c[0]), "+" sum(c[1]), "+" sum(c[2]), "+" sum(c[3])                     \
         : in(a[0]), in(a[1]), in(a[2]), in(a[3]), in(b[0]), in(b[1]));                   \
     if constexpr (sizeof(RC) == sizeof(c)) {                                             \
-      return detail::bit_cast<RC>(c);                                                            \
+      return detail::bit_cast<RC>(c);                                                    \
     } else {                                                                             \
-      return detail::bit_cast<RC>(array<sum_type, 2>{{c[0], c[1]}});                             \
+      return detail::bit_cast<RC>(array<sum_type, 2>{{c[0], c[1]}});                     \
     }                                                                                    \
   }
 #else

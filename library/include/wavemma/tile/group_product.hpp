@@ -62,9 +62,10 @@ class group_product {
   }
 
   static constexpr bool swapped = is_async && groups::swapped;
-  static constexpr int down = swapped    ? groups::groups_across
-                              : is_async ? m / 16
-                                         : detail::greater(detail::waves_down(m, n, waves, Split), 1);
+  static constexpr int down = swapped ? groups::groups_across
+                              : is_async
+                                  ? m / 16
+                                  : detail::greater(detail::waves_down(m, n, waves, Split), 1);
   static constexpr int across = waves / down;
   static constexpr int wave_m = m / down;
   static constexpr int wave_n = n / across;
@@ -80,8 +81,8 @@ class group_product {
 
   /// Starts from zero.
   WAVEMMA_DEVICE group_product()
-      : wave_(static_cast<uint32_t>(is_async ? detail::uniform_wave_index()
-                                             : detail::wave_index())) {
+      : wave_(
+            static_cast<uint32_t>(is_async ? detail::uniform_wave_index() : detail::wave_index())) {
     clear();
   }
 
@@ -96,8 +97,8 @@ class group_product {
   template <class A>
   WAVEMMA_DEVICE void start(const A& a, const TileB& b,
                             detail::call_site site = detail::call_site::here()) {
-    constexpr bool known = detail::is_same<A, TileA> ||
-                           (detail::is_same<A, part_a> && Split == split::by_rows);
+    constexpr bool known =
+        detail::is_same<A, TileA> || (detail::is_same<A, part_a> && Split == split::by_rows);
     static_assert(known,
                   "group_product: A must be a TileA, or the part_a of a product that is split "
                   "by_rows. Use fragment_cast to make one.");

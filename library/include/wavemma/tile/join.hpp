@@ -33,8 +33,7 @@ namespace detail {
 class arrivals {
  public:
   WAVEMMA_DEVICE explicit arrivals(void* place)
-      : counter_(static_cast<wide_uint*>(place)),
-        seen_(swap_counter(counter_, 0, tag)) {}
+      : counter_(static_cast<wide_uint*>(place)), seen_(swap_counter(counter_, 0, tag)) {}
 
   /// Whether so many had arrived at the start. The wave may then read what they wrote.
   [[nodiscard]] WAVEMMA_DEVICE bool found(int count) const {
@@ -149,10 +148,11 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
   // A loop that ended on `last` would cost ptxas its uniform registers in the whole kernel.
   WAVEMMA_NO_UNROLL
   for (int level = 0; (j.shares - 1) >> level != 0; level += fan_bits) {
-    detail::check::require(
-        memory.data != nullptr && memory.slot_bytes >= join_memory::counter_bytes +
-                                                           ((detail::wave_index() + 1) * wave_bytes),
-        "has too little memory", "Give it the schedule's slots(), each of slot_size() bytes.");
+    detail::check::require(memory.data != nullptr &&
+                               memory.slot_bytes >= join_memory::counter_bytes +
+                                                        ((detail::wave_index() + 1) * wave_bytes),
+                           "has too little memory",
+                           "Give it the schedule's slots(), each of slot_size() bytes.");
     const int first = j.share >> (level + fan_bits) << (level + fan_bits);
     const int count = detail::lesser(((j.shares - 1 - first) >> level) + 1, 1 << fan_bits);
     if (count == 1 || !last) continue;

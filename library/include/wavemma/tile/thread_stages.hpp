@@ -83,7 +83,7 @@ class thread_stages {
   }
 
   WAVEMMA_DEVICE void top_up() {
-    WAVEMMA_INLINED(*feed_)([this](const auto&... from) WAVEMMA_LAMBDA {
+    WAVEMMA_INLINED (*feed_)([this](const auto&... from) WAVEMMA_LAMBDA {
       filler_.start(current_.memory(), from...);
       ++outstanding_;
     });

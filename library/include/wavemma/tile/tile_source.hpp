@@ -22,7 +22,8 @@ struct filled_from {
 enum class padding : uint8_t {
   zeros,
   /// Stale values, NaNs too, for a kernel that discards their results. TMA takes four times as long
-  /// to pad a row as to copy one. The tile's place in that direction must be a multiple of its size.
+  /// to pad a row as to copy one. The tile's place in that direction must be a multiple of its
+  /// size.
   anything
 };
 
@@ -184,7 +185,8 @@ WAVEMMA_DEVICE matrix_view<T, Layout> view_at(const matrix_view<T, Layout>& view
 template <class Tile, class Layout, int Sharers>
 WAVEMMA_DEVICE auto view_at(const source_position<Tile, Layout, Sharers>& place) {
   // Threads could copy it, but the kernel would then fail only where it gets TMA.
-  require_usable_source(!needs_alignment || detail::suits_tma(place.from->matrices.view, place.from->matrices.stride));
+  require_usable_source(!needs_alignment ||
+                        detail::suits_tma(place.from->matrices.view, place.from->matrices.stride));
   return place.from->matrices.from(place.at.row, place.at.col, place.batch);
 }
 

@@ -36,7 +36,8 @@ class tile_stream {
 
   /// For the kernel's `__launch_bounds__(block_threads, 1)`. It depends on the target.
   static constexpr int block_threads =
-      Threads + (uses_tma ? detail::register_trade<detail::greater(Threads, 128), 1>::extra_threads : 0);
+      Threads +
+      (uses_tma ? detail::register_trade<detail::greater(Threads, 128), 1>::extra_threads : 0);
 
 #if !defined(WAVEMMA_RTC)
   /// For host code: the block size to launch such a kernel with, along x.

@@ -1,5 +1,6 @@
 // Stores a kernel's results while it goes on to other work. On sm_90a each wave passes its fragment
-// through shared memory to TMA, which writes whole cache lines; elsewhere this is an ordinary store.
+// through shared memory to TMA, which writes whole cache lines; elsewhere this is an ordinary
+// store.
 #pragma once
 
 #include <wavemma/fragment/cast.hpp>

@@ -87,7 +87,8 @@ class wgmma_product {
 
  private:
   template <int Done = 0, class First, class Second>
-  WAVEMMA_DEVICE static void add_lines(running& sums, const First& x, const Second& y, coord origin) {
+  WAVEMMA_DEVICE static void add_lines(running& sums, const First& x, const Second& y,
+                                       coord origin) {
     constexpr int count = wgmma_width(lesser(width - Done, promotes ? 128 : 256));
     constexpr bool last = Done + count == width;
     const coord lines{origin.row / 64 * 64, origin.col + Done};

@@ -32,7 +32,8 @@ class direct_copy {
       if (j == direct_loads && j == count) return;
       char* const first = bytes + (pass * j);
       check::touch(first + own, 16, j, check::access::write);
-      detail::start_copy(first + own, first + wave, from.base(), offset(from, own, j), from.limit());
+      detail::start_copy(first + own, first + wave, from.base(), offset(from, own, j),
+                         from.limit());
     });
     check::end();
     if (!from.is_whole()) {

@@ -2,7 +2,8 @@
 // adjacent.
 //
 // Threads first move whole runs with no branch, and get zeros for any other. Only where that is not
-// the whole copy does each thread `finish` its own runs, in a loop that adds little to the caller's.
+// the whole copy does each thread `finish` its own runs, in a loop that adds little to the
+// caller's.
 #pragma once
 
 #include <wavemma/tile/tile_source.hpp>
