@@ -19,6 +19,9 @@ struct buffers {
   float* out;
   wavemma::float16_t* freed;
   wavemma::float16_t* on_host;
+  float* fresh;  // Never written.
+  unsigned* counter;
+  float* nowhere;
 };
 
 using case_kernel = void (*)(buffers, int);
@@ -60,7 +63,9 @@ inline int run_cases(int argc, char** argv) {
   hipDeviceProp_t device{};
   if (argc < 4 || argc % 2 != 0 || hipGetDeviceProperties(&device, 0) != hipSuccess) return 2;
   using wavemma::float16_t;
-  const buffers m{zeros<float16_t>(), zeros<float>(), zeros<float16_t>(), new float16_t[256]{}};
+  buffers m{zeros<float16_t>(), zeros<float>(), zeros<float16_t>(), new float16_t[256]{}, nullptr,
+            zeros<unsigned>(),  nullptr};
+  if (hipMalloc(&m.fresh, sizeof(float) * buffers::count) != hipSuccess) return 2;
   if (hipFree(m.freed) != hipSuccess) return 2;
   for (int i = 2; i < argc; i += 2) {
     const test_case* chosen = test_case::latest;

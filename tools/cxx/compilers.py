@@ -45,6 +45,12 @@ def host_compiler() -> list[str]:
     return _find("CXX", ["g++"], "no C++ compiler: install g++")
 
 
+def clang_for_model() -> list[str] | None:
+    """For a source that g++ would misread. scripts/clang-toolchain's has OpenMP."""
+    path = shutil.which(_cached("clang-22/bin/clang++")) or shutil.which("clang++")
+    return [path] if path else None
+
+
 def library_flags(request: Request, *runtimes: str) -> list[str]:
     """What every back end needs. These come first, so that a vendor's mma.h cannot hide ours."""
     folders = ["include", "compat", *(f"runtime/{runtime}" for runtime in runtimes)]

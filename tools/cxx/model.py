@@ -11,9 +11,12 @@ from tempfile import TemporaryDirectory
 
 from . import UserError
 from .arguments import Kind, Request, words
-from .compilers import host_compiler, library_flags, output, run
+from .compilers import clang_for_model, host_compiler, library_flags, output, run
 from .hooks import hook_flags
+from .matrix_builtins import MATRIX_BUILTIN
+from .passes import join_passes
 from .rewrite import rewrite
+from .tokens import Source
 
 _DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
 
@@ -40,6 +43,13 @@ _CLANG_FLAGS = [
     "-Wno-tautological-compare",
     "-Wno-unused-value",
 ]
+
+
+_CLANG_VECTOR = re.compile("ext_vector_type")
+
+
+class _NeedsClangError(UserError):
+    """g++ would take one of clang's vectors for a single number."""
 
 
 def _target_macros(model: str) -> list[str]:
@@ -93,13 +103,62 @@ def _check_dependencies(request: Request, compiler: list[str]) -> None:
 
 
 def build(request: Request) -> None:
-    compiler = [request.compiler] if request.compiler else host_compiler()
+    try:
+        _build_with(request, [request.compiler] if request.compiler else host_compiler())
+    except _NeedsClangError:
+        # An object file must come from the compiler whose OpenMP it will be linked with.
+        is_free = request.links and not request.compiler and not os.environ.get("CXX")
+        clang = clang_for_model() if is_free else None
+        if clang is None:
+            raise
+        _build_with(request, clang)
+
+
+def _build_with(request: Request, compiler: list[str]) -> None:
     try:
         _compile(request, compiler)
     except subprocess.CalledProcessError:
         # Only now, so that a build which finds them in some other way is never refused.
         _check_dependencies(request, compiler)
         raise
+
+
+def _tests_for_device(source: Source) -> bool:
+    paths = (Path(os.fsdecode(name.encode("latin-1"))) for name in source.own_files())
+    return any(path.is_file() and b"__CUDA_ARCH__" in path.read_bytes() for path in paths)
+
+
+def _translate(command: list[str], path: str, dependencies: list[str], is_clang: bool) -> bytes:
+    """`command` has every flag but those that write dependencies."""
+
+    def preprocess(*more: str) -> bytes:
+        return output([*command, *more, "-DWAVEMMA_MODEL_REWRITTEN", "-E", "-x", "c++", path])
+
+    text = preprocess(*dependencies)
+    source = Source(text.decode("latin-1"))
+    if not is_clang and (found := next(source.own_matches(_CLANG_VECTOR), None)):
+        problem = "g++ ignores ext_vector_type. Build with clang++, or use vector_size"
+        raise _NeedsClangError(str(source.error(found.start(), problem)))
+    if any(source.own_matches(MATRIX_BUILTIN)):
+        command = [*command, "-include", "wavemma_model/matrix_builtins.hpp"]
+        text = preprocess()
+    if not _tests_for_device(source):
+        return rewrite(text)
+
+    marked = ("-w", "-DWAVEMMA_MODEL_MARKS_SIDES")
+    on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS", "-DWAVEMMA_MODEL_REWRITTEN"]
+    host = subprocess.run([*on_host, "-E", "-x", "c++", path], capture_output=True)
+    if host.returncode == 0:
+        joined = rewrite(join_passes(preprocess(*marked), host.stdout))
+        trial = [*command, "-w", "-fsyntax-only", "-x", "c++-cpp-output", "-"]
+        if subprocess.run(trial, input=joined, capture_output=True).returncode == 0:
+            return joined
+    print(
+        f"{path}: warning: host code takes the __CUDA_ARCH__ branches on the model, since its own "
+        "did not compile with the device's declarations",
+        file=sys.stderr,
+    )
+    return rewrite(text)
 
 
 def _compile(request: Request, compiler: list[str]) -> None:
@@ -113,10 +172,11 @@ def _compile(request: Request, compiler: list[str]) -> None:
     sources = words(request.of_kind(Kind.SOURCE))
 
     def translate(source: str) -> bytes:
-        kept = words(flag for flag in flags if flag.name not in ("-o", "-c", "-S", "-fsyntax-only"))
-        kept += _dependency_flags(request, source)
-        kept.append("-DWAVEMMA_MODEL_REWRITTEN")
-        return rewrite(output([*command, *kept, *quiet, "-E", "-x", "c++", source]))
+        dropped = ("-o", "-c", "-S", "-fsyntax-only", *_DEPENDENCY_FLAGS)
+        kept = words(flag for flag in flags if flag.name not in dropped)
+        dependencies = words(flag for flag in flags if flag.name in _DEPENDENCY_FLAGS)
+        dependencies += _dependency_flags(request, source)
+        return _translate([*command, *kept, *quiet], source, dependencies, is_clang)
 
     if request.has("-M", "-MM"):
         run([*command, *words(flags), *quiet, "-x", "c++", *sources])

@@ -1,7 +1,9 @@
 """The pass that turns what in HIP is not C++ into calls of the CPU model."""
 
+from .accesses import rewrite_block_calls, rewrite_elements
 from .kernels import rewrite_kernel_attributes
 from .launches import rewrite_launches
+from .matrix_builtins import rewrite_matrix_builtins
 from .shared import rewrite_shared
 from .tokens import Source
 
@@ -13,4 +15,7 @@ def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
     rewrite_launches(source)
     rewrite_kernel_attributes(source)
     rewrite_shared(source, shared_keyword)
+    rewrite_matrix_builtins(source)
+    rewrite_elements(source)
+    rewrite_block_calls(source)
     return source.edited().encode("latin-1")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from . import UserError
+from . import LIBRARY, UserError
 
 # Every alternative starts with a literal character, which lets the regex engine skip ahead.
 _OPAQUE = re.compile(
@@ -26,7 +27,7 @@ _FORWARDS = re.compile(rf'{_WORD}|"+|::|<<|<=|>=|->|\S', re.ASCII)
 _BACKWARDS = re.compile(rf'{_WORD}|"+|::|<<|=<|=>|>-|\S', re.ASCII)
 _NAME = re.compile(rf"(?!\d){_WORD}", re.ASCII)
 _BRACKET = re.compile(r"[][(){}]")
-_LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
+_LINE_MARKER = re.compile(r'^# (\d+) "(.*)"(.*)\n', re.MULTILINE)
 _GROUPS = {bracket: pair for pair in ("()", "[]", "{}") for bracket in pair}
 
 
@@ -116,10 +117,40 @@ class Source:
             position = end
         return "".join([*pieces, self.text[position:]])
 
+    @cached_property
+    def _markers(self) -> list[re.Match[str]]:
+        return list(_LINE_MARKER.finditer(self.text))
+
+    @cached_property
+    def _marker_ends(self) -> list[int]:
+        return [marker.end() for marker in self._markers]
+
+    @cached_property
+    def _own_ranges(self) -> list[tuple[str, int, int]]:
+        """The parts that come from neither the system's headers nor the library's."""
+        ends = [*(marker.start() for marker in self._markers[1:]), len(self.text)]
+        return [
+            (marker[2], marker.end(), end)
+            for marker, end in zip(self._markers, ends)
+            if "3" not in marker[3] and not marker[2].startswith((f"{LIBRARY}/", "<"))
+        ]
+
+    def own_files(self) -> set[str]:
+        return {file for file, _, _ in self._own_ranges}
+
+    def own_matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """The matches in the code of the program's own files."""
+        for _, start, end in self._own_ranges:
+            yield from pattern.finditer(self.code, start, end)
+
+    def line_of(self, position: int) -> tuple[str, int]:
+        file, line, start = "<source>", 1, 0
+        if count := bisect(self._marker_ends, position):
+            marker = self._markers[count - 1]
+            file, line, start = marker[2], int(marker[1]), marker.end()
+        return file, line + self.text.count("\n", start, position)
+
     def error(self, position: int, message: str) -> UserError:
         """An error that names the user's file and line."""
-        file, line, start = "<source>", 1, 0
-        for marker in _LINE_MARKER.finditer(self.text, 0, position):
-            file, line, start = marker[2], int(marker[1]), marker.end()
-        line += self.text.count("\n", start, position)
+        file, line = self.line_of(position)
         return UserError(f"{file.encode('latin-1').decode(errors='replace')}:{line}: {message}")

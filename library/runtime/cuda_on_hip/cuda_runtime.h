@@ -35,7 +35,8 @@
 #define __DRIVER_TYPES_H__
 
 // Keeps the code under `#if __CUDA_ARCH__ >= 700`. HIP's headers must not see it first.
-#if (defined(__HIP_DEVICE_COMPILE__) || defined(WAVEMMA_MODEL)) && !defined(__CUDA_ARCH__)
+#if (defined(__HIP_DEVICE_COMPILE__) || defined(WAVEMMA_MODEL)) && !defined(__CUDA_ARCH__) && \
+    !defined(WAVEMMA_MODEL_HOST_PASS)
 #define __CUDA_ARCH__ 800
 #endif
 

@@ -51,6 +51,7 @@ WAVEMMA_DEVICE auto aligned_with(const Other& given) {
     constexpr bool rows = other::height == Traits::height;
     constexpr bool cols = other::width == Traits::width;
     using order = typename Traits::order;
+    check::used(given.x, other::bytes, 0, "a fragment");
     return detail::relayout<typename other::order,
                             conditional<rows && cols, order, broadcast_layout<order, rows, cols>>>(
         detail::values_of(given));

@@ -18,6 +18,7 @@ WAVEMMA_DEVICE void combine_with(Fragment& frag, const matrix_view<T, Layout>& v
   if (traits::shared && thread < 0) return;
   const strided_memory<const T, 1> memory{view.data, view.ld};
   const coord size = seen::limit(view);
+  check::used(frag.x, traits::bytes, 0, "a fragment");
   auto values = detail::values_of(frag);
   using into = combining<decltype(values), Combine>;
   const into freely{values, combine, false};

@@ -69,6 +69,7 @@ WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<F
       !traits::shared,
       "reduction: a cooperative fragment is spread over several waves. Use an ordinary one.");
   const check::call call(name, site);
+  check::used(frag.x, traits::bytes, 0, "a fragment");
   vector_of<traits, PerRow, sum> result{};
   if constexpr (!traits::shared && check_result<sum, decltype(op(empty, empty))>()) {
     constexpr bool bounded = is_same<Limit, bounds>;

@@ -66,8 +66,10 @@ WAVEMMA_DEVICE void expect_copy(const void* /*tile*/, bool /*started*/) WAVEMMA_
 WAVEMMA_DEVICE void hold(const void* /*first*/, size_t /*bytes*/, bool /*held*/) WAVEMMA_CHECK_BODY
 
 /// A fragment's registers have been given values, or are about to be used as operand `index`.
-WAVEMMA_DEVICE void filled(const void* /*registers*/, size_t /*bytes*/) WAVEMMA_CHECK_BODY
-WAVEMMA_DEVICE void used(const void* /*registers*/, size_t /*bytes*/, int /*index*/, const char* /*name*/) WAVEMMA_CHECK_BODY
+template <class T>
+WAVEMMA_DEVICE void filled(const T* /*registers*/, size_t /*bytes*/) WAVEMMA_CHECK_BODY
+template <class T>
+WAVEMMA_DEVICE void used(const T* /*registers*/, size_t /*bytes*/, int /*index*/, const char* /*name*/) WAVEMMA_CHECK_BODY
 
 /// The call multiplies with this instruction.
 WAVEMMA_DEVICE void multiplies(const char* /*instruction*/, bool /*native*/) WAVEMMA_CHECK_BODY

@@ -1,4 +1,7 @@
-// The header for nvcc needs nothing of CUDA, so the model shares it.
+// The first release of HIP that has all that the model provides, such as __syncwarp.
 #pragma once
 
-#include "../../hip_on_cuda/hip/hip_version.h"
+#define HIP_VERSION_MAJOR 7
+#define HIP_VERSION_MINOR 0
+#define HIP_VERSION_PATCH 0
+#define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000 + HIP_VERSION_PATCH)

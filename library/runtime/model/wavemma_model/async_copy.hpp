@@ -16,13 +16,33 @@ inline void start_copy(void* to, const void* from, int bytes) {
   self.copies.push_back({to, from, bytes, self.copy_groups});
 }
 
+/// CUDA's `__pipeline_memcpy_async`, whose last `zeros` bytes are not read.
+inline void start_lane_copy(void* to, const void* from, std::size_t bytes, std::size_t zeros,
+                            call_site site) {
+  lane& self = this_lane();
+  const place where = places::of_call("__pipeline_memcpy_async", site);
+  const access read{static_cast<const char*>(from), bytes - zeros, use::read, where, self.id};
+  const access write{static_cast<const char*>(to), bytes, use::copying, where, self.id};
+  require_aligned(read, bytes);
+  require_aligned(write, bytes);
+  if (workgroup& group = this_workgroup(); group.checks()) {
+    if (zeros < bytes) race_detector::check(read, group.memory());
+    race_detector::check(write, group.memory());
+  }
+  const own_accesses own;
+  std::memset(to, 0xFF, bytes);
+  self.copies.push_back(
+      {to, from, static_cast<int>(bytes), self.copy_groups, static_cast<int>(zeros)});
+}
+
 /// Delivers all but the last `pending` committed groups of the running lane.
 inline void finish_copies(int pending) {
   lane& self = this_lane();
   const own_accesses own;
   auto copy = self.copies.begin();
   for (; copy != self.copies.end() && copy->group < self.copy_groups - pending; ++copy) {
-    std::memcpy(copy->to, copy->from, static_cast<std::size_t>(copy->bytes));
+    std::memset(copy->to, 0, static_cast<std::size_t>(copy->bytes));
+    std::memcpy(copy->to, copy->from, static_cast<std::size_t>(copy->bytes - copy->zeros));
     race_detector::finish_copy(copy->to, static_cast<std::size_t>(copy->bytes), this_wave().id);
   }
   self.copies.erase(self.copies.begin(), copy);

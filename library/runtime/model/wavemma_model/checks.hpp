@@ -5,6 +5,7 @@
 #include <wavemma_model/advice.hpp>
 #include <wavemma_model/group_multiply.hpp>
 #include <wavemma_model/race_detector.hpp>
+#include <wavemma_model/registers.hpp>
 
 namespace wavemma::detail::check {
 
@@ -113,39 +114,39 @@ inline void hold(const void* first, size_t bytes, bool held) {
   if (!held) self.released.push_back(stage);
 }
 
-/// Whether these are the bytes that -ftrivial-auto-var-init=pattern gives a new variable.
-inline bool looks_unfilled(const void* registers, size_t bytes) {
-  const auto* first = static_cast<const unsigned char*>(registers);
-#if defined(__clang__)
-  const bool pattern = *first == 0xAA || *first == 0xFF;
-#else
-  const bool pattern = *first == 0xFE;
-#endif
-  return pattern && std::memcmp(first, first + 1, bytes - 1) == 0;
+template <class T>
+inline void filled(const T* registers, size_t bytes) {
+  if (model::find_unfilled(registers, bytes) >= 0) model::this_workgroup().note_pattern_as_data();
 }
 
-inline void filled(const void* registers, size_t bytes) {
-  if (looks_unfilled(registers, bytes)) model::this_workgroup().note_pattern_as_data();
-}
-
-[[gnu::cold]] inline void refuse_unfilled(const char* name) {
+/// `element` is -1 if all of the lane's look new.
+[[gnu::cold]] inline void refuse_unfilled(const char* name, int element, int lane) {
   const model::lane& self = model::this_lane();
+  const std::string part = element < 0 ? "which" : model::text("whose x[%d] in this lane", element);
   model::this_workgroup().fail(
-      {self.call_place, model::text("%s uses %s, which was never filled", self.call_name, name),
+      {model::places::users_line(self.call_place),
+       model::text("%s uses %s, %s was never filled", self.call_name, name, part.c_str()),
        "Call fill_fragment or load_matrix_sync on it first."},
-      0);
+      lane);
 }
 
-inline void used(const void* registers, size_t bytes, int index, const char* name) {
+template <class T>
+inline void used(const T* registers, size_t bytes, int index, const char* name) {
+  if (!model::this_workgroup().checks()) return;
   if constexpr (has_bulk_units) {
     require(!model::group_queue::of_this_lane().writes(registers, bytes),
             "uses sums that a group multiply has not finished writing",
             "Call the group_product's wait() after its last add().");
   }
-  if (!looks_unfilled(registers, bytes) || !model::settings().checks) return;
-  int& lanes = model::this_wave().unfilled[static_cast<size_t>(index)];
-  if (++lanes == lane_count && !model::this_workgroup().pattern_is_data()) {
-    refuse_unfilled(name);
+  model::end_assignment();
+  const int element = model::find_unfilled(registers, bytes);
+  if (element < 0 || model::this_workgroup().pattern_is_data()) return;
+  if constexpr (model::shows_pattern<T>) {
+    const int lane = model::this_lane().id;
+    const bool wholly = lane == 0 && model::is_made_of(registers, bytes, model::pattern_of<T>);
+    refuse_unfilled(name, wholly ? -1 : element, lane);
+  } else if (++model::this_wave().unfilled[static_cast<size_t>(index)] == lane_count) {
+    refuse_unfilled(name, -1, 0);
   }
 }
 

@@ -89,6 +89,25 @@ class plain_access {
   static inline thread_local unsigned repeats_ = 0;
 };
 
+/// What wavemma-cxx makes of memcpy, memmove and memset, for which g++ calls no hook.
+[[gnu::noinline]] WAVEMMA_UNWATCHED inline void check_block(const void* to, const void* from,
+                                                            std::size_t bytes) {
+  plain_access::hook(from, bytes, use::read, false, __builtin_return_address(0));
+  plain_access::hook(to, bytes, use::write, false, __builtin_return_address(0));
+}
+[[gnu::always_inline]] inline void* checked_memcpy(void* to, const void* from, std::size_t bytes) {
+  check_block(to, from, bytes);
+  return std::memcpy(to, from, bytes);
+}
+[[gnu::always_inline]] inline void* checked_memmove(void* to, const void* from, std::size_t bytes) {
+  check_block(to, from, bytes);
+  return std::memmove(to, from, bytes);
+}
+[[gnu::always_inline]] inline void* checked_memset(void* to, int value, std::size_t bytes) {
+  check_block(to, nullptr, bytes);
+  return std::memset(to, value, bytes);
+}
+
 }  // namespace wavemma::detail::model
 
 #if defined(WAVEMMA_MODEL_HOOKS)

@@ -6,6 +6,7 @@
 #include <wavemma_model/unwatched.hpp>
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -45,6 +46,18 @@ class places {
     return {"a plain access", line_of(reinterpret_cast<std::uintptr_t>(call.site.file))};
   }
 
+  /// `site`, or if that is in the library, as for an operator, the program's line that led there.
+  [[gnu::cold]] static call_site users_line(call_site site) {
+    if (site.line != 0 && is_users(site.file)) return site;
+    std::array<void*, 32> frames{};
+    const int count = backtrace(frames.data(), frames.size());
+    for (int i = 0; i < count; ++i) {
+      const call_site caller = line_of(reinterpret_cast<std::uintptr_t>(frames[i]));
+      if (caller.line != 0 && is_users(caller.file)) return caller;
+    }
+    return site;
+  }
+
  private:
   static constexpr place most_calls = 32768;
   static constexpr std::uintptr_t reach = std::uintptr_t{1} << 31U;
@@ -76,7 +89,7 @@ class places {
 
   static bool is_users(std::string_view file) {
     const auto has = [&](const char* part) { return file.find(part) != std::string_view::npos; };
-    return !has("/include/wavemma/") && !has("/library/runtime/") && !has("/library/compat/") &&
+    return !has("include/wavemma/") && !has("library/runtime/") && !has("library/compat/") &&
            !has("/include/c++/");
   }
 

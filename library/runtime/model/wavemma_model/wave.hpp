@@ -70,6 +70,7 @@ struct pending_copy {
   const void* from;
   int bytes;
   int group;
+  int zeros = 0;  // Of its last bytes.
 };
 
 /// A tile whose copy is waiting in registers.
@@ -85,6 +86,13 @@ struct released_stage {
   call_site site;
 };
 
+/// An `x[i]` that a lane is about to assign.
+struct assignment {
+  const void* element = nullptr;
+  std::size_t bytes = 0;
+  unsigned char pattern = 0;
+};
+
 struct lane {
   fiber context;
   fiber_stack stack;
@@ -96,6 +104,7 @@ struct lane {
   call_site call_place;
   /// Whether the library is itself telling the model of each access.
   bool in_transfer = false;
+  assignment assigned;
   std::vector<pending_copy> copies;
   int copy_groups = 0;
   std::vector<awaited_tile> awaited_tiles;

@@ -199,6 +199,7 @@ class workgroup {
       each.call_name = nullptr;
       each.call_place = {};
       each.in_transfer = false;
+      each.assigned = {};
       each.copies.clear();
       each.copy_groups = 0;
       each.awaited_tiles.clear();
@@ -289,11 +290,21 @@ class workgroup {
     } else if (op.needs == quorum::workgroup || op.needs == quorum::workers) {
       w.at_barrier = true;
     } else {
-      if (!op.pauses()) group == w.alive ? order_.meet(w.id) : order_.meet(w.id, group);
+      if (!op.pauses()) note_meeting(w, group);
       if (op.run != nullptr) op.run(w, group);
       w.ready = group;
     }
     return !op.pauses();
+  }
+
+  /// Lanes at one call meet only those that their masks name.
+  WAVEMMA_UNWATCHED void note_meeting(const wave& w, lane_mask lanes) {
+    while (lanes != 0) {
+      const lane_mask named = w.operation_of(first_of(lanes)).awaited;
+      const lane_mask group = named == 0 ? lanes : lanes & (named | only(first_of(lanes)));
+      group == w.alive ? order_.meet(w.id) : order_.meet(w.id, group);
+      lanes &= ~group;
+    }
   }
 
   /// Some lanes only paused. Lets the rest of the cluster run, unless it can only wait too.

@@ -11,8 +11,16 @@ inline constexpr int warpSize = wavemma::detail::lane_count;
 
 namespace wavemma::detail::model {
 
+inline void require_own_lane(const char* name, call_site site, lane_mask mask) {
+  const int own = this_lane().id;
+  if (mask == 0 || (mask & only(own)) != 0 || !settings().checks) return;
+  fail({site, text("the mask of %s does not name lane %d, which calls it", name, own),
+        "Name every lane that takes the branch."});
+}
+
 /// An exchange among the lanes that are here, which must include the live lanes of `mask`.
 inline const wave& meet(const char* name, call_site site, std::uint64_t value, lane_mask mask) {
+  require_own_lane(name, site, mask);
   lane_mask missing = 0;
   // Lanes with other masks may have been ready first, so those that still wait try again.
   for (int attempt = 0; attempt < lane_count; ++attempt) {
@@ -81,6 +89,7 @@ inline int __syncthreads_or(int predicate, WAVEMMA_SITE) {
 }
 
 inline void __syncwarp(unsigned long long mask = ~0ULL, WAVEMMA_SITE) {
+  wavemma::detail::model::require_own_lane("__syncwarp", site, mask);
   wavemma::detail::model::exchange("__syncwarp", site, 0, mask);
 }
 

@@ -47,6 +47,8 @@ auto rsqrt(T x) -> decltype(sqrt(x)) {
   return 1 / sqrt(x);
 }
 
+inline double normcdf(double x) { return erfc(-x / sqrt(2.0)) / 2; }
+inline float normcdff(float x) { return static_cast<float>(normcdf(x)); }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 inline float __frsqrt_rn(float x) { return static_cast<float>(1 / sqrt(double{x})); }

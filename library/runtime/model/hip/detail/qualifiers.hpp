@@ -6,9 +6,16 @@
 #define __HIP_PLATFORM_AMD__ 1
 #endif
 
+// wavemma-cxx asks for marks where a source tests __CUDA_ARCH__, and removes them again.
+#if defined(WAVEMMA_MODEL_MARKS_SIDES)
+#define __global__ __wavemma_device__
+#define __device__ __wavemma_device__
+#define __host__ __wavemma_host__
+#else
 #define __global__
 #define __device__
 #define __host__
+#endif
 #define __constant__
 #define __managed__
 #define __forceinline__ inline

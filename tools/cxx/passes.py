@@ -1,0 +1,72 @@
+"""Gives host code its own side of `#ifdef __CUDA_ARCH__`.
+
+A GPU's compiler reads a source twice. The model's program is the device's reading, into which go
+the host's bodies of the functions that differ. Each chooses its side when it is called.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .launches import MODEL
+from .tokens import Source
+
+_SIDE = re.compile(r"__wavemma_(host|device)__")
+_ON_DEVICE = f"__builtin_is_constant_evaluated() || {MODEL}::workgroup::current != nullptr"
+_OPEN = re.compile(r"\{")
+_SPECIFIERS = ("const", "noexcept", "override", "final", "&")
+
+
+class _Function(NamedTuple):
+    start: int
+    end: int
+    sides: set[str]
+
+
+def _head(source: Source, brace: int) -> int | None:
+    """Where the declaration starts, if this brace opens a function's body."""
+    head = []
+    for token in source.before(brace):
+        if token.text in (";", "{}"):
+            break
+        head.append(token)
+    words = [token.text for token in head if token.text not in _SPECIFIERS]
+    has_result = ("->", "()") in zip(words, words[1:])
+    return head[-1].start if words[:1] == ["()"] or has_result else None
+
+
+def _functions(source: Source) -> Iterator[tuple[tuple[str, int], _Function]]:
+    """The outermost functions of the program's own files, by the line of their brace."""
+    end = 0
+    for brace in source.own_matches(_OPEN):
+        if brace.start() < end or (head := _head(source, brace.start())) is None:
+            continue
+        end = next(source.after(brace.start())).end
+        sides = set(_SIDE.findall(source.code, head, brace.start()))
+        yield source.line_of(brace.start()), _Function(brace.start(), end, sides)
+
+
+def _on_lines(source: Source, start: int, text: str) -> str:
+    file, line = source.line_of(start)
+    return f'\n# {line} "{file}"\n{text}'
+
+
+def join_passes(device_text: bytes, host_text: bytes) -> bytes:
+    """Both were preprocessed with marks for `__host__` and `__device__`."""
+    device, host = Source(device_text.decode("latin-1")), Source(host_text.decode("latin-1"))
+    # Reversed, so that the first function of a line is the one kept.
+    on_host = dict(reversed(list(_functions(host))))
+    pieces, position = [], 0
+    for line, own in _functions(device):
+        other = on_host.pop(line, None)
+        if not other or own.sides == {"device"}:
+            continue
+        if device.one_line(own.start, own.end) == host.one_line(other.start, other.end):
+            continue
+        body = _on_lines(host, other.start, host.text[other.start : other.end])
+        body = f"{{ if ({_ON_DEVICE}) {device.text[own.start : own.end]} else {body} }}"
+        pieces += [device.text[position : own.start], body, _on_lines(device, own.end, "")]
+        position = own.end
+    return _SIDE.sub("", "".join([*pieces, device.text[position:]])).encode("latin-1")
