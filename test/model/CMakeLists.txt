@@ -5,6 +5,7 @@ endfunction()
 
 add_model_test(mistakes-amd mistakes_test.Amd)
 add_model_test(mistakes-nvidia mistakes_test.Nvidia)
+add_model_test(twins twins_test.Twins)
 add_model_test(launches launch_test)
 add_model_test(advice advice_test)
 add_model_test(documentation tools_test.Documentation)
@@ -22,6 +23,7 @@ add_test(NAME model.bank-rules COMMAND bank_rules_test)
 
 if(NOT WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   add_model_test(mistakes-optimised mistakes_test.Optimised)
+  add_model_test(twins-optimised twins_test.Optimised)
   add_model_test(sanitizers-amd tools_test.Sanitizers)
   add_model_test(sanitizers-nvidia tools_test.NvidiaSanitizers)
 
