@@ -45,6 +45,16 @@ class Launches(unittest.TestCase):
         built = ["sm_90", "--warp32"]
         self.check(built, (1, 32, 49152), (1, 32, 49153), "hipErrorInvalidValue", report)
 
+    def test_static_and_dynamic_shared_memory_count_together(self):
+        good, bad = (1, 32, 8192, "both"), (1, 32, 8193, "both")
+        report = "...8193 dynamic bytes...this kernel may have 49152"
+        self.check(["sm_90", "--warp32"], good, bad, "hipErrorLaunchFailure", report, "static")
+
+    def test_host_pointer_as_an_argument(self):
+        good, bad = (1, 64, 0, "device"), (1, 64, 0, "host")
+        report = "a plain access writes...it is a host pointer"
+        self.check(["gfx942"], good, bad, "hipErrorLaunchFailure", report, "set")
+
     def test_incomplete_waves(self):
         for threads, cure in ((96, "--warp32"), (100, "a multiple of the wave size")):
             report = (

@@ -222,6 +222,87 @@ CASE(store_unfilled, 1, wrong) {
   store_matrix_sync(m.out, sums, 16);  // store_unfilled
 }
 
+CASE(partly_filled, 1, wrong) {
+  sum_fragment sums;
+  for (int i = 0; i < sums.num_elements; ++i) {
+    if (!wrong || i != 2 || lane_id() != 6) sums.x[i] = 0;
+  }
+  store_matrix_sync(m.out, sums, 16);  // partly_filled
+}
+
+CASE(scaled_unfilled, 1, wrong) {
+  sum_fragment sums;
+  if (!wrong) sums = ones();
+  sums *= 0.5F;  // scaled_unfilled
+  store_matrix_sync(m.out, sums, 16);
+}
+
+CASE(element_unfilled, 1, wrong) {
+  sum_fragment sums = ones();
+  sum_fragment old;
+  if (!wrong) old = ones();
+  sums.x[1] = sums.x[1] + 2 * old.x[1];  // element_unfilled
+  store_matrix_sync(m.out, sums, 16);
+}
+
+CASE(past_elements, 1, wrong) {
+  sum_fragment sums;
+  for (int i = 0; i < sums.num_elements + wrong; ++i) sums.x[i] = 0;  // past_elements
+  store_matrix_sync(m.out, sums, 16);
+}
+
+// -2 is g++'s pattern, and -86 is clang's.
+CASE(pattern_as_data, 1, value) {
+  fragment<matrix_a, 16, 16, 32, int8_t, row_major> a;
+  for (int i = 0; i < a.num_elements; ++i) a.x[i] = static_cast<int8_t>(value);
+  store_matrix_sync(reinterpret_cast<int8_t*>(m.out), a, 32);
+}
+
+// Flags.
+
+// Wave 0 runs first, and so has to wait.
+CASE(unfenced_flag, 2, wrong) {
+  __shared__ float memory[256];
+  __shared__ int ready;
+  clear(ready);
+  sum_fragment sums = ones();
+  if (wave_id() == 1) {
+    store_matrix_sync(memory, sums, 16);  // with unfenced_flag
+    if (!wrong) __threadfence_block();
+    if (lane_id() == 0) atomicExch(&ready, 1);
+    return;
+  }
+  while (atomicAdd(&ready, 0) == 0) {
+  }
+  load_matrix_sync(sums, memory, 16);  // unfenced_flag
+}
+
+CASE(endless_wait, 2, wrong) {
+  __shared__ volatile int ready;
+  if (threadIdx.x == 0) ready = 0;
+  __syncthreads();
+  if (wave_id() == 1 && lane_id() == 0 && !wrong) ready = 1;
+  while (threadIdx.x == 0 && ready == 0) {  // endless_wait
+  }
+}
+
+// Each workgroup hands all that came before it to the next, by a builtin of the compiler's.
+CASE(relay, 2, releases) {
+  while (__atomic_load_n(m.counter, __ATOMIC_ACQUIRE) != blockIdx.x) {
+  }
+  if (threadIdx.x == 1) m.out[blockIdx.x + 1] = m.out[blockIdx.x / 2] + 1;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  releases ? __atomic_fetch_add(m.counter, 1, __ATOMIC_RELEASE)
+           : __atomic_fetch_add(m.counter, 1, __ATOMIC_RELAXED);
+}
+
+CASE(same_values, 2, unused) {
+  __shared__ int size;
+  size = 7;
+  store_matrix_sync(m.out, ones() * size, 16);
+}
+
 // Tiles, copies and pipelines.
 
 CASE(outside_tile, 1, wrong) {
@@ -349,7 +430,7 @@ CASE(deep_stack, 1, wrong) {
   }
 }
 
-// For the sanitizers.
+// Plain accesses, which AddressSanitizer reports in its own way.
 
 CASE(plain_global, 1, wrong) {
   __syncthreads();

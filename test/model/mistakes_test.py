@@ -38,6 +38,10 @@ MISTAKES = {
     "overwritten_while_read": ("...writes byte...which wave 0 read at...", BARRIER, 2),
     "shared_word": ("...writes byte 28 of shared memory, which wave 0 wrote...", BARRIER, 1),
     "store_unfilled": ("store_matrix_sync uses a fragment, which was never filled", UNFILLED),
+    "element_unfilled": ("x[1] is computed with, but was never filled", UNFILLED),
+    "partly_filled": ("...uses a fragment, whose x[2] in this lane was never filled", UNFILLED, 0, 6),
+    "past_elements": ("x[...] is outside the ... elements of x", "num_elements"),
+    "unfenced_flag": ("...which wave 1 wrote at {other}, with no barrier between", BARRIER),
     "outside_tile": ("...outside its shared_tile: 16 x 16 at (16, 32) in 32 x 32", "fragments"),
     "local_tile": ("...shared_tile at 0x..., which is not shared memory", "__shared__"),
     "tile_race": ("...reads byte...which wave 0 wrote at {other}, with no barrier...", BARRIER, 1),
@@ -57,6 +61,7 @@ MISTAKES = {
 
 class Mistakes:
     flags = ()
+    has_hooks = True
 
     def launch(self, *cases, blocks=1, **environment):
         return run(build("mistakes.cpp", self.model, *self.flags), blocks, *cases, **environment)
@@ -98,6 +103,21 @@ class Mistakes:
                 did = "read" if first == "read" else "wrote"
                 problem = f"...{does} byte...wave 0 {did} at {place('mistakes.cpp', first)},..."
                 self.assert_report(result, second, problem, BARRIER, 1)
+
+    def test_right_kernels_that_look_wrong(self):
+        cases = ("pattern_as_data", -2, "pattern_as_data", -86, "same_values", 0)
+        self.assert_clean(self.launch(*cases, blocks=64, OMP_NUM_THREADS="2"))
+
+    def test_what_needs_the_compilers_hooks(self):
+        if not self.has_hooks:
+            self.skipTest("another sanitizer has them")
+        self.check("scaled_unfilled", "an element-wise operation uses...never filled", UNFILLED)
+        self.assert_clean(self.launch("endless_wait", 0))
+        result = self.launch("endless_wait", 1, WAVEMMA_MODEL_WAIT_MS="50")
+        self.assert_report(result, "endless_wait", "...polled memory for 50 ms...", "Nobody")
+        self.assert_clean(self.launch("relay", 1, blocks=300, OMP_NUM_THREADS="2"))
+        result = self.launch("relay", 0, blocks=300, OMP_NUM_THREADS="2")
+        self.assertIn("wrote at mistakes.cpp", result.stderr)
 
     def test_barriers_that_a_gpu_passes(self):
         cases = ("early_return", self.lanes, "early_return", 7, "different_barriers", 0)

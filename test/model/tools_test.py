@@ -11,6 +11,7 @@ class Sanitizers(mistakes_test.Amd):
     """Every report and every correct twin again, and then what only the sanitizers see."""
 
     flags = ("-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+    has_hooks = False
 
     def test_plain_accesses(self):
         for name, report in {
@@ -29,6 +30,7 @@ class Sanitizers(mistakes_test.Amd):
 
 class NvidiaSanitizers(mistakes_test.Nvidia):
     flags = Sanitizers.flags
+    has_hooks = False
 
 
 class Debugger(unittest.TestCase):

@@ -14,7 +14,6 @@ from .launches import MODEL
 from .tokens import Source
 
 _SIDE = re.compile(r"__wavemma_(host|device)__")
-_ON_DEVICE = f"__builtin_is_constant_evaluated() || {MODEL}::workgroup::current != nullptr"
 _OPEN = re.compile(r"\{")
 _SPECIFIERS = ("const", "noexcept", "override", "final", "&")
 
@@ -66,7 +65,7 @@ def join_passes(device_text: bytes, host_text: bytes) -> bytes:
         if device.one_line(own.start, own.end) == host.one_line(other.start, other.end):
             continue
         body = _on_lines(host, other.start, host.text[other.start : other.end])
-        body = f"{{ if ({_ON_DEVICE}) {device.text[own.start : own.end]} else {body} }}"
+        body = f"{{ if ({MODEL}::on_device()) {device.text[own.start : own.end]} else {body} }}"
         pieces += [device.text[position : own.start], body, _on_lines(device, own.end, "")]
         position = own.end
     return _SIDE.sub("", "".join([*pieces, device.text[position:]])).encode("latin-1")

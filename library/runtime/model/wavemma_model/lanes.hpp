@@ -18,6 +18,11 @@ namespace wavemma::detail::model {
 WAVEMMA_UNWATCHED inline wave& this_wave() { return this_workgroup().running_wave(); }
 WAVEMMA_UNWATCHED inline lane& this_lane() { return this_workgroup().running_lane(); }
 
+/// Chooses the side of a function that tests `__CUDA_ARCH__`.
+constexpr bool on_device() {
+  return __builtin_is_constant_evaluated() || workgroup::current != nullptr;
+}
+
 /// Reports a fault of the running lane, and ends its workgroup.
 [[noreturn, gnu::cold]] inline void fail(const fault& found) {
   this_workgroup().fail(found, this_lane().id);

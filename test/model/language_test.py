@@ -1,0 +1,52 @@
+"""Sources that the host's compiler would refuse or misread."""
+
+import subprocess
+import unittest
+from pathlib import Path
+
+from programs import ROOT, SCRATCH, build, run
+
+
+def compile_text(name: str, text: str, *flags: str) -> subprocess.CompletedProcess[str]:
+    source = Path(SCRATCH.name, name)
+    source.write_text(text)
+    return run(ROOT / "tools" / "wavemma-cxx", "--model", "gfx942", "-O0", source, *flags)
+
+
+class Cdna(unittest.TestCase):
+    built: tuple[str, ...] = ("gfx942",)
+
+    def test_builtins_and_sides(self):
+        result = run(build("language.cu", *self.built))
+        self.assertEqual((result.stdout, result.stderr, result.returncode), ("", "", 0))
+
+
+class Rdna(Cdna):
+    built = ("gfx1100", "-DRDNA3")
+
+
+class Refusals(unittest.TestCase):
+    def test_gcc_is_not_given_clangs_vectors(self):
+        text = "\ntypedef float quad __attribute__((ext_vector_type(4)));\n"
+        result = compile_text("vector.cpp", text, "--compiler", "g++", "-fsyntax-only")
+        self.assertIn("vector.cpp:2: g++ ignores ext_vector_type", result.stderr)
+        self.assertNotEqual(result.returncode, 0)
+
+    def test_another_targets_builtin(self):
+        text = "void f(int x) { __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(x, x, x); }\n"
+        result = compile_text("wmma.cpp", text, "-fsyntax-only")
+        self.assertIn("The model of this target lacks this builtin", result.stderr)
+
+    def test_host_branch_that_needs_the_hosts_declarations(self):
+        text = """#include <cuda_runtime.h>
+            #ifndef __CUDA_ARCH__
+            int helper();
+            #endif
+            __host__ __device__ void f() {
+            #ifndef __CUDA_ARCH__
+              helper();
+            #endif
+            }"""
+        result = compile_text("sides.cu", text, "-fsyntax-only")
+        self.assertIn("warning: host code takes the __CUDA_ARCH__ branches", result.stderr)
+        self.assertEqual(result.returncode, 0)
