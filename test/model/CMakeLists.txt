@@ -27,6 +27,7 @@ if(NOT WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   add_model_test(twins-optimised twins_test.Optimised)
   add_model_test(language-rdna language_test.Rdna)
   add_model_test(language-refusals language_test.Refusals)
+  add_model_test(samples-without-barriers samples_test)
   add_model_test(sanitizers-amd tools_test.Sanitizers)
   add_model_test(sanitizers-nvidia tools_test.NvidiaSanitizers)
 

@@ -39,7 +39,7 @@ MISTAKES = {
     "shared_word": ("...writes byte 28 of shared memory, which wave 0 wrote...", BARRIER, 1),
     "store_unfilled": ("store_matrix_sync uses a fragment, which was never filled", UNFILLED),
     "element_unfilled": ("x[1] is computed with, but was never filled", UNFILLED),
-    "partly_filled": ("...uses a fragment, whose x[2] in this lane was never filled", UNFILLED, 0, 6),
+    "partly_filled": ("...a fragment, whose x[2] in this lane was never filled", UNFILLED, 0, 6),
     "past_elements": ("x[...] is outside the ... elements of x", "num_elements"),
     "unfenced_flag": ("...which wave 1 wrote at {other}, with no barrier between", BARRIER),
     "outside_tile": ("...outside its shared_tile: 16 x 16 at (16, 32) in 32 x 32", "fragments"),

@@ -1,4 +1,4 @@
-"""Rewrites `__shared__` declarations. Each becomes a thread_local reference into the model's memory."""
+"""Rewrites `__shared__` declarations as thread_local references into the model's memory."""
 
 from __future__ import annotations
 
@@ -83,9 +83,8 @@ def _rewrite_static(source: Source, tokens: list[Token], marker: re.Match[str]) 
     names = _names(source, tokens)
     for previous, token in zip([tokens[0], *tokens], tokens):
         # The model aligns every variable for any tile.
-        aligns = token.text in ("alignas()", "[[]]") or (
-            token.text.startswith("__attribute") and "aligned" in source.code[token.start : token.end]
-        )
+        text = source.code[token.start : token.end]
+        aligns = token.text in ("alignas()", "[[]]") or re.match("__attribute.*aligned", text)
         if token.text in ("static", "inline") or (aligns and previous.text not in _CLASS_KEYS):
             source.replace(token.start, token.end)
     source.replace(*marker.span(), "typedef")
