@@ -34,7 +34,7 @@ struct test_case {
   int waves;
   const test_case* earlier = latest;
 
-  test_case(const char* name, case_kernel kernel, int waves)
+  test_case(const char* name, case_kernel kernel, int waves) noexcept
       : name(name), kernel(kernel), waves(waves) {
     latest = this;
   }
@@ -58,6 +58,8 @@ T* zeros() {
   return memory;
 }
 
+inline int number_in(const char* word) { return static_cast<int>(std::strtol(word, nullptr, 10)); }
+
 /// Prints each launch's result. It succeeds whatever they were: failing is the model's job.
 inline int run_cases(int argc, char** argv) {
   hipDeviceProp_t device{};
@@ -73,7 +75,7 @@ inline int run_cases(int argc, char** argv) {
     if (chosen == nullptr) return 2;
     const case_kernel kernel = chosen->kernel;
     const int threads = chosen->waves * device.warpSize;
-    kernel<<<std::atoi(argv[1]), threads, dynamic_bytes>>>(m, std::atoi(argv[i + 1]));  // launch
+    kernel<<<number_in(argv[1]), threads, dynamic_bytes>>>(m, number_in(argv[i + 1]));  // launch
     std::puts(hipGetErrorName(hipDeviceSynchronize()));
   }
   delete[] m.on_host;

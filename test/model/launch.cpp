@@ -31,6 +31,7 @@ int main(int argc, char** argv) {
   int* word = &on_host;
   if (name == "host" || name == "device") kernel = set;
   if (name == "device" && hipMalloc(&word, sizeof *word) != hipSuccess) return 2;
-  kernel<<<std::atoi(argv[1]), std::atoi(argv[2]), std::atoi(argv[3])>>>(word);  // launch
+  const auto number = [&](int i) { return static_cast<int>(std::strtol(argv[i], nullptr, 10)); };
+  kernel<<<number(1), number(2), number(3)>>>(word);  // launch
   std::puts(hipGetErrorName(hipGetLastError()));
 }

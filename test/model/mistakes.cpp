@@ -46,6 +46,7 @@ CASE(past_static_shared, 1, wrong) {
   store_matrix_sync(memory + wrong, ones(), 16);  // past_static_shared
 }
 
+// NOLINTNEXTLINE(*-static-definition-*, *-static-initialization): in what it is rewritten to.
 __shared__ float outer_memory[256];
 
 CASE(past_outer_shared, 1, wrong) {
@@ -204,7 +205,7 @@ CASE(multiply_unfilled, 1, unfilled) {
   sum_fragment sums;
   if ((unfilled & 1) == 0) load_matrix_sync(a, m.in, 16);
   if ((unfilled & 2) == 0) fill_fragment(b, 1);
-  for (int i = 0; (unfilled & 4) == 0 && i < sums.num_elements; ++i) sums.x[i] = 0;
+  for (int i = 0; (unfilled & 4) == 0 && i < sum_fragment::num_elements; ++i) sums.x[i] = 0;
   mma_sync(sums, a, b, sums);  // multiply_unfilled
 }
 
@@ -224,7 +225,7 @@ CASE(store_unfilled, 1, wrong) {
 
 CASE(partly_filled, 1, wrong) {
   sum_fragment sums;
-  for (int i = 0; i < sums.num_elements; ++i) {
+  for (int i = 0; i < sum_fragment::num_elements; ++i) {
     if (!wrong || i != 2 || lane_id() != 6) sums.x[i] = 0;
   }
   store_matrix_sync(m.out, sums, 16);  // partly_filled
@@ -247,14 +248,14 @@ CASE(element_unfilled, 1, wrong) {
 
 CASE(past_elements, 1, wrong) {
   sum_fragment sums;
-  for (int i = 0; i < sums.num_elements + wrong; ++i) sums.x[i] = 0;  // past_elements
+  for (int i = 0; i < sum_fragment::num_elements + wrong; ++i) sums.x[i] = 0;  // past_elements
   store_matrix_sync(m.out, sums, 16);
 }
 
 // -2 is g++'s pattern, and -86 is clang's.
 CASE(pattern_as_data, 1, value) {
   fragment<matrix_a, 16, 16, 32, int8_t, row_major> a;
-  for (int i = 0; i < a.num_elements; ++i) a.x[i] = static_cast<int8_t>(value);
+  for (int i = 0; i < decltype(a)::num_elements; ++i) a.x[i] = static_cast<int8_t>(value);
   store_matrix_sync(reinterpret_cast<int8_t*>(m.out), a, 32);
 }
 
@@ -387,7 +388,7 @@ CASE(stage_before_wait, 2, wrong) {
 CASE(too_many_pushes, 2, wrong) {
   __shared__ pipe_type::storage memory;
   pipe_type pipe(memory);
-  for (int i = 0; i < pipe.depth + wrong; ++i) pipe.push(view_of(m));  // too_many_pushes
+  for (int i = 0; i < pipe_type::depth + wrong; ++i) pipe.push(view_of(m));  // too_many_pushes
 }
 
 CASE(too_many_waits, 2, wrong) {

@@ -71,7 +71,7 @@ class copy_engine {
     phase& state = reach(rank, barrier);
     --state.missing;
     state.arriving.join(this_workgroup().order().so_far(this_wave().id));
-    this_workgroup().peers()[rank].engine->add_bytes(state, expected_bytes);
+    add_bytes(state, expected_bytes);
   }
 
   /// Both addresses are the running workgroup's, and stand for the same ones in workgroup `rank`.
@@ -174,9 +174,9 @@ class copy_engine {
     std::uint64_t cluster_barriers;  // When it was set up.
     int bytes = 0;
     std::uint64_t number = 0;
-    history arriving{};
-    history completed{};  // What a wait for the last phase acquires.
-    remote_use visit{};   // The latest, until this workgroup has waited for it.
+    history arriving{0};
+    history completed{0};  // What a wait for the last phase acquires.
+    remote_use visit{};    // The latest, until this workgroup has waited for it.
   };
 
   struct load {
@@ -220,7 +220,7 @@ class copy_engine {
     return *state;
   }
 
-  void add_bytes(phase& state, int bytes) {
+  static void add_bytes(phase& state, int bytes) {
     this_workgroup().peers().note_progress();
     state.bytes += bytes;
     if (state.missing != 0 || state.bytes != 0) return;

@@ -33,6 +33,7 @@ class crash_handler {
  private:
   template <class Register>
   static call_site line_at(Register code) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the register holds an address.
     return places::describe(places::of_code(reinterpret_cast<const char*>(code) + 1)).site;
   }
 

@@ -140,7 +140,8 @@ inline bool run_workgroups(const grid_request& request, kernel_call kernel,
 [[gnu::noinline]] inline outcome run_grid(grid_request request, kernel_call kernel) {
   kernel_attributes unsuited;
   while (within_limits(request)) {
-    if (run_workgroups(request, kernel, unsuited = {})) return outcome::done;
+    unsuited = {};
+    if (run_workgroups(request, kernel, unsuited)) return outcome::done;
     if (unsuited.cluster == 0 && unsuited.most_threads == 0) return outcome::failed;
     if (unsuited.cluster == 0 || request.cluster != 0) break;
     request.cluster = std::exchange(unsuited.cluster, 0);

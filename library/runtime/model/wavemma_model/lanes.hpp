@@ -122,7 +122,7 @@ inline void declare_shared(const void* first, call_site site) {
 /// Follows the declaration of each static `__shared__` variable.
 struct shared_variable {
   template <class T>
-  explicit shared_variable(T& variable, call_site site = call_site::here()) {
+  explicit shared_variable(T& variable, call_site site = call_site::here()) noexcept {
     if (workgroup::current == nullptr) return;  // It is at namespace scope.
     declare_shared(
         const_cast<const void*>(static_cast<const volatile void*>(std::addressof(variable))), site);

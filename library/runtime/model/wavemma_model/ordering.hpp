@@ -35,7 +35,10 @@ class history {
     if (other.group_ == group_) {
       own_.raise(other.own_);
     } else if (other.group_ != 0) {
-      others_ = merged(others_, path_to(other.group_, other.own_));
+      const times* const known = find(others_, other.group_);
+      if (known == nullptr || times(*known).raise(other.own_)) {
+        others_ = merged(others_, path_to(other.group_, other.own_));
+      }
       if (const times* const mine = find(other.others_, group_)) own_.raise(*mine);
     }
   }

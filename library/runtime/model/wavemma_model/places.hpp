@@ -98,6 +98,7 @@ class places {
     Dl_info symbol{};
     void* module = nullptr;
     call_site found{"(unknown line: install binutils, and build with -g)", 0};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only looked up.
     if (dladdr1(reinterpret_cast<void*>(code), &symbol, &module, RTLD_DL_LINKMAP) == 0)
       return found;
     const auto& image = *static_cast<const link_map*>(module);

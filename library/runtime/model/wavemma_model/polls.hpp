@@ -17,12 +17,14 @@ class polls {
   }
 
   static void pause_sometimes() {
-    if (++calls_ % 64 == 0 && workgroup::current != nullptr) yield();
+    if (++calls_ % 16 == 0 && workgroup::current != nullptr) yield();
   }
 
   static void poll(const access& made) {
     pause_sometimes();
-    if (++polls_ % 4096 == 0 && this_workgroup().checks()) check_progress(made);
+    if (++polls_ % 1024 != 0) return;
+    sched_yield();  // What it waits for may be on a thread that has no core.
+    if (this_workgroup().checks()) check_progress(made);
   }
 
  private:
@@ -36,7 +38,7 @@ class polls {
   static void check_progress(const access& made) {
     const own_accesses own;
     if (__atomic_exchange_n(&stirred_, false, __ATOMIC_RELAXED)) ++steps_;
-    const std::pair<std::uint64_t, std::uint64_t> now{steps_, workgroup::started};
+    const std::uint64_t now = steps_ + workgroup::started;
     if (std::exchange(seen_, now) != now) idle_since_ = milliseconds();
     if (milliseconds() - idle_since_ < settings().wait_ms) return;
     const auto [name, site] = places::describe(made.where);
@@ -51,7 +53,7 @@ class polls {
   static inline std::atomic<std::uint64_t> steps_{0};
   static inline thread_local unsigned calls_ = 0;
   static inline thread_local unsigned polls_ = 0;
-  static inline thread_local std::pair<std::uint64_t, std::uint64_t> seen_;
+  static inline thread_local std::uint64_t seen_ = 0;
   static inline thread_local long idle_since_ = 0;
 };
 

@@ -4,6 +4,8 @@
 #include <wavemma_model/polls.hpp>
 #include <wavemma_model/race_reports.hpp>
 
+#include <omp.h>
+
 namespace wavemma::detail::model {
 
 /// Set if the compiler reports plain accesses. Otherwise the model cannot know what is unwritten.
@@ -46,7 +48,7 @@ class race_detector {
     const shadow_range range = shadow_of(all, this_workgroup().memory());
     for (std::size_t at = range.offset; range.pages != nullptr && at < range.offset + bytes;) {
       const shadow_page& page = range.pages[at / shadow_page::size];
-      record& cell = page.writes[at % shadow_page::size >> page.shift()];
+      record& cell = page.writes()[at % shadow_page::size >> page.shift()];
       cell = {order.group(),        order.now(), cell.where, static_cast<std::uint8_t>(wave),
               ordering::whole_wave, use::write};
       at += std::size_t{1} << page.shift();
@@ -63,8 +65,8 @@ class race_detector {
     const shadow_range range = shadow_of(made, group.memory());
     for (std::size_t at = range.offset; range.pages != nullptr && at < range.offset + bytes;) {
       const shadow_page& page = range.pages[at / shadow_page::size];
-      if (page.writes != nullptr) {
-        const record& last = page.writes[at % shadow_page::size >> page.shift()];
+      if (page.writes() != nullptr) {
+        const record& last = page.writes()[at % shadow_page::size >> page.shift()];
         if (last.group != 0 && last.wave != tma_wave &&
             last.time >= group.order().published().of(last.group, last.wave)) {
           report_unpublished(made, last);
@@ -92,7 +94,7 @@ class race_detector {
   /// The latest store that a thread has recorded, and may not have made yet.
   struct alignas(64) store_in_progress {
     const char* address;
-    std::uint32_t group;
+    const char* end;  // Null once it is known to repeat another store.
     bool is_doubted;
   };
 
@@ -144,8 +146,8 @@ class race_detector {
 
     for (std::size_t i = first >> page.shift(); i < end >> page.shift(); ++i) {
       const record* other = nullptr;
-      if (page.writes != nullptr && page.writes[i].group != 0) {
-        const record& last = page.writes[i];
+      if (page.writes() != nullptr && page.writes()[i].group != 0) {
+        const record& last = page.writes()[i];
         const bool may_be_own = last.lane == record::waves_agreed ||
                                 (last.lane == record::lanes_agreed && distance(last, mine) == 0);
         if (last.kind == use::copying ||
@@ -153,8 +155,8 @@ class race_detector {
           other = &last;
         }
       }
-      for (std::size_t j = 2 * i; !reading && page.reads != nullptr && j < 2 * (i + 1); ++j) {
-        const record& read = page.reads[j];
+      for (std::size_t j = 2 * i; !reading && page.reads() != nullptr && j < 2 * (i + 1); ++j) {
+        const record& read = page.reads()[j];
         if (other == nullptr && read.group != 0 && races(order, read, mine, range)) other = &read;
       }
       // A conflict that no value can excuse comes first.
@@ -163,7 +165,7 @@ class race_detector {
         found.offset = start + (i << page.shift());
       }
       if (reading) {
-        add_read(order, &page.reads[2 * i], mine);
+        add_read(order, &page.reads()[2 * i], mine);
       } else {
         add_write(page, i, mine, other);
       }
@@ -193,9 +195,9 @@ class race_detector {
       const bool across = distance(*other, mine) > 0 || other->lane == record::waves_agreed;
       mine.lane = across ? record::waves_agreed : record::lanes_agreed;
     }
-    page.writes[cell] = mine;
-    if (mine.kind == use::write && page.reads != nullptr) {
-      page.reads[2 * cell].group = page.reads[(2 * cell) + 1].group = 0;
+    page.writes()[cell] = mine;
+    if (mine.kind == use::write && page.reads() != nullptr) {
+      page.reads()[2 * cell].group = page.reads()[(2 * cell) + 1].group = 0;
     }
   }
 
@@ -211,14 +213,14 @@ class race_detector {
   [[gnu::always_inline]] static void begin_store(workgroup& group, const access& made) {
     store_in_progress& own = stores_[group.worker() % most_workers];
     if (own.is_doubted && own.address != made.address) end_store();
-    __atomic_store_n(&own.group, group.order().group(), __ATOMIC_RELAXED);
     __atomic_store_n(&own.address, made.address, __ATOMIC_RELEASE);
+    __atomic_store_n(&own.end, made.address + made.bytes, __ATOMIC_RELEASE);
     group.call_before_pause(end_store);
   }
 
   WAVEMMA_UNWATCHED static void end_store() {
     store_in_progress& own = stores_[this_workgroup().worker() % most_workers];
-    __atomic_store_n(&own.address, nullptr, __ATOMIC_RELEASE);
+    __atomic_store_n(&own.end, nullptr, __ATOMIC_RELEASE);
     if (!own.is_doubted) return;
     own.is_doubted = false;
     const doubt& last = doubted();
@@ -240,19 +242,19 @@ class race_detector {
       report_race(made, range, other);
     }
     if (own.is_doubted) return;
-    if (other.group != own.group) await_store(other.group, made);
+    __atomic_store_n(&own.end, nullptr, __ATOMIC_RELEASE);
+    if (range.block != nullptr) await_first_store(made);
     doubted() = {made, range, other, {made.address, made.bytes}};
     own.is_doubted = true;
   }
 
-  /// Another thread has recorded a store here, and may be about to make it.
-  static void await_store(std::uint32_t group, const access& made) {
-    for (const store_in_progress& each : stores_) {
-      if (__atomic_load_n(&each.group, __ATOMIC_RELAXED) != group) continue;
-      const char* const address = __atomic_load_n(&each.address, __ATOMIC_ACQUIRE);
-      if (address == nullptr || std::abs(address - made.address) > 4096) continue;
+  /// Another thread may have recorded its store to these bytes, and be about to make it.
+  WAVEMMA_UNWATCHED static void await_first_store(const access& made) {
+    for (int worker = 0; worker < most_workers && worker < omp_get_num_threads(); ++worker) {
+      const store_in_progress& other = stores_[worker];
       // Bounded, since that lane may compute for long before it stores again.
-      for (int i = 0; i < 2000 && __atomic_load_n(&each.address, __ATOMIC_ACQUIRE) == address;
+      for (int i = 0; i < 20000 && __atomic_load_n(&other.end, __ATOMIC_ACQUIRE) > made.address &&
+                      __atomic_load_n(&other.address, __ATOMIC_ACQUIRE) < made.address + made.bytes;
            ++i) {
         usleep(50);
       }

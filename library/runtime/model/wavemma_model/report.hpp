@@ -75,7 +75,7 @@ struct model_settings {
       static_cast<std::size_t>(read_number("WAVEMMA_MODEL_STACK_KIB", 512, 64, 65536)) * 1024;
 };
 
-inline const model_settings& settings() {
+inline const model_settings& settings() noexcept {
   static const model_settings values;
   return values;
 }

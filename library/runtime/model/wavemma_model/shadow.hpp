@@ -53,9 +53,9 @@ class shadow_page {
     void forget_accesses() {
       while (first_ != nullptr) {
         shadow_page& page = *first_;
-        std::free(page.writes);
-        std::free(page.reads);
-        page.writes = page.reads = nullptr;
+        std::free(page.writes_);
+        std::free(page.reads_);
+        page.writes_ = page.reads_ = nullptr;
         page.splits_ = 0;
         first_ = page.next_;
       }
@@ -65,8 +65,10 @@ class shadow_page {
     shadow_page* first_ = nullptr;
   };
 
-  record* writes;  // One for each cell, or null.
-  record* reads;   // Two for each cell, or null.
+  /// One for each cell, or null.
+  [[nodiscard, gnu::always_inline]] record* writes() const { return writes_; }
+  /// Two for each cell, or null.
+  [[nodiscard, gnu::always_inline]] record* reads() const { return reads_; }
 
   WAVEMMA_UNWATCHED void lock() {
     while (__atomic_exchange_n(&locked_, true, __ATOMIC_ACQUIRE)) sched_yield();
@@ -80,9 +82,9 @@ class shadow_page {
   [[gnu::always_inline]] void prepare(std::size_t first, std::size_t end, bool to_read,
                                       list& in_use) {
     while ((first | end) % (1U << shift()) != 0) split();
-    record*& cells = to_read ? reads : writes;
+    record*& cells = to_read ? reads_ : writes_;
     if (cells != nullptr) return;
-    if (reads == writes) in_use.add(*this);
+    if (reads_ == writes_) in_use.add(*this);
     cells = new_records((size >> shift()) * (to_read ? 2 : 1));
   }
 
@@ -110,8 +112,8 @@ class shadow_page {
   }
 
   WAVEMMA_UNWATCHED void split() {
-    writes = doubled(writes, 1);
-    reads = doubled(reads, 2);
+    writes_ = doubled(writes_, 1);
+    reads_ = doubled(reads_, 2);
     ++splits_;
   }
 
@@ -126,6 +128,8 @@ class shadow_page {
     return fresh;
   }
 
+  record* writes_;
+  record* reads_;
   shadow_page* next_;
   std::uint64_t written_[size / 64];
   std::uint8_t splits_;

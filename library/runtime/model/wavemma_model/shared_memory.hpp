@@ -97,8 +97,8 @@ class shared_memory {
   /// The same place in another thread's.
   template <class T>
   T* same_in(const shared_memory& other, T* address) const {
-    const auto bits = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-    return reinterpret_cast<T*>(bits(address) - bits(own_base_) + bits(other.own_base_));
+    return reinterpret_cast<T*>(other.own_base_ +
+                                (reinterpret_cast<const char*>(address) - own_base_));
   }
 
   [[nodiscard]] char* dynamic() const { return start_of(0); }
@@ -159,7 +159,7 @@ class shared_memory {
 
 /// What a static `__shared__` variable is bound to. The lambda's type tells declarations apart.
 template <class T, class Lambda>
-T& shared_storage(Lambda /*unique*/) {
+T& shared_storage(Lambda /*unique*/) noexcept {
   static const std::size_t slot = shared_memory::new_slot(sizeof(T));
   return *reinterpret_cast<T*>(shared_memory::of_this_thread().start_of(slot));
 }

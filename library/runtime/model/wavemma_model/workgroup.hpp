@@ -4,7 +4,7 @@
 #pragma once
 
 #include <wavemma_model/cluster.hpp>
-#include <wavemma_model/wave.hpp>
+#include <wavemma_model/divergence.hpp>
 
 #include <atomic>
 #include <utility>
@@ -231,50 +231,9 @@ class workgroup {
     return false;
   }
 
-  WAVEMMA_UNWATCHED static lane_mask waiting_with(const wave& w, int id) {
-    const operation& mine = w.operation_of(id);
-    lane_mask same = 0;
-    for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
-      const operation& other = w.operation_of(first_of(rest));
-      if (other.run == mine.run && other.needs == mine.needs && same_place(other.site, mine.site)) {
-        same |= only(first_of(rest));
-      }
-    }
-    return same;
-  }
-
-  /// Chooses among diverged lanes. Those inside a branch stand at an earlier line than those that
-  /// skipped it, so the earliest line goes first.
-  static lane_mask choose_among_diverged(const wave& w, lane_mask candidates) {
-    lane_mask best = 0;
-    std::pair<bool, int> best_rank;
-    while (candidates != 0) {
-      const operation& op = w.operation_of(first_of(candidates));
-      const lane_mask group = waiting_with(w, first_of(candidates));
-      const std::pair rank{(op.awaited & w.alive & ~group) != 0, op.site.line};
-      if (best == 0 || rank < best_rank) {
-        best = group;
-        best_rank = rank;
-      }
-      candidates &= ~group;
-    }
-    return best;
-  }
-
   /// Every lane is suspended. Runs one operation; returns false if other waves should go next.
   bool resolve(wave& w) {
-    lane_mask group = waiting_with(w, first_of(w.alive));
-    if (group != w.alive) {
-      lane_mask paused = 0;
-      lane_mask divergent = 0;
-      for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
-        const quorum needs = w.operation_of(first_of(rest)).needs;
-        if (w.operation_of(first_of(rest)).pauses()) paused |= only(first_of(rest));
-        if (needs == quorum::active_lanes) divergent |= only(first_of(rest));
-      }
-      if (divergent != 0) group = choose_among_diverged(w, divergent);
-      if (paused != 0) group = paused;
-    }
+    lane_mask group = next_group(w);
     const operation& op = w.operation_of(first_of(group));
     for (lane_mask rest = group; rest != 0; rest &= op.pauses() ? rest - 1 : 0) {
       if (w.operation_of(first_of(rest)).needs != quorum::another_lane) peers_->note_progress();
@@ -326,19 +285,6 @@ class workgroup {
                others.c_str()),
           "Wait once for each push, and release every stage that is pushed again."},
          first_of(wave_->ready));
-  }
-
-  static bool all_at_barriers(const wave& w) {
-    for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
-      if (w.operation_of(first_of(rest)).needs != quorum::workgroup) return false;
-    }
-    return true;
-  }
-
-  [[gnu::cold]] static std::string whereabouts(const wave& w, int id) {
-    if ((w.alive & only(id)) == 0) return "has left the kernel";
-    const operation& op = w.operation_of(id);
-    return text("is at %s, %s:%d", op.name, op.site.file, op.site.line);
   }
 
   [[gnu::cold]] void report_absent_lanes(const wave& w, lane_mask present) {
