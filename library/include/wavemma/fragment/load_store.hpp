@@ -42,6 +42,10 @@ WAVEMMA_DEVICE int thread_for([[maybe_unused]] const Memory& memory,
                 !Traits::shared) {
     if (!memory.is_near({1, 0}) && memory.is_global()) return lane_index_anew(to_store);
   }
+  // clang takes lane_index for convergent, and so leaves a tile's swizzle inside the caller's loop.
+  if constexpr (Memory::is_tile && !Traits::shared && this_target().counts_lanes()) {
+    return static_cast<int>(static_cast<uint32_t>(thread_index()) % lane_count);
+  }
   return thread_in<Traits>();
 }
 

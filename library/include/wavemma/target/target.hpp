@@ -65,6 +65,8 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool vendor_has_tma() const { return is_nvidia(); }
   /// Whether a grid must have fewer than 2^32 threads.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool limits_grid_threads() const { return !is_nvidia(); }
+  /// Whether a lane finds its index by counting the lanes below it.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool counts_lanes() const { return !is_nvidia(); }
   /// Whether a wide access must be aligned to its width.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool needs_alignment() const { return is_nvidia(); }
   /// Whether global memory can be reached at a scalar base plus a scalar and a vector offset.

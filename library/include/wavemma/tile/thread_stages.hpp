@@ -44,9 +44,7 @@ class thread_stages {
     barrier(site);
     current_.take_next();
     --outstanding_;
-    // After the last push this rewrites a stage that nobody reads, which is cheaper than a branch.
-    if (depth > 1 && (!is_model || outstanding_ > 0)) filler_.deliver(current_.memory());
-    top_up();
+    if constexpr (!Staggered) refill();
   }
 
   template <int Index>
@@ -60,6 +58,8 @@ class thread_stages {
     const check::call call("tile_stream's release", site);
     wait_for_products<Threads, Running>();
     if (Staggered && current_.is_held()) {
+      // Here, so that the wave's reads of this stage are on their way meanwhile.
+      refill();
       complete_oldest(site);
       // The upper half skips its last, so that the halves end level.
       if (!upper_ || outstanding_ > 0) barrier(site);
@@ -80,6 +80,12 @@ class thread_stages {
     if constexpr (storage::count == 1) barrier(site);
     if (depth == 1 && (!Staggered || outstanding_ > 0)) filler_.deliver(current_.memory());
     Filler::land(outstanding_);
+  }
+
+  WAVEMMA_DEVICE void refill() {
+    // After the last push this rewrites a stage that nobody reads, which is cheaper than a branch.
+    if (depth > 1 && (!is_model || outstanding_ > 0)) filler_.deliver(current_.memory());
+    top_up();
   }
 
   WAVEMMA_DEVICE void top_up() {

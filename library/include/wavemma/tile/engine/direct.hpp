@@ -24,15 +24,14 @@ class direct_copy {
     const window<shape, 16 / size, true> from(view);
     auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
     const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
-    const int wave = 16 * lane_count * wave_index();
-    const int count = wave < shape::bytes % pass ? passes : direct_loads;
+    const int count = wave_ < shape::bytes % pass ? passes : direct_loads;
     check::begin(tile_access::memory(to).describe({}), check::access::write);
     from.begin_reading();
     detail::unrolled<passes>([&](int j) WAVEMMA_LAMBDA {
       if (j == direct_loads && j == count) return;
       char* const first = bytes + (pass * j);
       check::touch(first + own, 16, j, check::access::write);
-      detail::start_copy(first + own, first + wave, from.base(), offset(from, own, j),
+      detail::start_copy(first + own, first + wave_, from.base(), offset(from, own, j),
                          from.limit());
     });
     check::end();
@@ -62,6 +61,9 @@ class direct_copy {
       return from.offset(addresses::coord_at(own + (pass * j)), {}, j);
     }
   }
+
+  /// Where this wave's runs start in a pass. Found once, since clang would not hoist it.
+  int wave_ = 16 * lane_count * wave_index();
 };
 
 /// The best copy that threads can make. A direct one needs the tile to be `Free` from its start.

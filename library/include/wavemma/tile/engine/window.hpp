@@ -38,22 +38,25 @@ class window {
   template <class View>
   WAVEMMA_DEVICE explicit window(const View& view)
       : memory_{view.data, view.ld},
-        size_(detail::within<Shape::height, Shape::width>(
-            Shape::from_cols ? coord{view.cols, view.rows} : coord{view.rows, view.cols})),
-        regular_(view.ld < no_offset / size / Shape::height &&
-                 static_cast<uint32_t>(view.ld) >= static_cast<uint32_t>(size_.col) &&
+        // With no lower limit, since AMD can clamp only in vector registers.
+        size_{lesser(detail::size_in_memory(view).row, Shape::height),
+              lesser(detail::size_in_memory(view).col, Shape::width)},
+        regular_(view.ld < no_offset / 2 / size / Shape::height &&
+                 static_cast<int>(view.ld) >= size_.col &&
                  (!Aligned || memory_.aligned(Run * size))) {}
 
   [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return memory_.data; }
 
   /// Offsets from here on are past the last row.
-  [[nodiscard]] WAVEMMA_DEVICE uint32_t limit() const { return regular_ ? size_.row * pitch() : 0; }
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t limit() const {
+    return regular_ && size_.row > 0 ? size_.row * pitch() : 0;
+  }
 
   /// The offset of the run at `lane` + `step`, or `no_offset` if it crosses the last column.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t offset(coord lane, coord step, int instruction) const {
     const coord at = lane + step;
     const uint32_t inside = (at.row * pitch()) + (at.col * size);
-    const uint32_t result = lane.col <= size_.col - step.col - Run ? inside : no_offset;
+    const uint32_t result = lane.col + step.col + Run <= size_.col ? inside : no_offset;
     if (is_model && result < limit()) {
       check::touch(address(at), Run * size, instruction, check::access::read);
     }
@@ -62,7 +65,7 @@ class window {
 
   WAVEMMA_DEVICE void begin_reading() const {
     check::team(Shape::threads);
-    check::begin(memory_.describe(size_), check::access::read);
+    check::begin(memory_.describe(within<Shape::height, Shape::width>(size_)), check::access::read);
   }
 
   /// Whether the offsets above reach all of it.
