@@ -120,7 +120,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / (shape.stages - 1);
-  const double step = overlapped({multiply, shared, port, cache, latency, 71});
+  const double step = overlapped({multiply, shared, port, cache, latency, speeds.least_step});
 
   const double stored = work.out_bytes * ((2 * rows * cols) + area) / 3;
   const double job = (543 + (stored / 30)) * (1 + (0.366 * (load.neighbours - 1)));

@@ -68,9 +68,9 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              384, 192, 128, 128,  5,     1,      1, wgmma | pairs},              // 15
     {sm_90,              384, 192, 192, 128,  4,     1,      1, wgmma | pairs | full},       // 16
     {sm_90,              512, 256, 128, 128,  4,     1,      1, wgmma | pairs | full},       // 17
-    {cdna,               512, 192, 128,  64,  2,     1,      0, staggered},                  // 18
+    {cdna & ~gfx950,     512, 192, 128,  64,  2,     1,      0, staggered},                  // 18
     {cdna,               256, 128, 128,  64,  2,     2,      0, 0},                          // 19
-    {cdna | rdna,        256,  64,  96, 128,  2,     1,      0, 0},                          // 20
+    {gfx950,             512, 192, 128, 128,  4,     1,      0, keeps_layout | staggered},   // 20
     {cdna | rdna,        128,  32,  64, 256,  2,     1,      0, 0},                          // 21
 };
 // clang-format on
@@ -115,8 +115,8 @@ struct gpu_speeds {
   /// Multiply-adds of 16-bit types, how much faster 8-bit types are, and those of f32 and f64.
   double multiplies, byte_gain, wide_multiplies;
   double shared_bytes, port_bytes, cache_bytes, memory_bytes;
-  /// Of a copy, in nanoseconds.
-  double latency;
+  /// In nanoseconds: of a copy, and of a step that has nothing to multiply.
+  double latency, least_step;
   int chiplets;
   /// Rows of the result that go together.
   int band_rows;
@@ -127,19 +127,19 @@ constexpr gpu_speeds speeds_of(target gpu) {
   using namespace family;
   // clang-format off
   constexpr gpu_speeds rows[] = {
-      // targets              multiplies      shared port cache memory latency
-      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660, 1, 2048},
-      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 1, 2048},
-      {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    500, 8, 1024},
-      {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    500, 8, 1024},
-      {cdna,                  1100, 1, 280,   480,   200,  60,  16,    500, 1, 2048},
-      {gfx11,                 1600, 1, 160,   700,   280, 100,  22,    400, 1, 2048},
-      {shape_table::rdna,     3500, 2, 180,   800,   320, 110,  22,    400, 1, 2048}};
+      // targets              multiplies      shared port cache memory latency, step
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71, 1, 2048},
+      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200, 1, 2048},
+      {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 8, 1024},
+      {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 8, 1024},
+      {cdna,                  1100, 1, 280,   480,   200,  60,  16,    700, 600, 1, 2048},
+      {gfx11,                 1600, 1, 160,   700,   280, 100,  22,    400, 300, 1, 2048},
+      {shape_table::rdna,     3500, 2, 180,   800,   320, 110,  22,    400, 300, 1, 2048}};
   // clang-format on
   for (const gpu_speeds& row : rows) {
     if (gpu.is(row.targets)) return row;
   }
-  return {0, 200, 1, 100, 400, 200, 60, 14, 500, 1, 2048};
+  return {0, 200, 1, 100, 400, 200, 60, 14, 500, 300, 1, 2048};
 }
 
 }  // namespace wavemma::detail

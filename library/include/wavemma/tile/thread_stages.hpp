@@ -16,6 +16,8 @@ template <int Threads, class Filler, class Feed, bool Staggered>
 class thread_stages {
   using storage = typename Filler::storage;
   static constexpr int depth = Filler::depth;
+  /// At `release`, so that the wave's reads of the stage are on their way meanwhile.
+  static constexpr bool refills_late = Staggered && depth > 1;
 
  public:
   static constexpr bool uses_tma = false;
@@ -44,7 +46,7 @@ class thread_stages {
     barrier(site);
     current_.take_next();
     --outstanding_;
-    if constexpr (!Staggered) refill();
+    if constexpr (!refills_late) refill();
   }
 
   template <int Index>
@@ -58,8 +60,7 @@ class thread_stages {
     const check::call call("tile_stream's release", site);
     wait_for_products<Threads, Running>();
     if (Staggered && current_.is_held()) {
-      // Here, so that the wave's reads of this stage are on their way meanwhile.
-      refill();
+      if constexpr (refills_late) refill();
       complete_oldest(site);
       // The upper half skips its last, so that the halves end level.
       if (!upper_ || outstanding_ > 0) barrier(site);
