@@ -109,7 +109,10 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
 
   // The clock falls as more of the GPU multiplies.
   const double heat = 1 + (0.333 * load.workgroups / load.neighbours / units * rows * cols / area);
-  const double multiply = load.neighbours * area * s.tile_k / multiply_rate(speeds, work.in) * heat;
+  // Waves that make their own copies lose more to them, the smaller the tile.
+  const double copying = s.persistent ? 1 : 0.73 + (35.0 * (s.tile_m + s.tile_n) / area);
+  const double multiply =
+      load.neighbours * area * s.tile_k / multiply_rate(speeds, work.in) * heat * copying;
   const double shared = load.neighbours * shape.k_bytes *
                         ((2.0 * s.tile_m) + (s.tile_n * (1 + (shape.threads / 128.0)))) /
                         speeds.shared_bytes;
@@ -138,7 +141,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double reads = std::fmin(load.shares - 1, 7) + std::fmin(std::fdim(load.shares / 8, 1), 7);
   const double join = (std::ceil(std::log2(load.shares) / 3) * (1220 + block)) + (reads * block);
 
-  const double time = overlapped({busy, memory}) + join + (paired ? 173 : 0);
+  // Chiplets have a cache each, so their shares meet in memory.
+  const double time = overlapped({busy, memory}) + (speeds.chiplets > 1 ? 2 * join : join) + (paired ? 173 : 0);
   if (work.repacked_bytes == 0) return time;
   // The first shape reads such operands an element at a time.
   const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
