@@ -142,7 +142,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double join = (std::ceil(std::log2(load.shares) / 3) * (1220 + block)) + (reads * block);
 
   // Chiplets have a cache each, so their shares meet in memory.
-  const double time = overlapped({busy, memory}) + (speeds.chiplets > 1 ? 2 * join : join) + (paired ? 173 : 0);
+  const double time =
+      overlapped({busy, memory}) + (speeds.chiplets > 1 ? 2 * join : join) + (paired ? 173 : 0);
   if (work.repacked_bytes == 0) return time;
   // The first shape reads such operands an element at a time.
   const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
