@@ -2,7 +2,9 @@
 
 import os
 import re
+import tempfile
 import unittest
+from pathlib import Path
 
 from compiled import HERE, amd_kernels, amd_names, nvidia_kernels, output, rows_of, same_instruction
 
@@ -100,7 +102,10 @@ class Gemm(unittest.TestCase):
                     for pattern, letter in letters.items()
                     if re.match(pattern, line)
                 )
-                self.assertRegex(order, "Pr+(Mr{1,2}){4}[Mr]*M{8}P")
+                # Staggered waves read all of a stage first.
+                staggered = target.startswith("gfx9")
+                wanted = "r{12}PM{16,}P" if staggered else "Pr+(Mr{1,2}){4}[Mr]*M{8}P"
+                self.assertRegex(2 * order, wanted)
 
     def test_a_users_epilogue_is_inlined(self):
         self.assertEqual(amd_gemm("gfx942", 1, "-DUSERS_EPILOGUE").scratch, 0)
@@ -112,6 +117,16 @@ class NvidiaGemm(unittest.TestCase):
         report = output(WAVEMMA_CXX, "--target", "sm_90a", *flags)
         self.assertNotIn("(C75", report)
         self.assertEqual(set(re.findall(r"(\d+) bytes stack frame", report)), {"0"})
+
+    def test_a_waves_own_reads_are_fenced_before_it_gives_a_stage_back(self):
+        with tempfile.TemporaryDirectory() as folder:
+            ptx = Path(folder, "gemm.ptx")
+            flags = ["-O3", "-DSHAPE=5", "-DELEMENT=double", "-DUSERS_EPILOGUE", "-ptx", "-o", ptx]
+            output(WAVEMMA_CXX, "--target", "sm_90a", *flags, HERE / "gemm.cpp")
+            after_last_read = ptx.read_text().rpartition("ld.shared")[2]
+        before_arrival, arrival, _ = after_last_read.partition("mbarrier.arrive.shared::cluster")
+        self.assertTrue(arrival)
+        self.assertIn("fence.proxy.async", before_arrival)
 
 
 class Nvidia(unittest.TestCase):

@@ -45,8 +45,12 @@ class scratch_pool {
     block* found = reuse(device, bytes, stream, capture);
     // Freeing waits for the device, which a capture forbids.
     if (found == nullptr && !capture.is_active()) free_blocks(device, false);
-    if (found == nullptr) found = allocate(device, bytes);
-    if (found == nullptr) return nullptr;
+    if (found == nullptr) {
+      found = allocate(device, bytes);
+      if (found == nullptr) return nullptr;
+      // `join` copes with any contents, but a sanitizer would report its reading them.
+      if (!capture.is_active()) static_cast<void>(hipMemsetAsync(found->data, 0, found->bytes, stream));
+    }
     if (capture.is_active() && !found->in_graph) {
       const auto end = [](void* own) { static_cast<block*>(own)->in_graph = false; };
       if (!capture.on_end(found, end)) return nullptr;

@@ -28,6 +28,19 @@ struct launch_settings {
   bool overlaps = false;
 };
 
+inline hipError_t allow_shared_memory(const void* kernel, int bytes) {
+#if defined(WAVEMMA_CUDA)
+  // The runtime's own call forgets an earlier error that the program has yet to ask for.
+  static const auto set = driver_function<int (*)(cudaFunction_t, int, int)>("cuFuncSetAttribute");
+  cudaFunction_t function = nullptr;
+  if (const cudaError_t error = cudaGetFuncBySymbol(&function, kernel); error != 0) return error;
+  if (set == nullptr) return cudaErrorInsufficientDriver;
+  return static_cast<cudaError_t>(set(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+#else
+  return hipFuncSetAttribute(kernel, hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
+#endif
+}
+
 /// Unlike `<<<>>>` and hipGetLastError, it gives the status of this launch alone.
 template <class... Parameters>
 hipError_t launch_kernel(void (*kernel)(Parameters...), const launch_settings& with,
@@ -36,8 +49,7 @@ hipError_t launch_kernel(void (*kernel)(Parameters...), const launch_settings& w
   void* addresses[] = {const_cast<Parameters*>(&arguments)...};
   const auto* const address = reinterpret_cast<const void*>(kernel);
   if (this_target().is_nvidia() && with.shared_bytes > 48 * 1024) {
-    const hipError_t error =
-        hipFuncSetAttribute(address, hipFuncAttributeMaxDynamicSharedMemorySize, with.shared_bytes);
+    const hipError_t error = allow_shared_memory(address, with.shared_bytes);
     if (error != hipSuccess) return error;
   }
   const dim3 grid(with.workgroups);
