@@ -148,17 +148,22 @@ def _translate(command: list[str], path: str, dependencies: list[str], is_clang:
     marked = ("-w", "-DWAVEMMA_MODEL_MARKS_SIDES")
     on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS", "-DWAVEMMA_MODEL_REWRITTEN"]
     host = subprocess.run([*on_host, "-E", "-x", "c++", path], capture_output=True)
+    trial = [*command, "-w", "-fsyntax-only", "-x", "c++-cpp-output", "-"]
+
+    def compiles(program: bytes) -> bool:
+        return subprocess.run(trial, input=program, capture_output=True).returncode == 0
+
     if host.returncode == 0:
         joined = rewrite(join_passes(preprocess(*marked), host.stdout))
-        trial = [*command, "-w", "-fsyntax-only", "-x", "c++-cpp-output", "-"]
-        if subprocess.run(trial, input=joined, capture_output=True).returncode == 0:
+        if compiles(joined):
             return joined
-    print(
-        f"{path}: warning: host code takes the __CUDA_ARCH__ branches on the model, since its own "
-        "did not compile with the device's declarations",
-        file=sys.stderr,
-    )
-    return rewrite(text)
+    if compiles(device := rewrite(text)):
+        print(
+            f"{path}: warning: host code takes the __CUDA_ARCH__ branches on the model, since its "
+            "own did not compile with the device's declarations",
+            file=sys.stderr,
+        )
+    return device
 
 
 def _compile(request: Request, compiler: list[str]) -> None:

@@ -11,7 +11,7 @@ namespace wavemma::detail {
 template <class T, class Change>
 WAVEMMA_DEVICE T update_atomically(T* address, Change change) {
 #if defined(WAVEMMA_MODEL)
-  return model::update(address, change);
+  return model::update("atomicAdd", call_site::here(), model::use::atomic, address, change);
 #else
   const auto skipped = reinterpret_cast<size_t>(address) % 4;
   auto* const word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(address) - skipped);

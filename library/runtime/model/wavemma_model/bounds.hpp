@@ -26,8 +26,8 @@ struct shadow_range {
 [[noreturn, gnu::cold]] inline void refuse_access(const access& made, const std::string& problem,
                                                   const char* cure) {
   const auto [name, site] = places::describe(made.where);
-  fail({site, text("%s %s %s", name, is_read(made.kind) ? "reads" : "writes", problem.c_str()),
-        cure});
+  fail({places::users_line(site),
+        text("%s %s %s", name, is_read(made.kind) ? "reads" : "writes", problem.c_str()), cure});
 }
 
 [[gnu::always_inline]] inline void require_aligned(const access& made, std::size_t alignment) {

@@ -67,7 +67,8 @@ inline void require_held(const void* address, place where) {
   if (group.is_failing()) return;
   const auto [name, site] = places::describe(made.where);
   group.fail_at_barrier(
-      {site, text("%s reads %s, which nobody has written", name, name_of_byte(range).c_str()),
+      {places::users_line(site),
+       text("%s reads %s, which nobody has written", name, name_of_byte(range).c_str()),
        range.block == nullptr
            ? "Shared memory starts with no value: write it first."
            : "Memory from hipMalloc starts with no value: copy to it or fill it."});

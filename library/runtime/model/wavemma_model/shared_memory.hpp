@@ -112,8 +112,8 @@ class shared_memory {
   [[nodiscard, gnu::always_inline]] shadow_page::list& pages_in_use() { return in_use_; }
 
  private:
-  static constexpr std::size_t slots = 16384;
-  static constexpr std::size_t slot_bytes = std::size_t{512} * 1024;
+  static constexpr std::size_t slots = 8192;
+  static constexpr std::size_t slot_bytes = std::size_t{1024} * 1024;
   static_assert(capacity <= slot_bytes / 2);
 
   static char* reserve() {
