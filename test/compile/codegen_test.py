@@ -79,7 +79,7 @@ class Amd(unittest.TestCase):
 def amd_gemm(target, shape, *defines):
     flags = ["-O3", "--offload-device-only", "-w", "-S", "-o", "-", HERE / "gemm.cpp"]
     text = output(WAVEMMA_CXX, "--target", target, f"-DSHAPE={shape}", *defines, *flags)
-    (kernel,) = read_kernels(text).values()
+    (kernel,) = (kernel for name, kernel in read_kernels(text).items() if "gemm_kernel" in name)
     return kernel
 
 
@@ -116,7 +116,8 @@ class NvidiaGemm(unittest.TestCase):
         flags = ["-O3", "-DSHAPE=6", "-Xptxas=-v", "-cubin", "-o", os.devnull, HERE / "gemm.cpp"]
         report = output(WAVEMMA_CXX, "--target", "sm_90a", *flags)
         self.assertNotIn("(C75", report)
-        self.assertEqual(set(re.findall(r"(\d+) bytes stack frame", report)), {"0"})
+        # Two words of a job wait there while it runs.
+        self.assertLessEqual(max(map(int, re.findall(r"(\d+) bytes stack frame", report))), 8)
 
     def test_a_waves_own_reads_are_fenced_before_it_gives_a_stage_back(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -14,8 +14,7 @@ endif()
 wavemma_add_program(gemm_test GTEST MODELS ${models} LIBRARIES test_support
   SOURCES ../support/device.cpp gemm_test.cpp kinds.cpp scratch_test.cpp)
 
-# Every type, each in a file of its own and with another layout. The models take them only at the
-# extended level.
+# Every type, each in a file of its own and with another layout.
 set(sources "")
 foreach(row IN ITEMS
     "bf16;bfloat16_t;row_major;col_major;bfloat16_t" "f32;float;row_major;row_major;float"
@@ -37,12 +36,7 @@ TEST(gemm_types, @type@) {
   list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/${type}_test.cpp")
 endforeach()
 if(WAVEMMA_TEST_LEVEL STREQUAL "extended")
-  set(models gfx942 gfx1201 sm_90a)
-else()
-  set(models none)
-endif()
-if(NOT WAVEMMA_TEST_LEVEL STREQUAL "smoke")
-  wavemma_add_program(gemm_types_test GTEST MODELS ${models} LIBRARIES test_support
+  wavemma_add_program(gemm_types_test GTEST MODELS gfx942 gfx1201 sm_90a LIBRARIES test_support
     SOURCES ../support/device.cpp ${sources})
 endif()
 

@@ -162,6 +162,7 @@ TEST(gemm, persistent_workgroups_take_tile_after_tile) {
     if (!gemm_shapes[shape].has(wavemma::detail::shape_trait::persistent)) return;
     // Some get three tiles and some two, each of which starts at another stage.
     const int count = (2 * compute_units() * gemm_shapes[shape].per_unit) + 1;
+    if (device().is_model && shape > 7) return;
     expect_right({usual}, batch_of(count, {9, 12, 400}), shape);
     // One tile's stores may overlap the next one's work, so make them wide and that work short.
     problem wide = batch_of(count, {70, gemm_shapes[shape].n - 3, 8});

@@ -133,6 +133,7 @@ class group_product {
       resume();
       unit_.read_then_add(running_, a, b, {row(), col()},
                           [&]() WAVEMMA_LAMBDA { stages.release(site); });
+      stages.end_turn(site);
     } else {
       issue(a, b);
       stages.template release<unit::runs_on ? 1 : 0>(site);

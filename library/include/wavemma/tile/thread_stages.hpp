@@ -1,11 +1,12 @@
 // A stream's stages where the working threads fill them, one push at each wait.
 //
-// When they are staggered, the upper half of the waves is one barrier behind the lower, and
-// `release` is a barrier too. One half then reads and copies while the other multiplies:
+// When they are staggered, the upper half of the waves is one barrier behind the lower, and a step
+// has two: at its release, and when its products have been issued. One half then reads and copies
+// while the other multiplies:
 //
-//     barrier   0         1           2           3
-//     lower     | wait 0  | release 0 | wait 1    | release 1
-//     upper     |         | wait 0    | release 0 | wait 1
+//     barrier   0           1             2             3
+//     lower     | read 0    | multiply 0  | read 1      | multiply 1
+//     upper     |           | read 0      | multiply 0  | read 1
 #pragma once
 
 #include <wavemma/tile/engine/threads.hpp>
@@ -34,6 +35,7 @@ class thread_stages {
     if constexpr (Staggered) {
       complete_oldest(site);
       if (upper_ && outstanding_ > 0) barrier(site);
+      barrier(site);
     }
   }
 
@@ -42,8 +44,12 @@ class thread_stages {
     check::require(outstanding_ > 0, "has no push to wait for",
                    "Call wait() once for each step that the feed pushes.");
     release(site);
-    if constexpr (!Staggered) complete_oldest(site);
-    barrier(site);
+    if constexpr (Staggered) {
+      end_turn(site);
+    } else {
+      complete_oldest(site);
+      barrier(site);
+    }
     current_.take_next();
     --outstanding_;
     if constexpr (!refills_late) refill();
@@ -62,13 +68,21 @@ class thread_stages {
     if (Staggered && current_.is_held()) {
       if constexpr (refills_late) refill();
       complete_oldest(site);
-      // The upper half skips its last, so that the halves end level.
-      if (!upper_ || outstanding_ > 0) barrier(site);
+      barrier(site);
+      has_turn_ = true;
     }
     current_.hold(false);
   }
 
-  WAVEMMA_DEVICE void synchronize(call_site site = call_site::here()) const {
+  /// Lets the other half multiply. The sooner after the last product, the less the pipes idle.
+  WAVEMMA_DEVICE void end_turn(call_site site) {
+    // The upper half skips its last, so that the halves end level.
+    if (Staggered && has_turn_ && (!upper_ || outstanding_ > 0)) barrier(site);
+    has_turn_ = false;
+  }
+
+  WAVEMMA_DEVICE void synchronize(call_site site = call_site::here()) {
+    end_turn(site);
     team_barrier<Threads>(site);
     if constexpr (Staggered) team_barrier<Threads>(site);
   }
@@ -101,6 +115,7 @@ class thread_stages {
   Feed* feed_;
   int outstanding_ = 0;
   bool upper_;
+  bool has_turn_ = false;
 };
 
 }  // namespace wavemma::detail

@@ -68,6 +68,7 @@ class tile_stream {
       detail::thread_stages<Threads, filler, Feed, staggered> stages(memory, feed, site);
       WAVEMMA_INLINED work(stages);
       stages.release(site);
+      stages.end_turn(site);
     }
   }
 };
