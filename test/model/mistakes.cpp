@@ -311,9 +311,11 @@ CASE(outside_tile, 1, wrong) {
   store_matrix_sync(t.block(1, 1 + wrong), ones());  // outside_tile
 }
 
+__device__ tile global_tile;
+
 CASE(local_tile, 1, wrong) {
   __shared__ tile t;
-  tile& chosen = wrong ? *reinterpret_cast<tile*>(m.in) : t;
+  tile& chosen = wrong ? global_tile : t;
   store_matrix_sync(chosen.block(0, 0), ones());  // local_tile
 }
 

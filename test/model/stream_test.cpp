@@ -116,7 +116,16 @@ TEST(group_multiply, no_proxy_fence) {
   EXPECT_REPORT(wrong_sums(slip::no_fence), "wrote at .*stream_test.cpp.*no proxy fence");
 }
 
-enum class lapse : uint8_t { none, first_barrier, last_barrier, arrival, fence, reuse, last_wait };
+enum class lapse : uint8_t {
+  none,
+  first_barrier,
+  last_barrier,
+  arrival,
+  fence,
+  reuse,
+  last_wait,
+  refill
+};
 using half_tile = shared_tile<int32_t, 8, 32>;
 
 // Each member fetches 8 rows for both. It then stores those that the other fetched.
@@ -145,6 +154,11 @@ __device__ void swap_rows(const detail::tensor_map& in, const detail::tensor_map
   half_tile& other = memory.halves[1 - rank];
   fragment<accumulator, 8, 32, 16, int32_t> rows;
   load_matrix_sync(rows, other.block(0, 0));
+  if (made == lapse::refill) {
+    if (rank == 0 && lane_id() == 0) wait_for_phase(memory.done, 0);
+    if (rank == 0 && lane_id() == 0) copy_box(&memory.halves[0], in, at, 0, memory.full, true);
+    cluster_barrier();
+  }
   store_matrix_sync(other.block(0, 0), rows *= 2);
   if (made != lapse::fence) publish_to_bulk_units();
   synchronize_wave();
@@ -200,6 +214,11 @@ TEST(cluster, needs_barriers_at_both_ends) {
 
 TEST(cluster, a_phase_that_never_ends) {
   EXPECT_REPORT(wrong_rows(lapse::arrival), "stream_test.cpp.*no one is left to complete");
+}
+
+TEST(cluster, a_copy_over_what_a_peer_still_reads) {
+  EXPECT_REPORT(wrong_rows(lapse::refill),
+                "writes byte .* which wave 0 of workgroup .* read at .* no wait");
 }
 
 TEST(box_store, needs_a_fence_and_a_wait) {

@@ -54,7 +54,8 @@ WAVEMMA_DEVICE void load_from(Fragment& frag, const Memory& memory, Limit given)
   using traits = traits_of<Fragment>;
   using view = oriented<traits, ByCols>;
   const int thread = detail::thread_for<traits>(memory, false);
-  if (traits::shared && thread < 0) return;
+  // A wave that takes no part keeps what it had, which is then no mistake.
+  if (traits::shared && thread < 0) return check::filled(frag.x, traits::bytes);
   typename traits::values values;
   check::begin(memory.describe(view::size(given)), check::access::read);
   read_matrix<typename view::order, view::height, view::width>(values, memory, thread,

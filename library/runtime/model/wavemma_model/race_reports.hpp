@@ -37,10 +37,8 @@ inline void require_held(const void* address, place where) {
   if (other.kind == use::copying) report_unfinished_copy(places::describe(made.where), site);
   const int wave = other.wave;
   std::string who = wave == tma_wave ? "TMA" : text("wave %d", wave);
-  const char* missing = wave == tma_wave ? "wait" : "barrier";
-  const char* cure = wave == tma_wave || made.kind == use::copying
-                         ? "Wait for a copy before reading, and for its readers before the next."
-                         : "Call synchronize_workgroup() between the two.";
+  const char* missing = "barrier";
+  const char* cure = "Call synchronize_workgroup() between the two.";
   if (other.group != this_workgroup().order().group()) {
     const unsigned i = other.group - 1;
     who += text(" of workgroup (%u, %u, %u)", i % gridDim.x, i / gridDim.x % gridDim.y,
@@ -53,6 +51,10 @@ inline void require_held(const void* address, place where) {
     who = text("lane %d of the same wave", static_cast<int>(other.lane));
     cure =
         "Lanes need not run in lockstep: call __syncwarp() or synchronize_wave() between the two.";
+  }
+  if (wave == tma_wave || made.kind == use::copying) {
+    missing = "wait";
+    cure = "Wait for a copy before reading, and for its readers before the next.";
   }
   refuse_access(
       made,
