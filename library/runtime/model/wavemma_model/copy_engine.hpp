@@ -9,7 +9,7 @@ namespace wavemma::detail::model {
 
 /// Where the hardware's swizzle puts an address, for rows of `pitch` bytes.
 template <class Byte>
-Byte* swizzled(Byte* address, int pitch) {
+[[gnu::always_inline]] inline Byte* swizzled(Byte* address, int pitch) {
   const auto bits = reinterpret_cast<std::uintptr_t>(address);
   return address + ((bits ^ (bits >> 3 & (static_cast<unsigned>(pitch) - 16))) - bits);
 }

@@ -81,7 +81,7 @@ struct group_unit {
   static constexpr int depth = 32 / sizeof(A);
 
   template <class T, bool Strided>
-  static const char* address_of(shared_operand operand, int line, int k) {
+  [[gnu::always_inline]] static const char* address_of(shared_operand operand, int line, int k) {
     constexpr int size = sizeof(T);
     const int offset =
         Strided ? (line * size / 128 * operand.panel_bytes) + (line * size % 128) + (k * 128)
@@ -89,20 +89,37 @@ struct group_unit {
     return swizzled(static_cast<const char*>(operand.tile) + operand.offset + offset, 128);
   }
 
-  template <class T, bool Strided, int Count>
-  static std::vector<double> read(shared_operand operand, int first) {
-    std::vector<double> values;
-    for (int line = first; line < first + Count; ++line) {
-      for (int k = 0; k < depth; ++k) {
-        values.push_back(
-            value_of(*reinterpret_cast<const T*>(address_of<T, Strided>(operand, line, k))));
-      }
+  template <class T>
+  static const float* new_table() {
+    using code = unsigned_of<sizeof(T)>;
+    auto* const values = new float[1U << (8 * sizeof(T))];
+    for (unsigned i = 0; i < 1U << (8 * sizeof(T)); ++i) {
+      values[i] = static_cast<float>(value_of(bit_cast<T>(static_cast<code>(i))));
     }
     return values;
   }
 
+  template <class T>
+  [[gnu::always_inline]] static double number_at(const char* address) {
+    if constexpr (sizeof(T) <= 2) {
+      static const float* const table = new_table<T>();
+      return table[*reinterpret_cast<const unsigned_of<sizeof(T)>*>(address)];
+    } else {
+      return value_of(*reinterpret_cast<const T*>(address));
+    }
+  }
+
   template <class T, bool Strided, int Count>
-  static void check_operand(shared_operand operand, int first, place where) {
+  WAVEMMA_UNWATCHED static void read(shared_operand operand, int first, double* values) {
+    for (int line = 0; line < Count; ++line) {
+      for (int k = 0; k < depth; ++k) {
+        values[(line * depth) + k] = number_at<T>(address_of<T, Strided>(operand, first + line, k));
+      }
+    }
+  }
+
+  template <class T, bool Strided, int Count>
+  WAVEMMA_UNWATCHED static void check_operand(shared_operand operand, int first, place where) {
     constexpr int run = 16 / sizeof(T);
     for (int line = first; line < first + Count; line += Strided ? run : 1) {
       for (int k = 0; k < depth; k += Strided ? 1 : run) {
@@ -120,9 +137,8 @@ struct group_unit {
   }
 
   /// A lane's words are 4 bytes of K in rows r and r + 8, and then the same 16 bytes further on.
-  static std::vector<double> read_registers(const wave& w) {
+  static void read_registers(const wave& w, double* values) {
     constexpr int per_word = 4 / sizeof(A);
-    std::vector<double> values(16 * depth);
     for (int lane = 0; lane < lane_count; ++lane) {
       const auto own =
           detail::bit_cast<array<A, 4 * per_word>>(w.payload<group_queue::multiply>(lane).a_words);
@@ -132,15 +148,15 @@ struct group_unit {
         values[(((lane / 4) + (word % 2 * 8)) * depth) + k] = value_of(own[i]);
       }
     }
-    return values;
   }
 
-  static void run(wave& w, lane_mask /*lanes*/) {
+  WAVEMMA_UNWATCHED static void run(wave& w, lane_mask /*lanes*/) {
     const auto& work = w.payload<group_queue::multiply>(0);
-    const std::vector<double> a = work.registers != nullptr
-                                      ? read_registers(w)
-                                      : read<A, StridedA, 16>(work.a, w.id % 4 * 16);
-    const std::vector<double> b = read<B, StridedB, N>(work.b, 0);
+    double a[16 * depth];
+    double b[N * depth];
+    work.registers != nullptr ? read_registers(w, a)
+                              : read<A, StridedA, 16>(work.a, w.id % 4 * 16, a);
+    read<B, StridedB, N>(work.b, 0, b);
     for (int lane = 0; lane < lane_count; ++lane) {
       Sum* const sums = static_cast<Sum*>(w.payload<group_queue::multiply>(lane).sums);
       for (int i = 0; i < N / 2; ++i) {
