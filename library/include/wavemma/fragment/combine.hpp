@@ -16,15 +16,15 @@ WAVEMMA_DEVICE void combine_with(Fragment& frag, const matrix_view<T, Layout>& v
   using plan = widest_access<order, T>;
   const int thread = thread_in<traits>();
   if (traits::shared && thread < 0) return;
-  const strided_memory<const T, 1> memory{view.data, view.ld};
+  const strided_memory<const T, 1> given{view.data, view.ld};
   const coord size = seen::limit(view);
   check::used(frag.x, traits::bytes, 0, "a fragment");
   auto values = detail::values_of(frag);
   using into = combining<decltype(values), Combine>;
   const into freely{values, combine, false};
   const into at_once{values, combine, true};
-  check::begin(memory.describe(size), check::access::read);
-  memory.template require_reach<seen::height, seen::width>(size);
+  check::begin(given.describe(size), check::access::read);
+  const auto memory = given.template reaching<seen::height, seen::width>(size);
   const bool aligned = !needs_alignment || memory.aligned(plan::width * sizeof(T));
   const bool interior = !traits::padded && aligned && size == coord{seen::height, seen::width};
   if (interior) detail::read_interior<order>(freely, memory, thread);

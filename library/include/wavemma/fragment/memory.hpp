@@ -84,16 +84,21 @@ struct strided_memory {
   [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return detail::in_shared(data); }
   [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return detail::in_global(data); }
 
-  /// Traps if `size`, at most Height x Width, reaches further than offsets do on this target.
-  /// That is no code for a constant `ldm`, and otherwise one comparison ahead of any loop.
+  /// The same memory, unless `size`, at most Height x Width, reaches further than offsets do on
+  /// this target. Every access to it then faults: a branch to a trap would stay in the caller's
+  /// loop, whereas this joins the address ahead of it.
   template <int Height, int Width>
-  WAVEMMA_DEVICE void require_reach([[maybe_unused]] coord size) const {
+  [[nodiscard]] WAVEMMA_DEVICE strided_memory reaching([[maybe_unused]] coord size) const {
     if constexpr (short_offsets && Height > 1) {
       constexpr size_t room = (no_offset / sizeof(T)) - Width;
-      if (ldm <= room / (Height - 1)) return;
+      // No program's address has this bit.
+      constexpr size_t nowhere = (size_t{1} << 47U) / sizeof(T);
       const auto steps = static_cast<uint32_t>(greater(size.row - 1, 0));
-      if (size.col > 0 && steps * lesser(ldm, room + 1) > room) trap();
+      const bool too_far = steps * lesser(ldm, room + 1) > room;
+      if (is_model && too_far && size.col > 0) trap();
+      return {data + (too_far ? nowhere : 0), ldm};
     }
+    return *this;
   }
 
   /// The distance from `data`.

@@ -162,9 +162,9 @@ WAVEMMA_DEVICE void read_interior(Values& values, const Memory& memory, int thre
 /// Reads a Height x Width matrix into `Layout`, with zeros outside it. `limit` is `unbounded`, or
 /// a `coord` from `within`.
 template <class Layout, int Height, int Width, class Values, class Memory, class Limit>
-WAVEMMA_DEVICE void read_matrix(Values& values, const Memory& memory, int thread, Limit limit) {
+WAVEMMA_DEVICE void read_matrix(Values& values, const Memory& given, int thread, Limit limit) {
   using plan = widest_access<Layout, typename Memory::element>;
-  memory.template require_reach<Height, Width>(within<Height, Width>(limit));
+  const Memory memory = given.template reaching<Height, Width>(within<Height, Width>(limit));
   with_edge<Layout, Height, Width, plan::width>(
       memory, limit, [&](auto cut, reach part) WAVEMMA_LAMBDA {
         if constexpr (decltype(cut)::value == edge::none) {

@@ -124,11 +124,11 @@ WAVEMMA_DEVICE void write_part(const Values& values, const Memory& memory, int t
 /// Writes the part of `Layout` that lies in a Height x Width matrix, and within `limit`.
 template <class Layout, int Height, int Width, check::access Kind, class T, int Count, class Memory,
           class Limit>
-WAVEMMA_DEVICE void write_matrix(const array<T, Count>& values, const Memory& memory, int thread,
+WAVEMMA_DEVICE void write_matrix(const array<T, Count>& values, const Memory& given, int thread,
                                  Limit limit) {
   using plan = conditional<Kind == check::access::atomic, access<Layout, 1>,
                            widest_access<Layout, typename Memory::element>>;
-  memory.template require_reach<Height, Width>(within<Height, Width>(limit));
+  const Memory memory = given.template reaching<Height, Width>(within<Height, Width>(limit));
   if ((thread & coordinates<Layout>::copies) != 0) return;
   with_edge<Layout, Height, Width, plan::width>(
       memory, limit, [&](auto cut, reach part) WAVEMMA_LAMBDA {

@@ -68,7 +68,9 @@ struct tile_memory {
 
   [[nodiscard]] WAVEMMA_DEVICE bool aligned(uint32_t /*bytes*/) const { return true; }
   template <int Height, int Width>
-  WAVEMMA_DEVICE void require_reach(coord /*size*/) const {}
+  [[nodiscard]] WAVEMMA_DEVICE tile_memory reaching(coord /*size*/) const {
+    return *this;
+  }
   [[nodiscard]] WAVEMMA_DEVICE bool is_shared() const { return true; }
   [[nodiscard]] WAVEMMA_DEVICE bool is_global() const { return false; }
 
