@@ -19,7 +19,7 @@ struct epilogue {
 #else
 using epilogue = then_stored<scale_and_add<float, float, every_gemm_shape>, float>;
 #endif
-using config = gemm_config<SHAPE, ELEMENT, row_major, col_major, padding_for<epilogue>>;
+using config = gemm_config<SHAPE, ELEMENT, row_major, col_major, discards_edges<epilogue>>;
 template __global__ void gemm_kernel<config, epilogue>(const WAVEMMA_IN_PLACE config::source_a,
                                                        const WAVEMMA_IN_PLACE config::source_b,
                                                        const WAVEMMA_IN_PLACE gemm_jobs,

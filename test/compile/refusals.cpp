@@ -250,6 +250,11 @@ CASE copy_threads(tile& to, matrix_view<const float16_t> from) {
   copy.wait();
 }
 
+// error: element-wise operation: the function takes an integer
+CASE cut_fractions(fragment<accumulator, 16, 16, 16, float>& sums) {
+  sums = map_elements([](int x) { return x + 1; }, sums);
+}
+
 // error: group_product: A must be a TileA, or the part_a
 CASE registers_without_whole_rows(const shared_tile<float16_t, 64, 64>& b) {
   group_product<128, shared_tile<float16_t, 64, 64>, shared_tile<float16_t, 64, 64>> product;

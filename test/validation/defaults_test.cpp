@@ -73,6 +73,35 @@ TEST(defaults, mixed_types_are_promoted) {
   EXPECT_EQ(results<mixed_types>(wanted.size()), wanted);
 }
 
+struct wide_integers {
+  __device__ static void run(matrix_view<const float> in, float* out) {
+    sum_of<16, 16, uint64_t> high;
+    sum_of<16, 16, int64_t> lowest;
+    integers some;
+    fill_fragment(high, uint64_t{1} << 63U);
+    fill_fragment(lowest, INT64_MIN);
+    fill_fragment(some, 1 << 30);
+    put_corner(out, high + 0);
+    put_corner(out, high + high);
+    put_corner(out, high / 4);
+    put_corner(out, lowest / -1);
+    put_corner(out, lowest - 1);
+    put_corner(out, some * (int64_t{1} << 34));
+    put_corner(out, some * SIZE_MAX);
+    put_corner(out, (some - int64_t{1} * (3 << 29)) / 2);
+    put_corner(out, some *= -(int64_t{1} << 34));
+    per_col<floats> line;
+    load_vector_sync(line, in.data, size_t{1} << 32U);
+    store_vector_sync(out, line, 1);
+  }
+};
+
+TEST(defaults, integers_of_64_bits_are_exact_and_saturate) {
+  const std::vector<float> wanted{0x1p63, 0x1p64, 0x1p61,  0x1p63,  -0x1p63,
+                                  0x1p63, 0x1p63, -0x1p28, -0x1p31, -1};
+  EXPECT_EQ(results<wide_integers>(wanted.size()), wanted);
+}
+
 struct ragged_edges {
   __device__ static void run(matrix_view<const float> in, float* out) {
     const matrix_view<const float> corner = in.from(13, 6);  // 3 x 10, from -215 down.

@@ -7,6 +7,7 @@
 
 #include <wavemma/fragment/fragment.hpp>
 #include <wavemma/fragment/relayout.hpp>
+#include <wavemma/numeric/operations.hpp>
 #include <wavemma/numeric/promotion.hpp>
 
 namespace wavemma {
@@ -99,53 +100,6 @@ WAVEMMA_CONSTEXPR int area_of() {
 template <class T>
 inline constexpr bool is_term = is_fragment<T> || format_of<T> != format::none;
 
-/// Two numbers in the type that they are computed in: integers exactly, up to 32 bits.
-template <class X, class Y, bool Integers = !is_float(format_of<X>) && !is_float(format_of<Y>)>
-using term_type = conditional<Integers, wide_int,
-                              decltype(detail::value_of(zero<X>()) + detail::value_of(zero<Y>()))>;
-
-struct plus {
-  template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const {
-    return x + y;
-  }
-};
-
-struct minus {
-  template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const {
-    return x - y;
-  }
-};
-
-/// Two large 32-bit unsigned numbers would overflow even 64 signed bits.
-struct times {
-  template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const {
-    constexpr T large = 1U << 31;
-    const bool too_large = x >= large && y >= large && x < 2 * large && y < 2 * large;
-    return is_same<T, wide_int> && too_large ? large * large : x * y;
-  }
-};
-
-/// Padding is 0, so an integer division by it must not trap.
-struct over {
-  template <class T>
-  WAVEMMA_DEVICE T operator()(T x, T y) const {
-    return is_same<T, wide_int> && y == 0 ? 0 : x / y;
-  }
-};
-
-template <class Operation>
-struct on_values {
-  template <class X, class Y>
-  WAVEMMA_DEVICE auto operator()(X x, Y y) const {
-    using term = term_type<X, Y>;
-    return Operation{}(static_cast<term>(detail::value_of(x)),
-                       static_cast<term>(detail::value_of(y)));
-  }
-};
-
 template <class T>
 WAVEMMA_CONSTEXPR format format_in() {
   if constexpr (is_fragment<T>) {
@@ -207,7 +161,8 @@ WAVEMMA_DEVICE auto map_elements(Function function, const Fragment& first,
       detail::declared<const typename detail::argument_for<Others>::type&>()...))>;
   using result =
       detail::with_format<Fragment, detail::mapped_format<returned, Fragment, Others...>()>;
-  if constexpr (detail::check_result<typename result::element_type, returned>()) {
+  if constexpr (detail::check_parameter<Function, typename Fragment::element_type>() &&
+                detail::check_result<typename result::element_type, returned>()) {
     return detail::map_to<result>(function, first, others...);
   } else {
     return first;
@@ -218,20 +173,22 @@ WAVEMMA_DEVICE auto map_elements(Function function, const Fragment& first,
 /// and gives 0 in place of a subnormal.
 WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
-#define WAVEMMA_ARITHMETIC(op, operation)                                                  \
-  /** Element by element. `Result` is the larger fragment, or else the first, promoted. */ \
-  template <class A, class B, class Result = detail::arithmetic_result<A, B>>              \
-  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                              \
-    return detail::map_to<Result>(detail::on_values<detail::operation>{}, a, b);           \
-  }                                                                                        \
-  /** The same in place, in the type of `a`. Integers take no floats. */                   \
-  template <class A, class B, class = detail::arithmetic_result<A, B>,                     \
-            detail::enable_if<detail::area_of<A>() >= detail::area_of<B>()> = 0>           \
-  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                                  \
-    using other = detail::type_of<detail::format_in<B>()>;                                 \
-    if constexpr (detail::check_result<typename A::element_type, other>())                 \
-      a = detail::map_to<A>(detail::on_values<detail::operation>{}, a, b);                 \
-    return a;                                                                              \
+#define WAVEMMA_ARITHMETIC(op, operation)                                                        \
+  /** Element by element. `Result` is the larger fragment, or else the first, promoted. */       \
+  template <class A, class B, class Result = detail::arithmetic_result<A, B>>                    \
+  WAVEMMA_DEVICE Result operator op(const A& a, const B& b) {                                    \
+    return detail::map_to<Result>(                                                               \
+        detail::on_values<detail::operation, typename Result::element_type>{}, a, b);            \
+  }                                                                                              \
+  /** The same in place, in the type of `a`. Integers take no floats. */                         \
+  template <class A, class B, class = detail::arithmetic_result<A, B>,                           \
+            detail::enable_if<detail::area_of<A>() >= detail::area_of<B>()> = 0>                 \
+  WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                                        \
+    using other = detail::type_of<detail::format_in<B>()>;                                       \
+    if constexpr (detail::check_result<typename A::element_type, other>())                       \
+      a = detail::map_to<A>(detail::on_values<detail::operation, typename A::element_type>{}, a, \
+                            b);                                                                  \
+    return a;                                                                                    \
   }
 WAVEMMA_ARITHMETIC(+, plus)
 WAVEMMA_ARITHMETIC(-, minus)
@@ -242,7 +199,8 @@ WAVEMMA_ARITHMETIC(/, over)
 /// Negates each element.
 template <class Fragment, detail::if_fragment<Fragment> = 0>
 WAVEMMA_DEVICE Fragment operator-(const Fragment& frag) {
-  return detail::map_to<Fragment>(detail::on_values<detail::times>{}, frag, -1);
+  return detail::map_to<Fragment>(
+      detail::on_values<detail::times, typename Fragment::element_type>{}, frag, -1);
 }
 
 }  // namespace wavemma

@@ -78,7 +78,10 @@ struct matrix_view {
 
   /// The part from (row, col) on. Past the edge it is empty. A negative step goes back from a part,
   /// and traps if it would leave the matrix that the first view was made of.
-  [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view from(int row, int col) const {
+  [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view from(detail::extent first_row,
+                                                   detail::extent first_col) const {
+    const int row = first_row.value;
+    const int col = first_col.value;
     if ((row | col) < 0 && ((origin_.row + row) | (origin_.col + col)) < 0) detail::leave_view();
     const detail::wide_int line = order == mem_row_major ? row : col;
     const detail::wide_int along = order == mem_row_major ? col : row;

@@ -15,6 +15,14 @@ template <class Traits, bool PerRow, class T>
 using vector_of = fragment<lines_of<typename veil<typename Traits::whole>::type, PerRow>, Traits::m,
                            Traits::n, Traits::k, T, conditional<PerRow, col_major, row_major>>;
 
+/// A vector's length from an integer of any type, taken as `bounds` takes it.
+struct count_of_elements {
+  bounds square;
+
+  template <class Integer>
+  WAVEMMA_CONSTEXPR count_of_elements(Integer count) : square(count, count) {}
+};
+
 /// The type that a fragment's elements are summed and compared in.
 template <class Fragment, class T = typename traits_of<Fragment>::value_type>
 using reduced_t = conditional<(is_built_in<T> && sizeof(T) >= 4), T, accumulator_t<T>>;
@@ -71,7 +79,8 @@ WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<F
   const check::call call(name, site);
   check::used(frag.x, traits::bytes, 0, "a fragment");
   vector_of<traits, PerRow, sum> result{};
-  if constexpr (!traits::shared && check_result<sum, decltype(op(empty, empty))>()) {
+  if constexpr (!traits::shared && check_parameter<Op, sum>() &&
+                check_result<sum, decltype(op(empty, empty))>()) {
     constexpr bool bounded = is_same<Limit, bounds>;
     constexpr bool cut = bounded || coordinates<typename view::order>::width > view::width;
     const coord size = view::size(limit);
@@ -230,31 +239,32 @@ WAVEMMA_DEVICE Fragment broadcast(const Vector& vector) {
 /// `count` on read as zero, and their memory is never touched.
 template <class Vector, class Pointer, detail::if_fragment<Vector> = 0>
 WAVEMMA_DEVICE void load_vector_sync(
-    Vector& vector, Pointer data, int count = detail::largest_extent,
+    Vector& vector, Pointer data, detail::count_of_elements count = detail::largest_extent,
     [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   if constexpr (detail::check_vector<Vector>()) {
     const detail::check::call call("load_vector_sync", site);
-    load_matrix_sync(vector, data, 0, detail::vector_order<Vector>, bounds{count, count});
+    load_matrix_sync(vector, data, 0, detail::vector_order<Vector>, count.square);
   }
 }
 
 /// The same, with the number `fill` from `count` on.
 template <class Vector, class Pointer, class Value, detail::if_fragment<Vector> = 0,
           detail::if_number<Value> = 0>
-WAVEMMA_DEVICE void load_vector_sync(Vector& vector, Pointer data, int count, Value fill,
+WAVEMMA_DEVICE void load_vector_sync(Vector& vector, Pointer data, detail::count_of_elements count,
+                                     Value fill,
                                      detail::call_site site = detail::call_site::here()) {
   load_vector_sync(vector, data, count, site);
-  detail::fill_outside(vector, {count, count}, fill);
+  detail::fill_outside(vector, {count.square.rows, count.square.cols}, fill);
 }
 
 /// Stores a vector's first `count` elements, by default all, each from one lane only.
 template <class Pointer, class Vector, detail::if_fragment<Vector> = 0>
 WAVEMMA_DEVICE void store_vector_sync(
-    Pointer data, const Vector& vector, int count = detail::largest_extent,
+    Pointer data, const Vector& vector, detail::count_of_elements count = detail::largest_extent,
     [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   if constexpr (detail::check_vector<Vector>()) {
     const detail::check::call call("store_vector_sync", site);
-    wavemma::store_matrix_sync(data, vector, 0, detail::vector_order<Vector>, bounds{count, count});
+    wavemma::store_matrix_sync(data, vector, 0, detail::vector_order<Vector>, count.square);
   }
 }
 

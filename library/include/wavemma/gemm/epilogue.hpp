@@ -63,10 +63,9 @@ inline constexpr shape_set shapes_of<then_stored<Transform, Out>, void> = shapes
 
 /// A user's functor may read sums past the edge, as in a sum of each column.
 template <class Epilogue>
-inline constexpr padding padding_for = padding::zeros;
+inline constexpr bool discards_edges = false;
 template <class Scalar, class Out, class Shapes>
-inline constexpr padding padding_for<then_stored<scale_and_add<Scalar, Out, Shapes>, Out>> =
-    padding::anything;
+inline constexpr bool discards_edges<then_stored<scale_and_add<Scalar, Out, Shapes>, Out>> = true;
 
 // Apart from the runner, so that each is reported once and not for each tile shape.
 template <class Functor, bool Returns, bool ChangesCopy>

@@ -5,8 +5,8 @@
 
 namespace wavemma::detail {
 
-/// `Edges` is what sums past the edge of the result may be made of.
-template <int Shape, class T, class LayoutA, class LayoutB, padding Edges = padding::zeros>
+/// `Discards` says that nothing uses the sums past the edge of the result.
+template <int Shape, class T, class LayoutA, class LayoutB, bool Discards = false>
 struct gemm_config {
   static constexpr gemm_shape shape = shape_table::rows[Shape];
   static constexpr int threads = shape.threads;
@@ -28,14 +28,12 @@ struct gemm_config {
 
   using tile_a = shared_tile<T, m, k, conditional<keeps_layout, LayoutA, row_major>>;
   using tile_b = shared_tile<T, k, n, conditional<keeps_layout, LayoutB, col_major>>;
-  // Padding along K is summed, so it must be zeros.
-  template <class Tile, class Layout, class WithKAdjacent>
-  using source = conditional<
-      persistent,
-      tile_source<Tile, Layout, sharers, is_same<Layout, WithKAdjacent> ? Edges : padding::zeros>,
-      matrix_batch<const T, Layout>>;
-  using source_a = source<tile_a, LayoutA, row_major>;
-  using source_b = source<tile_b, LayoutB, col_major>;
+  template <class Tile, class Layout, padding Outer>
+  using source =
+      conditional<persistent, tile_source<Tile, Layout, sharers, Discards ? Outer : padding::zeros>,
+                  matrix_batch<const T, Layout>>;
+  using source_a = source<tile_a, LayoutA, padding::any_rows>;
+  using source_b = source<tile_b, LayoutB, padding::any_cols>;
   using stream =
       tile_stream<threads, stages, conditional<persistent, source_a, filled_from<tile_a, LayoutA>>,
                   conditional<persistent, source_b, filled_from<tile_b, LayoutB>>>;

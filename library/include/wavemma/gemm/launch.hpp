@@ -36,7 +36,7 @@ Source source_of(const Matrices& matrices, [[maybe_unused]] int batches,
 template <int Shape, class T, class LayoutA, class LayoutB, class Epilogue>
 hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epilogue& epilogue,
                         const gemm_launch& with) {
-  using config = gemm_config<Shape, T, LayoutA, LayoutB, padding_for<Epilogue>>;
+  using config = gemm_config<Shape, T, LayoutA, LayoutB, discards_edges<Epilogue>>;
   const auto kernel = gemm_kernel<config, Epilogue>;
   const dense_settings& s = with.plan.settings;
   thread_local const device_facts* asked = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavemma/numeric/types.hpp>
+#include <wavemma/support/functor.hpp>
 
 namespace wavemma::detail {
 
@@ -27,6 +28,17 @@ using type_like = conditional<format_of<A> == F, A, type_of<F>>;
 
 template <class A, class B>
 using common_type = type_like<common_format(format_of<A>, format_of<B>), A>;
+
+/// Reports a user's function that would cut the fraction off an element of type T.
+template <class Function, class T>
+WAVEMMA_CONSTEXPR bool check_parameter() {
+  constexpr format taken = format_of<parameter_of<Function>>;
+  constexpr bool fine = taken == format::none || is_float(taken) || !is_float(format_of<T>);
+  static_assert(fine,
+                "element-wise operation: the function takes an integer, which would cut off the "
+                "elements' fractions. Take a float.");
+  return fine;
+}
 
 /// Reports a user's function whose `Result` cannot stand in an element of type T.
 template <class T, class Result>

@@ -21,6 +21,18 @@ WAVEMMA_HOST_DEVICE constant<is_same<First, plain<First>>> find_copy(int);
 template <class Functor>
 WAVEMMA_HOST_DEVICE constant<0> find_copy(long);
 
+template <class Result, class Class, class First, class... Rest>
+WAVEMMA_HOST_DEVICE type_is<plain<First>> plain_parameter(Result (Class::*)(First, Rest...) const);
+template <class Functor>
+WAVEMMA_HOST_DEVICE auto find_parameter(int)
+    -> decltype(detail::plain_parameter(&Functor::operator()));
+template <class Functor>
+WAVEMMA_HOST_DEVICE type_is<void> find_parameter(long);
+
+/// The type of a call operator's first parameter, or void if that is a template.
+template <class Functor>
+using parameter_of = typename decltype(find_parameter<Functor>(0))::type;
+
 /// Whether a `Functor` that returns nothing works on a copy of its first argument, a T.
 template <class Functor, class T, class... Rest>
 inline constexpr bool takes_copy = decltype(find_call<Functor, T, Rest...>(0))::value != 0 ||

@@ -148,16 +148,17 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
   // A loop that ended on `last` would cost ptxas its uniform registers in the whole kernel.
   WAVEMMA_NO_UNROLL
   for (int level = 0; (j.shares - 1) >> level != 0; level += fan_bits) {
-    detail::check::require(memory.data != nullptr &&
-                               memory.slot_bytes >= join_memory::counter_bytes +
-                                                        ((detail::wave_index() + 1) * wave_bytes),
-                           "has too little memory",
+    const size_t needed = join_memory::counter_bytes + ((detail::wave_index() + 1) * wave_bytes);
+    const bool fits = memory.data != nullptr && memory.slot_bytes >= needed;
+    detail::check::require(fits, "has too little memory",
                            "Give it the schedule's slots(), each of slot_size() bytes.");
     const int first = j.share >> (level + fan_bits) << (level + fan_bits);
     const int count = detail::lesser(((j.shares - 1 - first) >> level) + 1, 1 << fan_bits);
     if (count == 1 || !last) continue;
     const int own = (j.share - first) >> level;
-    char* const start = static_cast<char*>(memory.data) + ((j.slot + first) * memory.slot_bytes);
+    // With slots that are too small it faults, which takes no branch.
+    char* const start =
+        fits ? static_cast<char*>(memory.data) + ((j.slot + first) * memory.slot_bytes) : nullptr;
     const size_t distance = memory.slot_bytes << level;
     const slots_type slots(start, distance);
     // The second's counters serve no other meeting.

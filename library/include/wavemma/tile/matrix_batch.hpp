@@ -12,7 +12,11 @@ struct matrix_batch {
   size_t stride = 0;            ///< Elements from one matrix to the next.
 
   /// The part of matrix `batch` from (row, col) on. None of the three is negative.
-  [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view<T, Layout> from(int row, int col, int batch) const {
+  [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view<T, Layout> from(detail::extent first_row,
+                                                              detail::extent first_col,
+                                                              int batch) const {
+    const int row = first_row.value;
+    const int col = first_col.value;
     constexpr bool by_cols = detail::is_same<Layout, col_major>;
     const size_t line = static_cast<uint32_t>(by_cols ? col : row);
     const size_t along = static_cast<uint32_t>(by_cols ? row : col);

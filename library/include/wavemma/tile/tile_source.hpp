@@ -18,13 +18,13 @@ struct filled_from {
   using position = view_type;
 };
 
-/// What a tile holds in the rows past its matrix's last, or the columns if that is `col_major`.
+/// What a tile may hold past its matrix's edges. TMA takes four times as long to fill a row with
+/// zeros as to copy one, so a kernel that discards the results of such lines can allow stale values
+/// there, NaNs too. It must then go in whole tiles in that direction.
 enum class padding : uint8_t {
-  zeros,
-  /// Stale values, NaNs too, for a kernel that discards their results. TMA takes four times as long
-  /// to pad a row as to copy one. The tile's place in that direction must be a multiple of its
-  /// size.
-  anything
+  zeros,     ///< Zeros.
+  any_rows,  ///< Anything in the rows past the last, as suits a product's A.
+  any_cols   ///< Anything in the columns past the last, as suits its B.
 };
 
 namespace detail {
@@ -121,7 +121,7 @@ class tile_source : public filled_from<Tile, Layout> {
     if constexpr (shortens) {
       int& line = detail::by_cols<Tile> ? place.at.col : place.at.row;
       detail::check::require(line % detail::tile_boxes<Tile, Layout, 1>::rows == 0,
-                             "takes a tile with padding::anything from between two tiles",
+                             "takes a tile that may be padded with anything from between two tiles",
                              "Go in whole tiles, or use padding::zeros.");
       const bool last = line >= last_.start;
       line = detail::lesser(line, last_.start);
@@ -135,8 +135,9 @@ class tile_source : public filled_from<Tile, Layout> {
   using boxes = typename position::boxes;
   static constexpr int tile_bytes =
       Tile::num_rows * Tile::num_cols * sizeof(typename Tile::element_type);
-  static constexpr bool shortens = Padding == padding::anything && boxes::possible &&
-                                   detail::tile_boxes<Tile, Layout, 1>::cuts == 1;
+  static constexpr bool shortens =
+      Padding == (detail::by_cols<Tile> ? padding::any_cols : padding::any_rows) &&
+      boxes::possible && detail::tile_boxes<Tile, Layout, 1>::cuts == 1;
 
   typename position::source source_;
   detail::conditional<shortens, detail::short_tile, detail::nothing> last_{};
