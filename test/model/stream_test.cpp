@@ -1,4 +1,4 @@
-// Mistakes that only sm_90a's copy engine and group multiply make possible, each with its twin.
+// Mistakes that only sm_90a's TMA and wgmma make possible, each with its twin.
 #include <wavemma/wavemma.hpp>
 
 #include "runtime/needs_gpu.hpp"
@@ -76,7 +76,7 @@ __global__ void from_registers(float* d, slip made) {
   fragment<matrix_b, 16, 16, 16, float16_t, col_major> part;
   for_each_element(part = {}, [](auto& x, int k, int n) { x = convert<float16_t>(k == n % 16); });
   store_matrix_sync(b.block(0, wave_id()), part);
-  if (made != slip::no_fence) publish_to_bulk_units();
+  if (made != slip::no_fence) fence_proxy_async();
   workers_barrier(128, call_site::here());
 
   fragment<matrix_a, 16, 16, 16, float16_t> a{};
@@ -84,12 +84,12 @@ __global__ void from_registers(float* d, slip made) {
   auto words = bit_cast<array<uint32_t, 4>>(a);
   fragment<accumulator, 16, 32, 16, float, row_major> sums{};
   check::hold(&b, sizeof b, made != slip::read_after_release);
-  start_group_mma<8, f16, f16, false>(&sums.x[0], &words[0], {&b, 0, 0}, false);
-  start_group_mma<24, f16, f16, false>(&sums.x[4], &words[0], {&b, 8 * 128, 0}, false);
-  commit_group_mma();
+  start_wgmma<8, f16, f16, false>(&sums.x[0], &words[0], {&b, 0, 0}, false);
+  start_wgmma<24, f16, f16, false>(&sums.x[4], &words[0], {&b, 8 * 128, 0}, false);
+  commit_wgmma();
   check::hold(&b, sizeof b, false);
   if (made == slip::operand_changed) words[3] = 0;
-  wait_for_group_mma<0>();
+  wait_for_wgmma<0>();
   store_matrix_sync(d + (512 * wave_id()), sums, 32);
 }
 
@@ -134,7 +134,7 @@ __device__ void swap_rows(const detail::tensor_map& in, const detail::tensor_map
   using namespace wavemma::detail;
   struct storage {
     half_tile halves[2];
-    phase_barrier full, done;
+    mbarrier full, done;
   };
   __shared__ storage fixed;
   storage& memory = Static ? fixed : dynamic_shared<storage>();
@@ -160,7 +160,7 @@ __device__ void swap_rows(const detail::tensor_map& in, const detail::tensor_map
     cluster_barrier();
   }
   store_matrix_sync(other.block(0, 0), rows *= 2);
-  if (made != lapse::fence) publish_to_bulk_units();
+  if (made != lapse::fence) fence_proxy_async();
   synchronize_wave();
   store_box(out, at, 0, &other);
   if (made == lapse::reuse) store_matrix_sync(other.block(0, 0), rows *= 2);

@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(threads)
   pipe.wait();
 
   using product_type = wavemma::group_product<threads, tile_a, tile_b, wavemma::split::by_rows>;
-  static_assert(product_type::is_async == detail::has_bulk_units);
+  static_assert(product_type::is_async == detail::has_tma);
   product_type product;
   product.add(pipe.template tile<0>(), pipe.template tile<1>());
   store_matrix_sync(d.from(product.row(), product.col()), product.wait());
@@ -87,8 +87,7 @@ int expect_row() {
   constexpr detail::instruction row = detail::instruction_table<>::rows[Row];
   constexpr bool usual = row.a == row.b && (row.a == detail::set_of(format::f16) ||
                                             row.a == detail::set_of(format::i8));
-  constexpr bool all =
-      detail::is_model ? detail::has_bulk_units : detail::this_target().is_nvidia();
+  constexpr bool all = detail::is_model ? detail::has_tma : detail::this_target().is_nvidia();
   if constexpr (row.waves > 1 && (all || (usual && test_level != level::smoke))) {
     SCOPED_TRACE(row.name);
     expect_product<only_format(row.a), only_format(row.b), row.c>();

@@ -118,8 +118,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
                         speeds.shared_bytes;
   // Two CUs share a port to the cache.
   const double on_port = paired ? 2 * load.neighbours : std::ceil(2 * load.workgroups / units);
-  const double port = on_port * shape.k_bytes *
-                      (rows + cols + (gpu.has_bulk_units ? 2.67 * padded : 0)) / speeds.port_bytes;
+  const double port = on_port * shape.k_bytes * (rows + cols + (gpu.has_tma ? 2.67 * padded : 0)) /
+                      speeds.port_bytes;
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / (shape.stages - 1);

@@ -66,7 +66,7 @@ class gemm_runner {
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
   static constexpr shape_set compiled =
       shapes_of<Epilogue> &
-      shapes_on({possible_targets, 1 << 20, may_have_bulk_units}, format_of<Fed>, strided_b);
+      shapes_on({possible_targets, 1 << 20, may_have_tma}, format_of<Fed>, strided_b);
 
  public:
   gemm_runner(const gemm_operands<T, LayoutA, LayoutB>& given, const Epilogue& epilogue,

@@ -33,7 +33,7 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
   const int steps = ceil_div(s.k, s.tile_k);
   const int down = ceil_div(s.m, s.tile_m);
   const int across = ceil_div(s.n, s.tile_n);
-  const bool pairs = shape.has(shape_trait::pairs) && gpu.has_bulk_units && units > 1;
+  const bool pairs = shape.has(shape_trait::pairs) && gpu.has_tma && units > 1;
   for (const coord cluster : {coord{1, 1}, coord{2, 1}, coord{1, 2}}) {
     if (cluster.row * cluster.col > 1 && !pairs) break;
     if (cluster.row > down || cluster.col > across) continue;

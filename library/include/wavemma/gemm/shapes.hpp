@@ -94,7 +94,7 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
                          f == format::i8 || f == format::u8;
   return gpu.is(shape.targets) && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||
-          (gpu.has_bulk_units && for_wgmma && (!strided_b || shape.n % 64 == 0)));
+          (gpu.has_tma && for_wgmma && (!strided_b || shape.n % 64 == 0)));
 }
 
 /// The shapes that code for `gpu` has, and that fit in its shared memory.

@@ -2,17 +2,17 @@
 #pragma once
 
 #include <wavemma/layout/indexing.hpp>
-#include <wavemma/target/bulk_primitives.hpp>
 #include <wavemma/target/checks.hpp>
+#include <wavemma/target/hopper_primitives.hpp>
 
 #if defined(WAVEMMA_MODEL)
 #include <wavemma/target/model.hpp>
-#include <wavemma/target/model_bulk.hpp>
+#include <wavemma/target/model_hopper.hpp>
 #include <wavemma_model/checks.hpp>
 #elif defined(__HIP__)
 #include <wavemma/target/amd.hpp>
 #elif defined(WAVEMMA_CUDA)
-#include <wavemma/target/nvidia_bulk.hpp>
+#include <wavemma/target/nvidia_hopper.hpp>
 #endif
 
 namespace wavemma::detail {
@@ -106,7 +106,7 @@ WAVEMMA_DEVICE T shuffle(const T& value, int source, int differing) {
       value, [=](uint32_t word) WAVEMMA_LAMBDA { return shuffle_word(word, source, differing); });
 }
 
-/// Read from one lane, ptxas knows it to be the same in all, as it must be for the bulk units.
+/// Read from one lane, ptxas knows it to be the same in all, as it must be for TMA and wgmma.
 /// Every lane of the wave calls this together.
 WAVEMMA_DEVICE int uniform_wave_index(call_site site = call_site::here()) {
   const check::call call("a workgroup's start", site);

@@ -16,7 +16,7 @@ namespace wavemma::detail {
 inline constexpr families possible_targets = is_model                    ? this_target().isa
                                              : this_target().is_nvidia() ? family::nvidia
                                                                          : ~family::nvidia;
-inline constexpr bool may_have_bulk_units = is_model ? has_bulk_units : this_target().is_nvidia();
+inline constexpr bool may_have_tma = is_model ? has_tma : this_target().is_nvidia();
 
 struct launch_settings {
   int workgroups = 1;
@@ -35,7 +35,8 @@ inline hipError_t allow_shared_memory(const void* kernel, int bytes) {
   cudaFunction_t function = nullptr;
   if (const cudaError_t error = cudaGetFuncBySymbol(&function, kernel); error != 0) return error;
   if (set == nullptr) return cudaErrorInsufficientDriver;
-  return static_cast<cudaError_t>(set(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  return static_cast<cudaError_t>(
+      set(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
 #else
   return hipFuncSetAttribute(kernel, hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
 #endif
@@ -79,7 +80,7 @@ hipError_t launch_kernel(void (*kernel)(Parameters...), const launch_settings& w
 // A device may run code that was made for another target, such as PTX or a generic one. This
 // kernel's launch bound tells the host which: the family's bit, or one more for sm_90a.
 inline constexpr int target_bound =
-    32 * (1 + log2_of(static_cast<int>(this_target().isa)) + (has_bulk_units ? 1 : 0));
+    32 * (1 + log2_of(static_cast<int>(this_target().isa)) + (has_tma ? 1 : 0));
 template <class = void>
 __global__ void __launch_bounds__(target_bound) target_kernel() {}
 
@@ -93,7 +94,7 @@ inline hipError_t find_code_target(target& found) {
   if (error != hipSuccess) return error;
   const families bit = 1U << ((attributes.maxThreadsPerBlock / 32) - 1);
   found.isa = lesser(bit, family::sm_90);
-  found.has_bulk_units = bit > family::sm_90;
+  found.has_tma = bit > family::sm_90;
   return hipSuccess;
 }
 

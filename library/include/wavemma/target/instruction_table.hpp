@@ -136,7 +136,7 @@ WAVEMMA_CONSTEXPR route choose_route(const instruction_list& rows, target t, con
 /// The row of the wgmma that takes these formats as they are, or -1.
 WAVEMMA_CONSTEXPR int wgmma_row(const instruction_list& rows, target t, format a, format b) {
   const route way = choose_route(rows, t, {a, b, sum_format(a), 8, 64, 32, false, 4});
-  return t.has_bulk_units && way.native ? way.row : -1;
+  return t.has_tma && way.native ? way.row : -1;
 }
 
 template <format A, format B>

@@ -15,7 +15,7 @@
 #if defined(WAVEMMA_NVIDIA_DEVICE) && defined(__CUDA_ARCH_FEAT_SM90_ALL)
 #define WAVEMMA_CLUSTER(n) __cluster_dims__(n, 1, 1)
 #elif defined(WAVEMMA_MODEL)
-#define WAVEMMA_CLUSTER(n) __cluster_dims__(::wavemma::detail::has_bulk_units ? (n) : 1, 1, 1)
+#define WAVEMMA_CLUSTER(n) __cluster_dims__(::wavemma::detail::has_tma ? (n) : 1, 1, 1)
 #else
 #define WAVEMMA_CLUSTER(n)
 #endif

@@ -45,7 +45,7 @@ struct target {
   /// The most shared memory (LDS) that one workgroup can have.
   int shared_bytes = 64 * 1024;
   /// Whether it is sm_90a, with TMA and wgmma.
-  bool has_bulk_units = false;
+  bool has_tma = false;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is(families set) const { return (isa & set) != 0; }
   [[nodiscard]] WAVEMMA_CONSTEXPR int wave_size() const { return is(family::wave64) ? 64 : 32; }

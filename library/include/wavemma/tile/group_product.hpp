@@ -104,11 +104,11 @@ class group_product {
                   "by_rows. Use fragment_cast to make one.");
     const detail::check::call call("group_product::start", site);
     if constexpr (known) {
-      if constexpr (is_async) detail::publish_to_bulk_units();
+      if constexpr (is_async) detail::fence_proxy_async();
       issue(a, b);
       // Waits count products, so this one counts too.
-      if constexpr (!is_async && detail::has_bulk_units && Threads % 128 == 0) {
-        detail::commit_group_mma();
+      if constexpr (!is_async && detail::has_tma && Threads % 128 == 0) {
+        detail::commit_wgmma();
       }
     }
   }
@@ -119,7 +119,7 @@ class group_product {
                           detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add", site);
     start(a, b, site);
-    if constexpr (is_async) detail::wait_for_group_mma<0>();
+    if constexpr (is_async) detail::wait_for_wgmma<0>();
   }
 
   /// Starts to add the product of the first two tiles of the current stage of a `tile_stream` or a
@@ -145,7 +145,7 @@ class group_product {
   template <int Later = 0>
   WAVEMMA_DEVICE part& wait(detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::wait", site);
-    if constexpr (is_async) detail::wait_for_group_mma<Later>();
+    if constexpr (is_async) detail::wait_for_wgmma<Later>();
     pin();
     if constexpr (converts) {
       if (!handed_out_) converted_ = unit::to_part(running_);

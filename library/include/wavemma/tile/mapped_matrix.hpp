@@ -5,7 +5,7 @@
 
 namespace wavemma::detail {
 
-inline constexpr bool vendor_has_bulk_units = this_target().vendor_has_tma();
+inline constexpr bool vendor_has_tma = this_target().vendor_has_tma();
 
 /// Whether it is not empty, and every row starts at a multiple of 16 bytes.
 template <class T, class Layout>
@@ -49,7 +49,7 @@ struct mapped_matrix {
   }
 
   WAVEMMA_DEVICE void prefetch_map() const {
-    if constexpr (has_bulk_units && HasMap) {
+    if constexpr (has_tma && HasMap) {
       if (mapped && thread_index() == 0) detail::prefetch(map);
     }
   }

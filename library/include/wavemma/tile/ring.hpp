@@ -36,7 +36,7 @@ struct ring_position {
 /// A barrier for the working threads, which on sm_90a may not be all.
 template <int Threads>
 WAVEMMA_DEVICE void team_barrier(call_site site) {
-  if constexpr (has_bulk_units) {
+  if constexpr (has_tma) {
     workers_barrier(Threads, site);
   } else {
     workgroup_barrier(site);
@@ -46,7 +46,7 @@ WAVEMMA_DEVICE void team_barrier(call_site site) {
 /// Waits until at most `Running` of this wave's products are unfinished.
 template <int Threads, int Running>
 WAVEMMA_DEVICE void wait_for_products() {
-  if constexpr (has_bulk_units && Threads % 128 == 0) wait_for_group_mma<Running>();
+  if constexpr (has_tma && Threads % 128 == 0) wait_for_wgmma<Running>();
 }
 
 /// The stage that a wave works on.

@@ -209,7 +209,7 @@ class shared_tile {
         by_cols ? detail::coord{col, row} : detail::coord{row, col}, {});
   }
 
-  // NVIDIA's copy engine swizzles by address, in a pattern that repeats every 8 rows.
+  // TMA swizzles by address, in a pattern that repeats every 8 rows.
   alignas(detail::needs_alignment ? 8 * addresses::pitch
                                   : 16) unsigned char bytes_[sizeof(T) * Rows * Cols];
 };

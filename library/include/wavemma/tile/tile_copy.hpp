@@ -37,7 +37,7 @@ class tile_copy {
       detail::check::expect_copy(to_, false);
       engine_.deliver(*to_);
     }
-    if constexpr (detail::has_bulk_units) detail::publish_to_bulk_units();
+    if constexpr (detail::has_tma) detail::fence_proxy_async();
     to_ = nullptr;
     detail::team_barrier<Threads>(site);
   }

@@ -39,8 +39,7 @@ struct tile_boxes {
       greater(ceil_div(addresses::height, 256), panels % Sharers == 0 ? 1 : Sharers);
   static constexpr int rows = addresses::height / cuts;
   static constexpr int count = panels * cuts;
-  static constexpr bool possible = vendor_has_bulk_units &&
-                                   is_same<Layout, typename Tile::layout_type> &&
+  static constexpr bool possible = vendor_has_tma && is_same<Layout, typename Tile::layout_type> &&
                                    addresses::height % (8 * cuts) == 0;
 
   /// Where box `i` of the tile at `at` starts, as memory has it.

@@ -28,7 +28,7 @@ class tile_stream {
  public:
   /// Whether TMA fills it: on sm_90a, if there are two stages or more, `Threads` is a multiple of
   /// 128, and every fill is a `tile_source` in its tile's layout.
-  static constexpr bool uses_tma = suits_tma && detail::has_bulk_units;
+  static constexpr bool uses_tma = suits_tma && detail::has_tma;
 
   /// The shared memory that it needs. Its size is the same on all of a vendor's targets.
   using storage = detail::conditional<suits_tma, detail::tma_memory<Stages, Fills...>,

@@ -31,7 +31,7 @@ class tile_sink {
   friend class tile_writer;
   using box = shared_tile<T, 16, 128 / sizeof(T)>;
 
-  detail::mapped_matrix<T, row_major, detail::vendor_has_bulk_units> sink_;
+  detail::mapped_matrix<T, row_major, detail::vendor_has_tma> sink_;
 };
 
 /// Writes fragments to a `tile_sink<T>` from a workgroup with `Threads` working threads. They are
@@ -43,11 +43,11 @@ class tile_writer {
   struct boxes {
     box of_wave[detail::greater(Threads / 32, 1)][Buffers];
   };
-  static constexpr bool staged = detail::vendor_has_bulk_units && Threads != 0;
+  static constexpr bool staged = detail::vendor_has_tma && Threads != 0;
 
  public:
   /// Whether it stores by TMA, as it then does the whole 128 bytes of fragments with 16 rows.
-  static constexpr bool uses_tma = staged && detail::has_bulk_units;
+  static constexpr bool uses_tma = staged && detail::has_tma;
 
   /// The shared memory that it needs: on NVIDIA 2 KiB for each of a wave's `Buffers`, and none (an
   /// empty class) on AMD.
@@ -109,7 +109,7 @@ class tile_writer {
     }
     detail::wave_barrier(site);
     wavemma::store_matrix_sync(buffer.block(0, 0), slice);
-    detail::publish_to_bulk_units();
+    detail::fence_proxy_async();
     detail::wave_barrier(site);
     if (to.sink_.mapped) {
       detail::store_box(to.sink_.map, at, to.sink_.layer(batch), &buffer);

@@ -11,9 +11,9 @@ namespace wavemma::detail {
 
 template <int Stages, class... Fills>
 struct tma_memory : stage_memory<Stages, Fills...> {
-  phase_barrier full[tma_memory::count];
+  mbarrier full[tma_memory::count];
   /// Every wave of every workgroup that shares the stage arrives here when it is done with it.
-  phase_barrier empty[tma_memory::count];
+  mbarrier empty[tma_memory::count];
 };
 
 template <int Threads, class Memory>
@@ -54,12 +54,12 @@ class tma_stages {
     if (Running > 0 && !current_.is_held()) return;
     wait_for_products<Threads, Running>();
     // An arrival can overtake the wave's loads, and then so can the next copy.
-    if (read_by_threads_) publish_to_bulk_units();
+    if (read_by_threads_) fence_proxy_async();
     read_by_threads_ = false;
     wave_barrier(site);
     pay();
     if (current_.is_held() && first_empty_ != 0) {
-      owed_ = first_empty_ + (current_.position().stage * uint32_t{sizeof(phase_barrier)});
+      owed_ = first_empty_ + (current_.position().stage * uint32_t{sizeof(mbarrier)});
     }
     current_.hold(false);
     if constexpr (Running == 0) pay();
@@ -94,7 +94,7 @@ WAVEMMA_DEVICE void push_all(tma_memory<Stages, Fills...>& memory, Feed& feed, b
   };
   const auto push = [&](const position_of<Fills>&... from) WAVEMMA_LAMBDA {
     take_next();
-    phase_barrier& full = memory.full[newest.stage];
+    mbarrier& full = memory.full[newest.stage];
     arrive_expecting(full, (0 + ... + from.bytes));
     (detail::start_tma_copy(detail::get<Index>(memory.stages[newest.stage]), from, full), ...);
   };
@@ -140,7 +140,7 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
       set_up(memory.full[i], 1);
       set_up(memory.empty[i], Threads / lane_count * readers);
     }
-    publish_to_bulk_units();
+    fence_proxy_async();
   }
   if (readers > 1) {
     cluster_barrier();

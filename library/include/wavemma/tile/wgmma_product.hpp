@@ -79,7 +79,7 @@ class wgmma_product {
     } else if constexpr (is_fragment<A> || first::possible) {
       add_lines(sums, a, b, origin);
     } else {
-      wait_for_group_mma<0>();
+      wait_for_wgmma<0>();
       wavemma::load_matrix_sync(own_a_, a.block(origin.row / 16, 0));
       add_lines(sums, own_a_, b, origin);
     }
@@ -95,17 +95,17 @@ class wgmma_product {
     sum* const total = &sums.x[Done / 2];
     if constexpr (promotes) {
       array<sum, count / 2> fresh;
-      begin_group_mma();
+      begin_wgmma();
       start<count>(&fresh[0], x, y, lines, false);
-      commit_group_mma();
-      wait_for_group_mma<0>();
+      commit_wgmma();
+      wait_for_wgmma<0>();
       detail::pin_sums<count / 2>(&fresh[0]);
       WAVEMMA_UNROLL
       for (int i = 0; i < count / 2; ++i) total[i] += fresh[i];
     } else {
-      if constexpr (Done == 0) begin_group_mma();
+      if constexpr (Done == 0) begin_wgmma();
       start<count>(total, x, y, lines, true);
-      if constexpr (last) commit_group_mma();
+      if constexpr (last) commit_wgmma();
     }
     if constexpr (!last) add_lines<Done + count>(sums, x, y, origin);
   }
@@ -118,11 +118,11 @@ class wgmma_product {
     WAVEMMA_UNROLL
     for (int i = 0; i < k; i += k_step) {
       if constexpr (is_fragment<First>) {
-        detail::start_group_mma<Count, fa, fb, second::strided>(
+        detail::start_wgmma<Count, fa, fb, second::strided>(
             sums, reinterpret_cast<const uint32_t*>(&x.x[0]) + (4 * i / k_step),
             second::at(y, lines.col, i), accumulate || i != 0);
       } else {
-        detail::start_group_mma<Count, fa, fb, first::strided, second::strided>(
+        detail::start_wgmma<Count, fa, fb, first::strided, second::strided>(
             sums, first::at(x, lines.row, i), second::at(y, lines.col, i), accumulate || i != 0);
       }
     }

@@ -34,9 +34,9 @@ inline void require(bool holds, const char* problem, const char* cure) {
 
 inline void team(int threads) {
   const unsigned launched = blockDim.x * blockDim.y * blockDim.z;
-  // One wave more, or four, may drive the copy engine.
+  // One wave more, or four, may drive TMA.
   const int extra = static_cast<int>(launched) - threads;
-  if (extra == 0 || (has_bulk_units && (extra == 32 || extra == 128))) return;
+  if (extra == 0 || (has_tma && (extra == 32 || extra == 128))) return;
   if (!model::settings().checks) return;
   refuse(model::text("was declared for %d threads, but the block has %u", threads, launched),
          "Make its Threads argument the size of the block.");
@@ -133,7 +133,7 @@ inline void filled(const T* registers, size_t bytes) {
 template <class T>
 inline void used(const T* registers, size_t bytes, int index, const char* name) {
   if (!model::this_workgroup().checks()) return;
-  if constexpr (has_bulk_units) {
+  if constexpr (has_tma) {
     require(!model::group_queue::of_this_lane().writes(registers, bytes),
             "uses sums that a group multiply has not finished writing",
             "Call the group_product's wait() after its last add().");

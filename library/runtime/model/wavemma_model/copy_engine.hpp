@@ -2,7 +2,7 @@
 // which is reused too soon gives a wrong result here too.
 #pragma once
 
-#include <wavemma/target/bulk_primitives.hpp>
+#include <wavemma/target/hopper_primitives.hpp>
 #include <wavemma_model/race_detector.hpp>
 
 namespace wavemma::detail::model {
@@ -60,14 +60,14 @@ class copy_engine {
     return engine;
   }
 
-  void set_up(const phase_barrier& barrier, int arrivals) {
+  void set_up(const mbarrier& barrier, int arrivals) {
     const phase fresh{&barrier, arrivals, arrivals, this_workgroup().peers().barriers()};
     phase* known = find(&barrier);
     (known != nullptr ? *known : phases_.emplace_back()) = fresh;
   }
 
   /// `barrier` is in the shared memory of workgroup `rank`.
-  static void arrive(int rank, const phase_barrier* barrier, int expected_bytes) {
+  static void arrive(int rank, const mbarrier* barrier, int expected_bytes) {
     phase& state = reach(rank, barrier);
     --state.missing;
     state.arriving.join(this_workgroup().order().so_far(this_wave().id));
@@ -75,7 +75,7 @@ class copy_engine {
   }
 
   /// Both addresses are the running workgroup's, and stand for the same ones in workgroup `rank`.
-  static void start_load(int rank, box copy, const phase_barrier* barrier) {
+  static void start_load(int rank, box copy, const mbarrier* barrier) {
     require_aligned(copy.shared, 128);
     copy.shared = in_member(rank, copy.shared);
     barrier = in_member(rank, barrier);
@@ -93,7 +93,7 @@ class copy_engine {
     this_workgroup().peers()[rank].engine->loads_.push_back({copy, barrier});
   }
 
-  void wait(const phase_barrier& barrier, std::uint32_t parity) {
+  void wait(const mbarrier& barrier, std::uint32_t parity) {
     workgroup& group = this_workgroup();
     while (reach(group.rank(), &barrier).number % 2 == parity) {
       const auto found = std::find_if(loads_.begin(), loads_.end(),
@@ -115,8 +115,8 @@ class copy_engine {
 
   void start_store(const box& copy) {
     require_aligned(copy.shared, 128);
-    race_detector::check_bulk_read(copy.shared, static_cast<std::size_t>(copy.bytes()),
-                                   this_call());
+    race_detector::check_async_read(copy.shared, static_cast<std::size_t>(copy.bytes()),
+                                    this_call());
     const own_accesses own;
     stores_.push_back({copy, this_wave().id, {copy.shared, copy.shared + copy.bytes()}});
   }
@@ -168,7 +168,7 @@ class copy_engine {
   };
 
   struct phase {
-    const phase_barrier* barrier;
+    const mbarrier* barrier;
     int arrivals;
     int missing;
     std::uint64_t cluster_barriers;  // When it was set up.
@@ -181,7 +181,7 @@ class copy_engine {
 
   struct load {
     box copy;
-    const phase_barrier* barrier;
+    const mbarrier* barrier;
   };
 
   struct store {
@@ -193,14 +193,14 @@ class copy_engine {
   static constexpr const char* stay_for_peers =
       "End the kernel with a cluster barrier, or wait for the phase of the last arrival.";
 
-  phase* find(const phase_barrier* barrier) {
+  phase* find(const mbarrier* barrier) {
     for (phase& each : phases_) {
       if (each.barrier == barrier) return &each;
     }
     return nullptr;
   }
 
-  static phase& reach(int rank, const phase_barrier* barrier) {
+  static phase& reach(int rank, const mbarrier* barrier) {
     workgroup& group = this_workgroup();
     cluster& peers = group.peers();
     const call_site site = this_lane().call_place;

@@ -123,7 +123,7 @@ struct group_unit {
     constexpr int run = 16 / sizeof(T);
     for (int line = first; line < first + Count; line += Strided ? run : 1) {
       for (int k = 0; k < depth; k += Strided ? 1 : run) {
-        race_detector::check_bulk_read(address_of<T, Strided>(operand, line, k), 16, where);
+        race_detector::check_async_read(address_of<T, Strided>(operand, line, k), 16, where);
       }
     }
   }

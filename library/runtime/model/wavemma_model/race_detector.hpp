@@ -56,7 +56,7 @@ class race_detector {
   }
 
   /// TMA or wgmma reads shared memory. What threads wrote there needs a proxy fence first.
-  WAVEMMA_UNWATCHED static void check_bulk_read(const void* from, std::size_t bytes, place where) {
+  WAVEMMA_UNWATCHED static void check_async_read(const void* from, std::size_t bytes, place where) {
     workgroup& group = this_workgroup();
     if (!group.checks()) return;
     const access made{static_cast<const char*>(from), bytes, use::atomic_read, where,

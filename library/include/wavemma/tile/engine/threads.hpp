@@ -41,7 +41,7 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
       if (depth > 1 && __builtin_expect(outstanding < depth, 0)) wait_for_copies<0>();
       wait_for_copies<depth - 1, (0 + ... + copy<Fills>::direct_loads)>();
     }
-    if constexpr (has_bulk_units) publish_to_bulk_units();
+    if constexpr (has_tma) fence_proxy_async();
   }
 
  private:

@@ -9,7 +9,7 @@ namespace wavemma::detail {
 /// pace bounds that of small tiles, so the usual cases have one test and no loop.
 template <class Tile, class Layout, int Sharers>
 WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout, Sharers>& place,
-                                   phase_barrier& full) {
+                                   mbarrier& full) {
   using whole = tile_boxes<Tile, Layout, 1>;
   using shared = tile_boxes<Tile, Layout, Sharers>;
   const auto start = [&](auto boxes, uint32_t i, bool to_all) WAVEMMA_LAMBDA {

@@ -1,7 +1,7 @@
 // TMA, mbarrier, clusters and wgmma, from PTX. Only code for sm_90a calls the device functions.
 #pragma once
 
-#include <wavemma/target/bulk_primitives.hpp>
+#include <wavemma/target/hopper_primitives.hpp>
 #include <wavemma/target/nvidia.hpp>
 
 namespace wavemma::detail {
@@ -75,13 +75,13 @@ WAVEMMA_DEVICE void workers_barrier(int threads, call_site /*site*/) {
   asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
 }
 
-WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals) {
+WAVEMMA_DEVICE void set_up(mbarrier& barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(&barrier)),
                "r"(arrivals)
                : "memory");
 }
 
-WAVEMMA_DEVICE barrier_address address_in(phase_barrier& barrier, int rank) {
+WAVEMMA_DEVICE barrier_address address_in(mbarrier& barrier, int rank) {
   barrier_address there;
   asm("mapa.shared::cluster.u32 %0, %1, %2;"
       : "=r"(there)
@@ -93,14 +93,14 @@ WAVEMMA_DEVICE void arrive(barrier_address barrier) {
   asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
-WAVEMMA_DEVICE void arrive_expecting(phase_barrier& barrier, int bytes) {
+WAVEMMA_DEVICE void arrive_expecting(mbarrier& barrier, int bytes) {
   asm volatile(
       "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(&barrier)),
       "r"(bytes)
       : "memory");
 }
 
-WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
+WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity) {
   asm volatile(
       "{ .reg .pred over; again: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1;\n"
       "@!over bra again; }" ::"r"(shared_address(&barrier)),
@@ -113,7 +113,7 @@ WAVEMMA_DEVICE void prefetch(const tensor_map& map) {
 }
 
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
-                             phase_barrier& barrier, bool to_all) {
+                             mbarrier& barrier, bool to_all) {
 #define WAVEMMA_COPY_BOX(form, mask)                                                              \
   asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes" form \
                " [%0], [%1, {%2, %3, %4}], [%5]" mask ";" ::"r"(shared_address(to)),              \
@@ -152,13 +152,13 @@ WAVEMMA_DEVICE void claim_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(PerLane));
 }
 
-WAVEMMA_DEVICE void begin_group_mma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-WAVEMMA_DEVICE void commit_group_mma() {
+WAVEMMA_DEVICE void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+WAVEMMA_DEVICE void commit_wgmma() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
 template <int Pending>
-WAVEMMA_DEVICE void wait_for_group_mma() {
+WAVEMMA_DEVICE void wait_for_wgmma() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
@@ -174,7 +174,7 @@ WAVEMMA_DEVICE void pin_sums(Sum* sums) {
   }
 }
 
-WAVEMMA_DEVICE void publish_to_bulk_units() {
+WAVEMMA_DEVICE void fence_proxy_async() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
@@ -186,15 +186,13 @@ WAVEMMA_DEVICE wide_uint descriptor_of(shared_operand operand) {
 }
 
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
-WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b,
-                                    bool accumulate) {
+WAVEMMA_DEVICE void start_wgmma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
   instruction_row<wgmma_row_for<A, B>::value>::template start<N, StridedA, StridedB>(
       sums, descriptor_of(a), descriptor_of(b), accumulate);
 }
 
 template <int N, format A, format B, bool StridedB, class Sum>
-WAVEMMA_DEVICE void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b,
-                                    bool accumulate) {
+WAVEMMA_DEVICE void start_wgmma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate) {
   array<uint32_t, 4> words;
   copy_bytes<sizeof(words)>(&words, a);
   instruction_row<wgmma_row_for<A, B>::value>::template start<N, StridedB>(

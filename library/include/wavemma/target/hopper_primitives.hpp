@@ -1,6 +1,6 @@
-// What a target that `has_bulk_units` adds: a copy engine (TMA), barriers that count its bytes, and
+// What a target that `has_tma` adds: a copy engine (TMA), barriers that count its bytes, and
 // a multiply that four waves issue together straight from shared memory (wgmma).
-// nvidia_bulk.hpp and model_bulk.hpp define these.
+// nvidia_hopper.hpp and model_hopper.hpp define these.
 #pragma once
 
 #include <wavemma/target/primitives.hpp>
@@ -26,7 +26,7 @@ struct tensor_shape {
   int skipped_rows = 0;
 };
 
-/// The copy engine's own record of a tensor_shape.
+/// TMA's own record of a tensor_shape.
 struct alignas(64) tensor_map {
   unsigned char bytes[128];
 };
@@ -35,7 +35,7 @@ struct alignas(64) tensor_map {
 inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape);
 
 /// Its phase flips whenever the expected arrivals and bytes have all come.
-struct alignas(8) phase_barrier {
+struct alignas(8) mbarrier {
   wide_uint state;
 };
 
@@ -57,21 +57,21 @@ WAVEMMA_DEVICE void cluster_barrier();
 /// A barrier for the first `threads` threads of the workgroup, while its other waves run on.
 WAVEMMA_DEVICE void workers_barrier(int threads, call_site site);
 
-WAVEMMA_DEVICE void set_up(phase_barrier& barrier, int arrivals);
+WAVEMMA_DEVICE void set_up(mbarrier& barrier, int arrivals);
 /// The address, never 0, of the same barrier in workgroup `rank` of the cluster.
 using barrier_address = conditional<is_model, size_t, uint32_t>;
-WAVEMMA_DEVICE barrier_address address_in(phase_barrier& barrier, int rank);
+WAVEMMA_DEVICE barrier_address address_in(mbarrier& barrier, int rank);
 WAVEMMA_DEVICE void arrive(barrier_address barrier);
-WAVEMMA_DEVICE void arrive_expecting(phase_barrier& barrier, int bytes);
+WAVEMMA_DEVICE void arrive_expecting(mbarrier& barrier, int bytes);
 /// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
-WAVEMMA_DEVICE void wait_for_phase(phase_barrier& barrier, uint32_t parity);
+WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
 
-/// Has the copy engine read a map ahead of its first use.
+/// Has TMA read a map ahead of its first use.
 WAVEMMA_DEVICE void prefetch(const tensor_map& map);
 /// Starts to copy the box at `at`, with zeros outside the matrix: to this workgroup, or with
 /// `to_all` to the same address in each of the cluster. Its bytes count at their `barrier`.
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
-                             phase_barrier& barrier, bool to_all);
+                             mbarrier& barrier, bool to_all);
 
 /// A whole wave starts one copy of a box the other way, up to the matrix's edges.
 WAVEMMA_DEVICE void store_box(const tensor_map& map, coord at, int batch, const void* from);
@@ -92,25 +92,24 @@ struct shared_operand {
   int panel_bytes;
 };
 
-/// Call before a run of `start_group_mma`, and `commit_group_mma` after it.
-WAVEMMA_DEVICE void begin_group_mma();
+/// Call before a run of `start_wgmma`, and `commit_wgmma` after it.
+WAVEMMA_DEVICE void begin_wgmma();
 /// Starts sums (+)= a x b, of 64 x N x 32 bytes. Each wave has 16 rows of the sums, as a fragment.
 /// Only 16-bit operands may have K strided.
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
-WAVEMMA_DEVICE void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate);
+WAVEMMA_DEVICE void start_wgmma(Sum* sums, shared_operand a, shared_operand b, bool accumulate);
 /// The same with A in four registers, as `mma.sync` has it. They must not change until the wait.
 template <int N, format A, format B, bool StridedB, class Sum>
-WAVEMMA_DEVICE void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b,
-                                    bool accumulate);
-WAVEMMA_DEVICE void commit_group_mma();
+WAVEMMA_DEVICE void start_wgmma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate);
+WAVEMMA_DEVICE void commit_wgmma();
 template <int Pending>
-WAVEMMA_DEVICE void wait_for_group_mma();
+WAVEMMA_DEVICE void wait_for_wgmma();
 /// Keeps the compiler from moving uses of the sums across this point.
 template <int Count, class Sum>
 WAVEMMA_DEVICE void pin_sums(Sum* sums);
 /// Lets those units see what threads have written to shared memory.
-WAVEMMA_DEVICE void publish_to_bulk_units();
+WAVEMMA_DEVICE void fence_proxy_async();
 
-inline constexpr bool has_bulk_units = this_target().has_bulk_units;
+inline constexpr bool has_tma = this_target().has_tma;
 
 }  // namespace wavemma::detail

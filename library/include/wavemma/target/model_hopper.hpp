@@ -1,7 +1,7 @@
 // The bulk primitives on the CPU model.
 #pragma once
 
-#include <wavemma/target/bulk_primitives.hpp>
+#include <wavemma/target/hopper_primitives.hpp>
 #include <wavemma_model/group_multiply.hpp>
 
 namespace wavemma::detail {
@@ -26,28 +26,28 @@ inline void workers_barrier(int threads, call_site site) {
       {"the workers' barrier", site, model::quorum::workers, nullptr, &threads});
 }
 
-inline void set_up(phase_barrier& barrier, int arrivals) {
+inline void set_up(mbarrier& barrier, int arrivals) {
   model::copy_engine::own().set_up(barrier, arrivals);
 }
 // The rank is in the top byte.
-inline barrier_address address_in(phase_barrier& barrier, int rank) {
+inline barrier_address address_in(mbarrier& barrier, int rank) {
   return reinterpret_cast<barrier_address>(model::copy_engine::in_member(rank, &barrier)) |
          static_cast<barrier_address>(rank) << 56U;
 }
 inline void arrive(barrier_address barrier) {
   model::copy_engine::arrive(static_cast<int>(barrier >> 56U),
-                             detail::bit_cast<phase_barrier*>(barrier << 8U >> 8U), 0);
+                             detail::bit_cast<mbarrier*>(barrier << 8U >> 8U), 0);
 }
-inline void arrive_expecting(phase_barrier& barrier, int bytes) {
+inline void arrive_expecting(mbarrier& barrier, int bytes) {
   model::copy_engine::arrive(cluster_rank(), &barrier, bytes);
 }
-inline void wait_for_phase(phase_barrier& barrier, uint32_t parity) {
+inline void wait_for_phase(mbarrier& barrier, uint32_t parity) {
   model::copy_engine::own().wait(barrier, parity);
 }
 
 inline void prefetch(const tensor_map& /*map*/) {}
 
-inline void copy_box(void* to, const tensor_map& map, coord at, int batch, phase_barrier& barrier,
+inline void copy_box(void* to, const tensor_map& map, coord at, int batch, mbarrier& barrier,
                      bool to_all) {
   for (int rank = 0; rank < cluster_size(); ++rank) {
     if (!to_all && rank != cluster_rank()) continue;
@@ -69,10 +69,10 @@ inline void limit_registers() {}
 template <int PerLane>
 inline void claim_registers() {}
 
-inline void begin_group_mma() {}
+inline void begin_wgmma() {}
 
 template <int N, format A, format B, bool StridedA, bool StridedB, class Sum>
-inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
+inline void start_wgmma(Sum* sums, shared_operand a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, StridedA, StridedB, Sum>;
   model::require_held(static_cast<const char*>(a.tile) + a.offset, model::this_call());
   model::group_queue::of_this_lane().start(
@@ -80,22 +80,22 @@ inline void start_group_mma(Sum* sums, shared_operand a, shared_operand b, bool 
 }
 
 template <int N, format A, format B, bool StridedB, class Sum>
-inline void start_group_mma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate) {
+inline void start_wgmma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate) {
   using unit = model::group_unit<N, type_of<A>, type_of<B>, false, StridedB, Sum>;
   model::group_queue::of_this_lane().start(
       {unit::run, unit::check_operands, sums, N / 2 * sizeof(Sum), {}, b, accumulate, a});
 }
 
-inline void commit_group_mma() { model::group_queue::of_this_lane().commit(); }
+inline void commit_wgmma() { model::group_queue::of_this_lane().commit(); }
 
 template <int Pending>
-inline void wait_for_group_mma() {
+inline void wait_for_wgmma() {
   model::group_queue::of_this_lane().finish(Pending);
 }
 
 template <int Count, class Sum>
 inline void pin_sums(Sum* /*sums*/) {}
-inline void publish_to_bulk_units() {
+inline void fence_proxy_async() {
   model::this_workgroup().order().proxy_fence(model::this_wave().id);
 }
 
