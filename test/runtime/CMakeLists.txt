@@ -5,5 +5,12 @@ wavemma_add_program(runtime_test GTEST MODELS ${models} SOURCES
   atomics_test.cpp halves_test.cpp host_test.cpp lanes_test.cpp launch_test.cpp)
 wavemma_add_program(cuda_names_test GTEST MODELS ${models} SOURCES cuda_names_test.cpp)
 
+# One model is built as users build it. Optimising the others would only take time.
+foreach(target IN LISTS runtime_test_TARGETS cuda_names_test_TARGETS)
+  if(target MATCHES "\\.model-(gfx1100|sm_90a)$")
+    target_compile_options(${target} PRIVATE -O0 -g0)
+  endif()
+endforeach()
+
 # A program of its own, since it changes what __half is.
 wavemma_add_program(half_switches_test GTEST MODELS first SOURCES half_switches_test.cpp)

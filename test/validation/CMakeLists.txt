@@ -21,8 +21,9 @@ wavemma_add_program(validation GTEST LIBRARIES test_support
 foreach(target IN LISTS validation_TARGETS)
   target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${WAVEMMA_TEST_LEVEL})
   if(target MATCHES "\\.model-")
-    # These kernels are one wave each, so compiling them takes far longer than running them.
-    target_compile_options(${target} PRIVATE -O0)
+    # These kernels are one wave each, so compiling them takes far longer than running them. A
+    # report of a plain access has no line without debug information, but that is slow too.
+    target_compile_options(${target} PRIVATE -O0 -g0)
   elseif(target MATCHES "\\.cuda$")
     _wavemma_add_sources(${target} cu nvcuda_order_test.cpp)
   endif()
