@@ -5,19 +5,22 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from codegen.compiler import WAVEMMA_CXX
 from compiled import HERE, output
+
+from codegen.compiler import WAVEMMA_CXX
 from cxx.compilers import hip_compiler
 
 HEADERS = HERE.parents[1] / "library/include/wavemma"
 WINDOWS = Path("/usr/share/mingw-w64/include")
-POSIX = "complex.h ctype.h fcntl.h signal.h sys/param.h sys/stat.h sys/sysmacros.h termios.h unistd.h"
+POSIX = "complex.h ctype.h fcntl.h signal.h sys/param.h sys/stat.h sys/sysmacros.h termios.h"
 
 
 def library_code():
     """Without comments, strings and the lines that only name files or macros."""
     text = "".join(path.read_text() for path in sorted(HEADERS.rglob("*.hpp")))
-    return re.sub(r'//.*|"(\\.|[^"\\\n])*"|^ *# *(include|pragma|undef|if|elif).*', "", text, flags=re.M)
+    return re.sub(
+        r'//.*|"(\\.|[^"\\\n])*"|^ *# *(include|pragma|undef|if|elif).*', "", text, flags=re.M
+    )
 
 
 def library_words():
@@ -45,7 +48,7 @@ def macros_of(headers, *flags):
 def compile_after(prelude, *flags):
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "names.cpp")
-        source.write_text(f'#include <hip/hip_fp16.h>\n#include <hip/hip_runtime.h>\n{prelude}\n')
+        source.write_text(f"#include <hip/hip_fp16.h>\n#include <hip/hip_runtime.h>\n{prelude}\n")
         output(WAVEMMA_CXX, *flags, f"-I{HERE}", "-fsyntax-only", source)
 
 

@@ -121,10 +121,13 @@ using promoted = with_format<Larger, is_fragment<Other>
                                          ? common_format(format_in<Larger>(), format_in<Other>())
                                          : scaled_format(format_in<Larger>(), format_in<Other>())>;
 
+template <class A, class B>
+inline constexpr bool covers = area_of<A>() >= area_of<B>();
+
 /// The type of `a op b`: the larger fragment's, or if they are of one size the first's, promoted.
 template <class A, class B,
           enable_if<is_term<A> && is_term<B> && (is_fragment<A> || is_fragment<B>)> = 0,
-          bool First = (area_of<A>() >= area_of<B>())>
+          bool First = covers<A, B>>
 using arithmetic_result = promoted<conditional<First, A, B>, conditional<First, B, A>>;
 
 template <class T, bool = is_fragment<T>>
@@ -182,7 +185,7 @@ WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
   }                                                                                              \
   /** The same in place, in the type of `a`. Integers take no floats. */                         \
   template <class A, class B, class = detail::arithmetic_result<A, B>,                           \
-            detail::enable_if<detail::area_of<A>() >= detail::area_of<B>()> = 0>                 \
+            detail::enable_if<detail::covers<A, B>> = 0>                                         \
   WAVEMMA_DEVICE A& operator op## = (A & a, const B& b) {                                        \
     using other = detail::type_of<detail::format_in<B>()>;                                       \
     if constexpr (detail::check_result<typename A::element_type, other>())                       \

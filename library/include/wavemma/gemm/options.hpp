@@ -6,6 +6,10 @@
 #include <wavemma/numeric/types.hpp>
 
 namespace wavemma {
+namespace detail {
+template <int... Index>
+inline constexpr wide_uint bit_for_each = (... | (wide_uint{1} << Index));
+}  // namespace detail
 
 /// `count` products at once. The strides are the elements from one matrix to the next; 0 gives
 /// every product the same A, B or C.
@@ -79,7 +83,7 @@ class gemm_scalar {
 template <int... Shapes>
 struct gemm_shape_list {
   /// A bit for each.
-  static constexpr unsigned long long bits = (1ULL | ... | (1ULL << Shapes));
+  static constexpr unsigned long long bits = detail::bit_for_each<0, Shapes...>;
 };
 
 /// Every shape: the fastest on all sizes, and the slowest to compile.

@@ -49,7 +49,8 @@ class scratch_pool {
       found = allocate(device, bytes);
       if (found == nullptr) return nullptr;
       // `join` copes with any contents, but a sanitizer would report its reading them.
-      if (!capture.is_active()) static_cast<void>(hipMemsetAsync(found->data, 0, found->bytes, stream));
+      if (!capture.is_active())
+        static_cast<void>(hipMemsetAsync(found->data, 0, found->bytes, stream));
     }
     if (capture.is_active() && !found->in_graph) {
       const auto end = [](void* own) { static_cast<block*>(own)->in_graph = false; };

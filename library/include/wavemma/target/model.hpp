@@ -51,13 +51,15 @@ inline const void* wave_uniform(const void* address) { return address; }
 
 template <class Run>
 inline Run read_from_base(const void* base, uint32_t own, uint32_t common, uint32_t limit) {
-  return own >= limit ? Run{} : detail::read_run<Run>(static_cast<const char*>(base) + own + common);
+  return own >= limit ? Run{}
+                      : detail::read_run<Run>(static_cast<const char*>(base) + own + common);
 }
 
 template <class Run>
 inline void write_from_base(const void* base, uint32_t own, uint32_t common, const Run& run) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a base is only an address.
-  if (own != no_offset) detail::write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
+  if (own != no_offset)
+    detail::write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
 }
 
 inline uint32_t pair_up(half_of_word low, half_of_word high) {

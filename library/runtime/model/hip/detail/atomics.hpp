@@ -81,8 +81,11 @@ T atomicCAS(T* address, wavemma::detail::model::atomic_number<T> expected,
   using bits = wavemma::detail::unsigned_of<sizeof(T)>;
   using wavemma::detail::bit_cast;
   return wavemma::detail::model::update(
-      "atomicCAS", site, wavemma::detail::model::use::atomic_swap, address,
-      [=](T old) { return wavemma::detail::bit_cast<bits>(old) == wavemma::detail::bit_cast<bits>(expected) ? value : old; });
+      "atomicCAS", site, wavemma::detail::model::use::atomic_swap, address, [=](T old) {
+        return wavemma::detail::bit_cast<bits>(old) == wavemma::detail::bit_cast<bits>(expected)
+                   ? value
+                   : old;
+      });
 }
 
 inline float unsafeAtomicAdd(float* address, float value, WAVEMMA_SITE) {

@@ -26,7 +26,8 @@ T apply(Function function, T first, Rest... rest) {
   if constexpr (format_of<T> == format::none) {
     return {model::apply(function, first.x, rest.x...), model::apply(function, first.y, rest.y...)};
   } else {
-    const auto result = function(wavemma::convert<double>(first), wavemma::convert<double>(rest)...);
+    const auto result =
+        function(wavemma::convert<double>(first), wavemma::convert<double>(rest)...);
     return detail::bit_cast<T>(code_of<format_of<T>>(result));
   }
 }
