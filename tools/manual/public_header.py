@@ -23,7 +23,7 @@ REWRITES = [
     (r"(?<=[&\w] )/\*(\w+)\*/", r"\1"),
     (rf",?{GAP}detail::call_site \w+ = detail::call_site::here\(\)", ""),
     (rf",{GAP}detail::(?:if_fragments?|enable_if){ARGUMENTS} = 0", ""),
-    (r"(\busing \w+ =)(?! \w+;)[^;]*", r"\1 unspecified"),
+    (r"(^ *using \w+ =)(?! \w+;)[^;]*", r"\1 unspecified"),
     (r"(\bconstexpr \w+ \w+) =[^;]*", r"\1"),
     (r"\balignas\([^;]*\) ", ""),
     (rf"(?:typename )?\b(?:detail|copier)(?:::\w+(?:{ARGUMENTS})?)+", "unspecified"),

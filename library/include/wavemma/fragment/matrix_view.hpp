@@ -48,10 +48,12 @@ struct matrix_view {
   static constexpr layout_t order =
       detail::is_same<Layout, row_major> ? mem_row_major : mem_col_major;
 
+  // NOLINTBEGIN(*-non-private-member-variables-in-classes): any values make a view.
   T* data = nullptr;  ///< The first element.
   int rows = 0;       ///< Rows that exist; the view is empty unless both counts are positive.
   int cols = 0;       ///< Columns that exist.
   size_t ld = 0;      ///< The leading dimension, in elements.
+  // NOLINTEND(*-non-private-member-variables-in-classes)
 
   /// An empty view.
   matrix_view() = default;

@@ -17,6 +17,28 @@ struct gemm_demands {
   int splits = 0;
 };
 
+/// Jobs are counted in an int, and AMD's grid ends at 2^32 threads.
+inline double most_jobs(const gemm_shape& shape, target gpu) {
+  const bool any_grid = shape.has(shape_trait::persistent) || !gpu.limits_grid_threads();
+  return any_grid ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16;
+}
+
+/// Calls `offer(workgroups on a CU, how, splits)` with each way to share out a last round.
+template <class Offer>
+void for_each_cut(const gemm_shape& shape, double tiles, int steps, int units, Offer offer) {
+  for (int held = 1; held <= shape.per_unit; ++held) {
+    const int resident = units * held;
+    // After many rounds, the last hardly counts.
+    const int rest = tiles < 8.0 * resident ? static_cast<int>(tiles) % resident : 0;
+    if (rest == 0) continue;
+    const int most = lesser(resident / rest, steps);
+    for (int splits = most; splits > 1; splits = splits > 4 ? splits / 2 : splits - 1) {
+      offer(held, cut::last_round, splits);
+    }
+    if (shape.has(shape_trait::persistent)) offer(held, cut::evenly, 1);
+  }
+}
+
 /// Calls `consider` with each schedule of one shape that may be the best.
 template <class Consider>
 void for_each_schedule(const gemm_work& work, const gemm_demands& demands, target gpu, int units,
@@ -43,28 +65,14 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
         1.0 * round_up(down, cluster.row) * round_up(across, cluster.col) * s.batches;
     // A pair's start costs more than its shared copies save in one short job.
     if (cluster.row * cluster.col > 1 && tiles <= units && steps <= 60) continue;
-    for (int held = 1; held <= shape.per_unit; ++held) {
+    const auto offer = [&](int held, cut how, int splits) {
       s.resident = units * held;
-      const auto offer = [&](cut how, int splits) {
-        s.how = how;
-        s.splits = splits;
-        // Jobs are counted in an int, and AMD's grid ends at 2^32 threads.
-        const double jobs = tiles * (how == cut::every_tile ? splits : 1);
-        if (jobs <= (s.persistent || !gpu.limits_grid_threads()
-                         ? 0x1p30
-                         : (0x1p32 / shape.threads) - 0x1p16))
-          consider(plan);
-      };
-      if (held == shape.per_unit) offer(cut::every_tile, greater(demands.splits, 1));
-      if (demands.splits != 0 || tiles >= 8.0 * s.resident) continue;
-      const int rest = static_cast<int>(tiles) % s.resident;
-      if (rest == 0 || steps < 2) continue;
-      const int most = lesser(s.resident / rest, steps);
-      for (int splits = most; splits > 1; splits = splits > 4 ? splits / 2 : splits - 1) {
-        offer(cut::last_round, splits);
-      }
-      if (s.persistent) offer(cut::evenly, 1);
-    }
+      s.how = how;
+      s.splits = splits;
+      if (tiles * (how == cut::every_tile ? splits : 1) <= most_jobs(shape, gpu)) consider(plan);
+    };
+    offer(shape.per_unit, cut::every_tile, greater(demands.splits, 1));
+    if (demands.splits == 0 && steps > 1) for_each_cut(shape, tiles, steps, units, offer);
   }
 }
 

@@ -17,6 +17,7 @@ inline hipError_t find_device(const device_facts*& found) {
   if (latest == nullptr || latest->id != id) {
     static std::mutex mutex;
     // Never destroyed, so that a static object's destructor may still multiply.
+    // NOLINTNEXTLINE(cppcoreguidelines-owning-memory)
     static auto* const known = new std::map<int, device_facts>;
     const std::lock_guard<std::mutex> lock(mutex);
     if (known->count(id) == 0) {

@@ -16,7 +16,9 @@ struct footprint {
 template <class T, class Layout>
 footprint footprint_of(const matrix_batch<T, Layout>& matrices, int count) {
   const coord size = detail::size_in_memory(matrices.view);
-  const auto bytes = [](size_t elements) { return static_cast<wide_int>(elements * sizeof(T)); };
+  const auto bytes = [](size_t elements) {
+    return static_cast<wide_int>(elements) * int{sizeof(T)};
+  };
   // Some systems keep a tag in a pointer's top byte.
   return {static_cast<wide_int>(reinterpret_cast<size_t>(matrices.view.data) << 8U >> 8U),
           bytes(size.col),

@@ -32,7 +32,7 @@ class scratch_pool {
 
   /// Never destroyed: the runtime may be gone by then, and graphs may outlive it.
   static scratch_pool& shared() {
-    static auto* const pool = new scratch_pool;
+    static auto* const pool = new scratch_pool;  // NOLINT(cppcoreguidelines-owning-memory)
     return *pool;
   }
 

@@ -17,6 +17,7 @@ WAVEMMA_DEVICE bool first_lane_says(bool answer) {
 }
 
 /// Replaces the counter if it is `expected`, and gives the first lane what it was.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes there.
 WAVEMMA_DEVICE wide_uint swap_counter(wide_uint* counter, wide_uint expected, wide_uint desired) {
 #if defined(WAVEMMA_CUDA)
   asm volatile(
@@ -49,6 +50,7 @@ WAVEMMA_DEVICE void acquire_after_swap() {
 
 /// Adds one, and gives the first lane what it was. It releases earlier writes, and acquires
 /// others'.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes there.
 WAVEMMA_DEVICE wide_uint step_counter(wide_uint* counter) {
   wide_uint before = 0;
 #if defined(WAVEMMA_CUDA)

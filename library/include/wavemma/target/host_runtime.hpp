@@ -134,6 +134,7 @@ class stream_capture {
   [[nodiscard]] wide_uint id() const { return id_; }
 
   /// Has `end(object)` called, on any thread, once the graph and all that was made of it are gone.
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): only on the model.
   bool on_end([[maybe_unused]] void* object, [[maybe_unused]] void (*end)(void*)) const {
 #if defined(WAVEMMA_MODEL)
     return false;

@@ -47,7 +47,9 @@ class dense_schedule {
         paired_{s.cluster_down - 1, s.cluster_across - 1},
         chiplets_(s.chiplets),
         steps_(detail::ceil_div(s.k, s.tile_k)),
-        step_divisor_(steps_) {
+        step_divisor_(steps_),
+        splits_(s.how == cut::evenly ? 1 : detail::clamp(s.splits, 1, detail::greater(steps_, 1))),
+        share_steps_(steps_ / splits_) {
     using detail::ceil_div;
     const int down = ceil_div(s.m, s.tile_m * s.cluster_down);
     const int across = ceil_div(s.n, s.tile_n * s.cluster_across);
@@ -63,11 +65,9 @@ class dense_schedule {
     // A position among the steps that are cut evenly must fit in an int.
     const bool even = s.how == cut::evenly && s.persistent && steps_ > 0 &&
                       steps_ < (1 << 30) / round && tiles % round != 0;
-    splits_ = s.how == cut::evenly ? 1 : detail::clamp(s.splits, 1, detail::greater(steps_, 1));
     const int shared = even || splits_ > 1 ? (s.how == cut::every_tile ? tiles : tiles % round) : 0;
     whole_ = tiles - shared;
     shared_ = detail::divisor(shared);
-    share_steps_ = steps_ / splits_;
     if (even) {
       dealt_ = whole_;
       even_steps_ = shared * steps_;
@@ -186,8 +186,8 @@ class dense_schedule {
   int whole_ = 0;
   int dealt_ = 0;
   detail::divisor shared_;
-  int splits_ = 1;
-  int share_steps_ = 0;
+  int splits_;
+  int share_steps_;
   /// Each unit then takes a span of the steps that are left.
   int even_steps_ = 0;
   detail::divisor span_;

@@ -38,7 +38,7 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
   /// Waits for this thread's direct copies of the oldest of the `outstanding` pushes.
   WAVEMMA_DEVICE static void land([[maybe_unused]] int outstanding) {
     if constexpr (any_direct) {
-      if (depth > 1 && __builtin_expect(outstanding < depth, 0)) wait_for_copies<0>();
+      if (depth > 1 && outstanding < depth) wait_for_copies<0>();
       wait_for_copies<depth - 1, (0 + ... + copy<Fills>::direct_loads)>();
     }
     if constexpr (has_tma) fence_proxy_async();
