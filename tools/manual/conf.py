@@ -29,10 +29,10 @@ html_show_copyright = False
 
 
 def relink(_: Sphinx, _path: Path, _page: str, source: list[str]) -> None:
-    """Two pages include a file of the root, whose links start from there."""
+    """Some pages include a file of the root, whose links start from there."""
 
     def from_docs(link: re.Match[str]) -> str:
-        target = link[0].replace("CONTRIBUTING.md", "docs/contributing.md")
+        target = re.sub(r"^(CONTRIBUTING|CHANGELOG)\.md", lambda x: f"docs/{x[0].lower()}", link[0])
         return os.path.relpath(target, "docs")
 
     source[0] = re.sub(r"(?<=\]\()[\w./-]+(?=[#)])", from_docs, source[0])
