@@ -116,6 +116,7 @@ inline void hold(const void* first, size_t bytes, bool held) {
 
 template <class T>
 inline void filled(const T* registers, size_t bytes) {
+  asm("" : "+r"(registers) : : "memory");  // Or g++ warns of a fragment that a wave leaves alone.
   if (model::find_unfilled(registers, bytes) >= 0) model::this_workgroup().note_pattern_as_data();
 }
 
