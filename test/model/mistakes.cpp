@@ -1,27 +1,11 @@
 // Kernels that make a mistake if `wrong`, and are otherwise correct. A comment that names a case
 // marks the line that its report must give.
-#include "cases.hpp"
+#include "parts.hpp"
 
 namespace {
 
 using namespace wavemma;
-using a_fragment = fragment<matrix_a, 16, 16, 16, float16_t, row_major>;
-using b_fragment = fragment<matrix_b, 16, 16, 16, float16_t, col_major>;
-using sum_fragment = fragment<accumulator, 16, 16, 16, float, row_major>;
-
-constexpr int threads = 2 * warpSize;
-using tile = shared_tile<float16_t, 32, 32>;
-using pipe_type = pipeline<threads, 2, tile>;
-
-__device__ sum_fragment ones() {
-  sum_fragment sums;
-  fill_fragment(sums, 1);
-  return sums;
-}
-
-__device__ matrix_view<const float16_t> view_of(buffers m) {
-  return {m.in, buffers::side, buffers::side, buffers::side};
-}
+using namespace parts;
 
 // Memory.
 
@@ -156,12 +140,6 @@ CASE(awaited_failure, 1, wrong) {
 // Races. The model runs wave 0 first, so each has both orders.
 
 enum class use { read, write, add };
-
-template <class T>
-__device__ void clear(T& memory) {
-  if (threadIdx.x == 0) std::memset(&memory, 0, sizeof memory);
-  __syncthreads();
-}
 
 __device__ void use_memory(float* memory, use how) {
   sum_fragment sums;
