@@ -112,7 +112,11 @@ void expect_same_layouts(target t, const instruction& row, const std::vector<rec
 /// Dense instructions with a known layout that the library has no use for.
 bool is_left_out(const record& listed) {
   const std::string key = listed.at("arch") + " " + listed.at("wave") + " " + listed.at("mnemonic");
-  return key == "gfx90a 64 v_mfma_f32_16x16x8bf16" ||  // Half the rate of the _1k forms.
+  // These truncate their sums.
+  const bool narrow_sums = listed.at("c_type") == "bf16" ||
+                           (listed.at("c_type") == "f16" && listed.at("arch") == "gfx11");
+  return narrow_sums ||
+         key == "gfx90a 64 v_mfma_f32_16x16x8bf16" ||  // Half the rate of the _1k forms.
          key == "gfx90a 64 v_mfma_f32_32x32x4bf16" ||
          key == "gfx12 64 v_wmma_i32_16x16x16_iu4";  // As slow as 16x16x32, in half the lanes.
 }

@@ -44,7 +44,7 @@ TWINS = {
     "staged_fragment": ("racecheck", RACE),
     "stored_fragment": ("racecheck", RACE),
     "copy_without_wait": ("racecheck", "has not finished writing"),
-    "copy_without_barrier": ("racecheck", RACE),
+    "copy_without_barrier": ("racecheck", "with no wait between"),
     "global_between_waves": ("racecheck", RACE),
     "global_between_groups": ("racecheck", "of workgroup (0, 0, 0) wrote"),
     "missing_fence": ("racecheck", "with no fence and atomic between"),

@@ -13,7 +13,13 @@ foreach(part RANGE 1 ${parts})
   list(APPEND products "${CMAKE_CURRENT_BINARY_DIR}/product_test_${part}.cpp")
 endforeach()
 
-wavemma_add_program(validation GTEST LIBRARIES test_support
+# Each model takes most of a minute to compile, so of a long list the smoke level takes five.
+set(models all)
+list(LENGTH WAVEMMA_MODELS count)
+if(WAVEMMA_TEST_LEVEL STREQUAL "smoke" AND count GREATER 6)
+  set(models gfx942 gfx950 gfx1100 gfx1201 sm_90a)
+endif()
+wavemma_add_program(validation GTEST MODELS ${models} LIBRARIES test_support
   SOURCES ../support/device.cpp defaults_test.cpp group_test.cpp instruction_test.cpp memory_test.cpp
           register_test.cpp tile_test.cpp ${products}
   HOST_SOURCES probe_checks.cpp product_checks.cpp)

@@ -72,6 +72,7 @@ inline constexpr gemm_shape rows[] = {
     {cdna,               256, 128, 128,  64,  2,     2,      0, 0},                          // 19
     {gfx950,             512, 192, 128, 128,  4,     1,      0, keeps_layout | staggered},   // 20
     {cdna | rdna,        128,  32,  64, 256,  2,     1,      0, 0},                          // 21
+    {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
 };
 // clang-format on
 }  // namespace shape_table
