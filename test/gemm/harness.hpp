@@ -71,7 +71,7 @@ struct gemm_kind {
 };
 
 template <class In, class A, class B, class Out, class D, class Shapes>
-constexpr gemm_kind kind_of(const char* name) noexcept {
+gemm_kind kind_of(const char* name) noexcept {
   using wavemma::col_major;
   return {name,
           wavemma::detail::format_of<In>,

@@ -129,7 +129,7 @@ TEST(gemm_scratch, threads_and_streams_do_not_share_what_is_in_use) {
 TEST(gemm_scratch, can_be_released_between_calls) {
   split_trial t(6);
   t.work.run();
-  wavemma::release_scratch_memory();
+  EXPECT_EQ(wavemma::release_scratch_memory(), hipSuccess);
   t.work.call().alpha = 3;
   t.work.expect_right();
 }
@@ -140,13 +140,13 @@ TEST(gemm_scratch, a_graph_keeps_its_own) {
   split_trial plain(8);
   hipGraph_t graph = nullptr;
   hipGraphExec_t ready = nullptr;
-  wavemma::release_scratch_memory();
+  EXPECT_EQ(wavemma::release_scratch_memory(), hipSuccess);
   ASSERT_EQ(hipStreamBeginCapture(captured.queue.get(), hipStreamCaptureModeGlobal), hipSuccess);
   EXPECT_EQ(usual.launch(captured.work.call()), hipSuccess);
   ASSERT_EQ(hipStreamEndCapture(captured.queue.get(), &graph), hipSuccess);
   ASSERT_EQ(hipGraphInstantiateWithFlags(&ready, graph, 0), hipSuccess);
   ASSERT_EQ(hipGraphDestroy(graph), hipSuccess);
-  wavemma::release_scratch_memory();
+  EXPECT_EQ(wavemma::release_scratch_memory(), hipSuccess);
   for (int i = 0; i < 50; ++i) {
     EXPECT_EQ(hipGraphLaunch(ready, captured.queue.get()), hipSuccess);
     EXPECT_EQ(usual.launch(plain.work.call()), hipSuccess);

@@ -95,7 +95,11 @@ foreach(target IN LISTS wavemma-bench_TARGETS)
     endif()
   endif()
   message(STATUS "${target}: BLAS to compare with: ${blas}")
-  target_sources(${target} PRIVATE hip/blas_${blas}.cpp)
+  if(blas STREQUAL "none" AND target MATCHES "\\.hip")
+    _wavemma_add_sources(${target} hip hip/blas_none.cpp) # Only HIP's compiler then finds its headers.
+  else()
+    target_sources(${target} PRIVATE hip/blas_${blas}.cpp)
+  endif()
 endforeach()
 
 if(WAVEMMA_MODELS)

@@ -30,16 +30,18 @@ struct launch_settings {
 
 inline hipError_t allow_shared_memory(const void* kernel, int bytes) {
 #if defined(WAVEMMA_CUDA)
-  // The runtime's own call forgets an earlier error that the program has yet to ask for.
-  static const auto set = driver_function<int (*)(cudaFunction_t, int, int)>("cuFuncSetAttribute");
-  cudaFunction_t function = nullptr;
-  if (const cudaError_t error = cudaGetFuncBySymbol(&function, kernel); error != 0) return error;
-  if (set == nullptr) return cudaErrorInsufficientDriver;
-  return static_cast<cudaError_t>(
-      set(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-#else
-  return hipFuncSetAttribute(kernel, hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  // The runtime's own call would forget an earlier error that the program has yet to ask for.
+  if (cudaPeekAtLastError() != cudaSuccess) {
+    static const auto set =
+        driver_function<int (*)(cudaFunction_t, int, int)>("cuFuncSetAttribute");
+    cudaFunction_t function = nullptr;
+    if (set != nullptr && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess &&
+        set(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes) == 0) {
+      return cudaSuccess;
+    }
+  }
 #endif
+  return hipFuncSetAttribute(kernel, hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
 }
 
 /// Unlike `<<<>>>` and hipGetLastError, it gives the status of this launch alone.
