@@ -12,12 +12,14 @@ __global__ void __launch_bounds__(64) few_lanes_kernel([[maybe_unused]] product_
   if constexpr (Product::is_here) {
     using a_type = wavemma::fragment<wavemma::matrix_a, M, N, K, A, wavemma::row_major>;
     using b_type = wavemma::fragment<wavemma::matrix_b, M, N, K, B, wavemma::col_major>;
+    constexpr int ldm = 128;  // That of an image, as a constant.
+    static_assert(K <= ldm && N <= ldm);
     a_type a;
     b_type b;
     wavemma::fragment<wavemma::accumulator, M, N, K, C, wavemma::row_major> sums;
     fill_fragment(sums, 0);
-    load_matrix_sync(a, static_cast<const stored_in<a_type>*>(in.a.data), K);
-    load_matrix_sync(b, static_cast<const stored_in<b_type>*>(in.b.data), K);
+    load_matrix_sync(a, static_cast<const stored_in<a_type>*>(in.a.data), ldm);
+    load_matrix_sync(b, static_cast<const stored_in<b_type>*>(in.b.data), ldm);
     if constexpr (Product::spec.kind == product_kind::scaled) {
       wavemma::block_scales<a_type> scales_a;
       wavemma::block_scales<b_type> scales_b;
@@ -28,7 +30,7 @@ __global__ void __launch_bounds__(64) few_lanes_kernel([[maybe_unused]] product_
       mma_sync(sums, a, b, sums);
     }
     if constexpr (!OneLane) {
-      store_matrix_sync(static_cast<C*>(in.d.data), sums, N);
+      store_matrix_sync(static_cast<C*>(in.d.data), sums, ldm);
     } else if (wavemma::lane_id() == 0) {
       *static_cast<C*>(in.d.data) = sums.x[0];
     }
