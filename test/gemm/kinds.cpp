@@ -30,6 +30,12 @@ hipError_t with_epilogue(const gemm_call& call) {
       relu_plus_batch{{call.d.as<double, row_major>(), call.options.batch.d_stride}}, call.options);
 }
 
+// Not a constant, which HIP would also put on the device.
+gemm_kind kind_with_epilogue() noexcept {
+  return {"f64 ccr", format::f64, format::f64,   true,
+          true,      false,       with_epilogue, wavemma::detail::usual_shapes};
+}
+
 }  // namespace
 
 const gemm_kind usual = kind_of<float16_t, row_major, col_major, float, row_major, most>("f16 rcr");
@@ -40,7 +46,6 @@ const gemm_kind half_d =
         "f16 crr to f16");
 const gemm_kind bytes =
     kind_of<int8_t, row_major, row_major, int32_t, row_major, on_models<1, 2, 3, 4, 5>>("i8 rrr");
-const gemm_kind own_epilogue{"f64 ccr", format::f64, format::f64,   true,
-                             true,      false,       with_epilogue, wavemma::detail::usual_shapes};
+const gemm_kind own_epilogue = kind_with_epilogue();
 
 }  // namespace test
