@@ -4,8 +4,8 @@
 namespace wm = wavemma;
 using f16 = wm::float16_t;
 
-template <class T>
-__device__ void multiply(const T* in, wm::accumulator_t<T>* out) {
+template <class T, class Stored>
+__device__ void multiply(const Stored* in, wm::accumulator_t<T>* out) {
   wm::fragment<wm::matrix_a, 16, 16, 32, T, wm::row_major> a;
   wm::fragment<wm::matrix_b, 16, 16, 32, T, wm::col_major> b;
   wm::fragment<wm::accumulator, 16, 16, 32, wm::accumulator_t<T>, wm::row_major> sums;
@@ -16,9 +16,13 @@ __device__ void multiply(const T* in, wm::accumulator_t<T>* out) {
   wm::store_matrix_sync(wm::adding_to(out), sums, 16);
 }
 
-extern "C" __global__ void of_bf16(const wm::bfloat16_t* in, float* out) { multiply(in, out); }
-extern "C" __global__ void of_fp8(const wm::float8_t* in, float* out) { multiply(in, out); }
-extern "C" __global__ void of_i4(const wm::int4_t* in, int* out) { multiply(in, out); }
+extern "C" __global__ void of_bf16(const wm::bfloat16_t* in, float* out) {
+  multiply<wm::bfloat16_t>(in, out);
+}
+extern "C" __global__ void of_fp8(const wm::float8_t* in, float* out) {
+  multiply<wm::float8_t>(in, out);
+}
+extern "C" __global__ void of_i4(const wm::uint8_t* in, int* out) { multiply<wm::int4_t>(in, out); }
 
 extern "C" __global__ void softmax(wm::matrix_view<const f16> in, wm::matrix_view<f16> out,
                                    float* totals) {
