@@ -57,9 +57,10 @@ inline Run read_from_base(const void* base, uint32_t own, uint32_t common, uint3
 
 template <class Run>
 inline void write_from_base(const void* base, uint32_t own, uint32_t common, const Run& run) {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a base is only an address.
-  if (own != no_offset)
+  if (own != no_offset) {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a base is only an address.
     detail::write_run(static_cast<char*>(const_cast<void*>(base)) + own + common, run);
+  }
 }
 
 inline uint32_t pair_up(half_of_word low, half_of_word high) {
