@@ -123,7 +123,7 @@ struct gpu_speeds {
   int band_rows;
 };
 
-/// sm_90's row is fitted to measurements. The others are its ratios to the makers' figures.
+/// sm_90's row is fitted to measurements. The others are rough estimates.
 constexpr gpu_speeds speeds_of(target gpu) {
   using namespace family;
   // clang-format off
