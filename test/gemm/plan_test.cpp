@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <wavemma/gemm/plan.hpp>
+#include <wavemma/tile/group_product.hpp>
 
 namespace wavemma::detail {
 namespace {
@@ -21,6 +22,20 @@ struct gpu {
 const std::initializer_list<gpu> gpus = {{"gfx90a", 110}, {"gfx942", 304}, {"gfx950", 256},
                                          {"gfx1100", 48}, {"gfx1201", 32}, {"sm_80", 108},
                                          {"sm_90a", 132}};
+
+// Any other would not compile.
+TEST(gemm_plan, each_shape_on_offer_splits_among_its_waves) {
+  for (const gpu& on : gpus) {
+    for (const format in : {format::f16, format::i8, format::f32, format::f64}) {
+      for (const gemm_shape& shape : gemm_shapes) {
+        if (!has_shape(shape, on.code(), in, false)) continue;
+        const int cols = tile_cols(shape, in, on.code());
+        EXPECT_NE(waves_down(shape.m, cols, shape.threads / 32, split::least_reads), 0)
+            << on.name << ' ' << shape.m << 'x' << cols;
+      }
+    }
+  }
+}
 
 TEST(gemm_plan, a_large_product_gets_large_tiles) {
   for (const gpu& on : gpus) {

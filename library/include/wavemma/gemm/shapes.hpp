@@ -93,7 +93,9 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
   const bool promoted = f == format::e4m3 || f == format::e5m2;
   const bool for_wgmma = f == format::f16 || f == format::bf16 || f == format::xf32 || promoted ||
                          f == format::i8 || f == format::u8;
-  return gpu.is(shape.targets) && !(promoted && shape.has(shape_trait::full)) &&
+  // A halved tile may no longer give each 32 threads a whole number of 16 x 16 blocks.
+  const bool divides = shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
+  return gpu.is(shape.targets) && divides && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||
           (gpu.has_tma && for_wgmma && (!strided_b || shape.n % 64 == 0)));
 }
