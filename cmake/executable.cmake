@@ -3,26 +3,43 @@ include("${CMAKE_CURRENT_LIST_DIR}/compat.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/languages.cmake")
 
 option(WAVEMMA_WARP32 "Give WARP32 to every wavemma_add_executable" OFF)
+option(WAVEMMA_ELEMENTWISE "Give ELEMENTWISE to every wavemma_add_executable" OFF)
 
-# wavemma_add_executable(<name> MODEL <gpu>      [WARP32] SOURCES <file>...)
-# wavemma_add_executable(<name> TARGETS <gpu>... [WARP32] SOURCES <file>...)
+# wavemma_add_executable(<name> MODEL <gpu>      [WARP32 | NO_WARP32] [ELEMENTWISE] SOURCES <file>...)
+# wavemma_add_executable(<name> TARGETS <gpu>... [WARP32 | NO_WARP32] [ELEMENTWISE] SOURCES <file>...)
 #
 # Adds an executable whose .cpp, .hip and .cu sources are HIP or CUDA code. It runs on the CPU model
-# of one GPU, or on the given GPUs, all of one vendor. WARP32 is wavemma-cxx's --warp32.
+# of one GPU, or on the given GPUs, all of one vendor. The options are wavemma-cxx's --warp32,
+# --no-warp32 and --elementwise; without them each source gets what it needs.
 # Link more with target_link_libraries(<name> PRIVATE ...).
 #
 # It enables the language that it needs. Inside a function CMake cannot, so enable that beforehand.
 macro(wavemma_add_executable name)
-  cmake_parse_arguments(_wavemma "WARP32" "MODEL" "TARGETS;SOURCES" ${ARGN})
+  cmake_parse_arguments(_wavemma "WARP32;NO_WARP32;ELEMENTWISE" "MODEL" "TARGETS;SOURCES" ${ARGN})
   if(_wavemma_MODEL AND NOT CMAKE_CXX_COMPILER_LOADED)
     enable_language(CXX)
   endif()
   _wavemma_enable_languages(${_wavemma_TARGETS})
   _wavemma_add_executable(${name} ${ARGN})
-  if(WAVEMMA_WARP32)
+  if(WAVEMMA_WARP32 AND NOT _wavemma_NO_WARP32)
     target_link_libraries(${name} PRIVATE wavemma::warp32)
   endif()
+  if(WAVEMMA_ELEMENTWISE)
+    target_link_libraries(${name} PRIVATE wavemma::elementwise)
+  endif()
 endmacro()
+
+# wavemma_translate_cuda(<target>)
+#
+# Has the target's HIP sources compiled as wavemma-cxx compiles them: CUDA code among them gets
+# 32-lane warps, and its inline PTX is translated. A launcher that the target has already still runs.
+function(wavemma_translate_cuda name)
+  cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
+  get_property(launcher TARGET ${name} PROPERTY HIP_COMPILER_LAUNCHER)
+  if(NOT "--launch" IN_LIST launcher)
+    set_property(TARGET ${name} PROPERTY HIP_COMPILER_LAUNCHER "${root}/tools/wavemma-cxx" --launch ${launcher})
+  endif()
+endfunction()
 
 # Has whatever links `library` optimise its AMD device code, even in a build that gives no -O flag.
 # The installed package calls this too, so the flag is not exported.
@@ -83,6 +100,7 @@ function(_wavemma_build_for_amd name root targets)
   set_target_properties(${name} PROPERTIES HIP_ARCHITECTURES "${targets}")
   target_compile_features(${name} PRIVATE hip_std_17)
   target_include_directories(${name} PRIVATE "${root}/library/runtime/cuda_on_hip")
+  wavemma_translate_cuda(${name})
 endfunction()
 
 function(_wavemma_build_for_nvidia name root targets)
@@ -94,7 +112,7 @@ function(_wavemma_build_for_nvidia name root targets)
 endfunction()
 
 function(_wavemma_add_executable name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "WARP32" "MODEL" "TARGETS;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "WARP32;NO_WARP32;ELEMENTWISE" "MODEL" "TARGETS;SOURCES")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR (arg_MODEL AND arg_TARGETS) OR NOT (arg_MODEL OR arg_TARGETS))
     message(FATAL_ERROR "wavemma_add_executable(${name}): give SOURCES, and either one MODEL or some TARGETS.")
   endif()
@@ -107,9 +125,15 @@ function(_wavemma_add_executable name)
 
   add_executable(${name})
   target_link_libraries(${name} PRIVATE wavemma::wavemma wavemma::nvcuda wavemma::rocwmma)
-  if(arg_WARP32)
-    target_link_libraries(${name} PRIVATE wavemma::warp32)
+  if(arg_WARP32 AND arg_NO_WARP32)
+    message(FATAL_ERROR "wavemma_add_executable(${name}): give WARP32 or NO_WARP32, not both.")
   endif()
+  foreach(option WARP32 NO_WARP32 ELEMENTWISE)
+    if(arg_${option})
+      string(TOLOWER ${option} library)
+      target_link_libraries(${name} PRIVATE wavemma::${library})
+    endif()
+  endforeach()
 
   if(arg_MODEL)
     _wavemma_add_sources(${name} cpp ${arg_SOURCES})

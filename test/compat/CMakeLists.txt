@@ -23,7 +23,7 @@ else()
   set(nvcuda_models all)
 endif()
 wavemma_add_program(rocwmma_test GTEST MODELS ${rocwmma_models} SOURCES rocwmma_test.cpp)
-wavemma_add_program(nvcuda_test GTEST MODELS ${nvcuda_models} SOURCES nvcuda_test.cpp)
+wavemma_add_program(nvcuda_test GTEST MODELS ${nvcuda_models} SOURCES nvcuda_test.cpp LIBRARIES wavemma::no_warp32)
 
 unset(wavemma_gpus_hip-w64) # --warp32 refuses those targets.
 wavemma_add_program(warp32_test GTEST MODELS gfx942 SOURCES warp32_test.cpp LIBRARIES wavemma::warp32)

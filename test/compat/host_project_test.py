@@ -47,7 +47,7 @@ class Amd(Guest, ScratchTest):
         self.write("groups.cu", "namespace cg = cooperative_groups;\n")
         flags = ("--warp32", "-fsyntax-only", "--offload-device-only", "groups.cu")
         self.assertIn("poisoned", self.cxx("--target", "gfx942", *flags, succeeds=False))
-        self.assertIn("without -w64", self.cxx("--target", "gfx1100-w64", *flags, succeeds=False))
+        self.assertIn("drop -w64", self.cxx("--target", "gfx1100-w64", *flags, succeeds=False))
 
 
 class Nvidia(Guest, ScratchTest):

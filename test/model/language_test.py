@@ -17,7 +17,7 @@ class Cdna(unittest.TestCase):
     built: tuple[str, ...] = ("gfx942",)
 
     def test_builtins_and_sides(self):
-        result = run(build("language.cu", *self.built))
+        result = run(build("language.cu", *self.built, "--no-warp32"))
         self.assertEqual((result.stdout, result.stderr, result.returncode), ("", "", 0))
 
 

@@ -3,7 +3,7 @@ set(models gfx942 gfx1100 sm_90a)
 
 wavemma_add_program(runtime_test GTEST MODELS ${models} SOURCES
   atomics_test.cpp halves_test.cpp host_test.cpp lanes_test.cpp launch_test.cpp)
-wavemma_add_program(cuda_names_test GTEST MODELS ${models} SOURCES cuda_names_test.cpp)
+wavemma_add_program(cuda_names_test GTEST MODELS ${models} SOURCES cuda_names_test.cpp LIBRARIES wavemma::no_warp32)
 
 # One model is built as users build it. Optimising the others would only take time.
 foreach(target IN LISTS runtime_test_TARGETS cuda_names_test_TARGETS)

@@ -66,3 +66,12 @@ class Amd(ConsumerTest):
         self.assertTrue(
             b"amdgcn-amd-amdhsa--gfx1201" in (self.folder / "build/program").read_bytes()
         )
+
+    def test_each_source_gets_its_mode_and_follows_its_headers(self):
+        self.write("my kernel.cu", "static_assert(WAVEMMA_WARP32 == 1 && cudaSuccess == 0);\n")
+        self.write("host.cpp", '#include "my offset.hpp"\nint main() {}\n')
+        self.write("my offset.hpp", "static_assert(WAVEMMA_WARP32 == 0);\n")
+        self.configure("TARGETS gfx942")
+        self.build()
+        self.write("my offset.hpp", "#include <cuda.h>\nstatic_assert(!WAVEMMA_WARP32);\n")
+        self.assertIn("static assertion", self.call(CMAKE, "--build", "build", succeeds=False))

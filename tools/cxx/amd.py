@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from . import LIBRARY, UserError
-from .arguments import Kind, Request
-from .compilers import hip_compiler, library_flags, run
+from .arguments import Argument, Kind, Request, parse
+from .compilers import attempt, hip_compiler, library_flags, run
+from .modes import Mode, choose_mode
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
 _WARP32_FLAGS = [f"-I{LIBRARY / 'runtime/warp32'}", "-include", "wavemma_warp32.hpp"]
@@ -14,6 +17,9 @@ _WARP32_FLAGS = [f"-I{LIBRARY / 'runtime/warp32'}", "-include", "wavemma_warp32.
 # Unoptimised, the GEMM's kernels need more stack than a GPU has. A later -O flag still wins.
 # -O means -O1, a spelling that clang 19 refuses here.
 _AFTER_O0 = ["-Xarch_device", "-O"]
+
+# One step of a split command has no use for the flags of another.
+_QUIET = "-Qunused-arguments"
 
 
 def _target_flags(targets: list[str]) -> list[str]:
@@ -25,18 +31,74 @@ def _target_flags(targets: list[str]) -> list[str]:
     return [*flags, "-mwavefrontsize64"] if wave64 else flags
 
 
+def _mode_flags(mode: Mode) -> list[str]:
+    # A program may define names such as __shfl_sync before it includes anything.
+    return [*([*_WARP32_FLAGS, "-Wno-macro-redefined"] if mode.warp32 else []), *mode.flags]
+
+
+def _choose_mode(request: Request, command: list[str], path: str) -> Mode:
+    # The device's pass for one GPU is enough to see what a source includes.
+    others = [word for word in command if word.startswith("--offload-arch=")][1:]
+    survey = [*(word for word in command if word not in others), "--offload-device-only", "-E"]
+    return choose_mode(
+        request, path, lambda flags: attempt([*survey, *flags, "-xhip", path]).stdout
+    )
+
+
+def _spelled(arguments: list[Argument]) -> list[str]:
+    languages = {Kind.SOURCE: ["-x", "hip"], Kind.INPUT: ["-x", "none"], Kind.FLAG: []}
+    return [word for argument in arguments for word in (*languages[argument.kind], *argument.words)]
+
+
+def _compile(request: Request, compiler: list[str]) -> None:
+    """`compiler` has the flags that go before the user's."""
+    sources = request.of_kind(Kind.SOURCE)
+    reading = [*compiler, *request.preprocessor_flags]
+    modes = {source: _choose_mode(request, reading, source.name) for source in sources}
+    if len(set(modes.values())) <= 1:
+        shared = _mode_flags(modes[sources[0]]) if sources else []
+        run([*compiler, *shared, *_spelled(request.arguments)])
+        return
+
+    def compile_alone(source: Argument, flags: list[Argument]) -> None:
+        run([*compiler, *_mode_flags(modes[source]), *_spelled([*flags, source])])
+
+    if not request.links:
+        if len(sources) > 1 and request.has("-o"):
+            raise UserError("-o names one file, but each source would make its own")
+        for source in sources:
+            compile_alone(source, request.of_kind(Kind.FLAG))
+        return
+    with TemporaryDirectory(prefix="wavemma-") as scratch:
+        arguments = list(request.arguments)
+        for index, source in enumerate(arguments):
+            if source.kind is Kind.SOURCE:
+                path = str(Path(scratch, f"{index}.o"))
+                flags = [*request.preprocessor_flags, *request.dependency_flags(source.name)]
+                compile_alone(source, parse([*flags, _QUIET, "-c", "-o", path]).arguments)
+                arguments[index] = Argument(Kind.INPUT, (path,))
+        run([*compiler, "--hip-link", _QUIET, *_spelled(arguments)])
+
+
 def build(request: Request) -> None:
     flags = library_flags(request, "cuda_on_hip") + _target_flags(request.targets)
     flags += request.default("-O3", "-O")  # As hipcc does, and plain clang does not.
-    if request.warp32:
-        if "-mwavefrontsize64" in flags:
-            raise UserError("--warp32 needs no mirroring on RDNA: name the target without -w64")
-        flags += _WARP32_FLAGS
-    languages = {Kind.SOURCE: ["-x", "hip"], Kind.INPUT: ["-x", "none"], Kind.FLAG: []}
-    for argument in request.arguments:
-        flags += [*languages[argument.kind], *argument.words]
-        if argument.name == "-O0":
-            flags += _AFTER_O0
+    request.arguments = [
+        Argument(a.kind, (*a.words, *_AFTER_O0)) if a.name == "-O0" else a
+        for a in request.arguments
+    ]
     if request.links and not request.of_kind(Kind.SOURCE):
         flags.append("--hip-link")
-    run([*([request.compiler] if request.compiler else hip_compiler()), *flags])
+    _compile(request, [*([request.compiler] if request.compiler else hip_compiler()), *flags])
+
+
+def launch(request: Request, compiler: list[str]) -> None:
+    """Runs a build system's whole command, and adds only what depends on the source."""
+    # Nothing is linked, so what looks like another file is the value of a flag.
+    request.arguments = [
+        a._replace(kind=Kind.FLAG) if a.kind is Kind.INPUT else a for a in request.arguments
+    ]
+    suffix = "-w64" if request.has("-mwavefrontsize64") else ""
+    names = (argument.name.partition("--offload-arch=")[2] for argument in request.arguments)
+    request.targets = [name + suffix for name in names if name]
+    _compile(request, [*compiler, *library_flags(request, "cuda_on_hip")])

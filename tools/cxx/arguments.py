@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -14,6 +14,17 @@ from . import UserError
 _SOURCE_SUFFIXES = (".cpp", ".hip", ".cu", ".cc", ".cxx")
 _SOURCE_LANGUAGES = ("c++", "hip", "cu", "cuda")
 _JOINABLE = ("-o", "-x", "-MF", "-MT", "-MQ")
+_DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
+_OUTPUT_FLAGS = ("-o", "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", *_DEPENDENCY_FLAGS)
+_WARP32_OPTIONS = {
+    "--warp32": True,
+    "--no-warp32": False,
+    # CMake's targets give these.
+    "-DWAVEMMA_WARP32": True,
+    "-DWAVEMMA_WARP32=1": True,
+    "-DWAVEMMA_WARP32=0": False,
+}
+_ELEMENTWISE_OPTIONS = ("--elementwise", "-DWAVEMMA_ELEMENTWISE", "-DWAVEMMA_ELEMENTWISE=1")
 _TAKES_VALUE = re.compile(
     r"""-[oxIDULlBTuz] | -M[FTQJ] | -X(?!.*=).+ | -mllvm | -ccbin | -arch | -code | -gencode | -rdc
       | -i(nclude|macros|system|quote|dirafter|sysroot) | -maxrregcount | -cudart | -odir | -std
@@ -53,7 +64,8 @@ class Request:
     targets: list[str] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     compiler: str | None = None
-    warp32: bool = False
+    warp32: bool | None = None  # None if each source decides.
+    elementwise: bool = False
     arguments: list[Argument] = field(default_factory=list)
 
     def of_kind(self, kind: Kind) -> list[Argument]:
@@ -77,6 +89,38 @@ class Request:
     def links(self) -> bool:
         stops = ("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-dc", "-ptx", "-cubin", "-fatbin")
         return not self.has(*stops)
+
+    @property
+    def preprocessor_flags(self) -> list[str]:
+        """Every flag but those that say what to write."""
+        return words(flag for flag in self.of_kind(Kind.FLAG) if flag.name not in _OUTPUT_FLAGS)
+
+    def dependency_flags(self, source: str) -> list[str]:
+        """The preprocessor does not see the output's name, from which the defaults would come."""
+        if not self.has("-MD", "-MMD"):
+            return []
+        target = self.value("-o") or Path(source).stem + ".o"
+        return [
+            *words(flag for flag in self.arguments if flag.name in _DEPENDENCY_FLAGS),
+            *([] if self.has("-MF") else ["-MF", str(Path(target).with_suffix(".d"))]),
+            *([] if self.has("-MT", "-MQ") else ["-MQ", target]),
+        ]
+
+    def with_sources(
+        self, translate: Callable[[str], bytes], scratch: Path, suffix: str
+    ) -> list[Argument]:
+        """The arguments once each source is preprocessed, which also writes its dependencies."""
+        arguments = []
+        for index, argument in enumerate(self.arguments):
+            if argument.kind is Kind.SOURCE:
+                # The stem names the default output; the folder keeps equal stems apart.
+                translated = scratch / str(index) / (Path(argument.name).stem + suffix)
+                translated.parent.mkdir()
+                translated.write_bytes(translate(argument.name))
+                arguments.append(Argument(Kind.SOURCE, (str(translated),)))
+            elif argument.name not in _DEPENDENCY_FLAGS:
+                arguments.append(argument)
+        return arguments
 
 
 def _target_names(text: str) -> list[str]:
@@ -114,8 +158,10 @@ def parse(argv: list[str]) -> Request:
             names[:] = dict.fromkeys(names + _target_names(value))
         elif name == "--compiler":
             request.compiler = value
-        elif name == "--warp32":
-            request.warp32 = True
+        elif "".join(group) in _WARP32_OPTIONS:
+            request.warp32 = _WARP32_OPTIONS["".join(group)]
+        elif "".join(group) in _ELEMENTWISE_OPTIONS:
+            request.elementwise = True
         elif name == "-x":
             language = value
             if language not in ("none", *_SOURCE_LANGUAGES):

@@ -57,13 +57,18 @@ def library_flags(request: Request, *runtimes: str) -> list[str]:
     return [
         *request.default("-std=c++17", "-std", "--std"),
         *(f"-I{LIBRARY / folder}" for folder in folders),
-        *(["-DWAVEMMA_WARP32=1"] if request.warp32 else []),
+        *(["-DWAVEMMA_ELEMENTWISE=1"] if request.elementwise else []),
         *(["-include", str(ROOT / "tools/cxx/one_model.hpp")] if request.models else []),
     ]
 
 
 def run(command: list[str]) -> None:
     subprocess.run(command, check=True)
+
+
+def attempt(command: list[str]) -> subprocess.CompletedProcess[bytes]:
+    """Runs a command whose failure a later one will report."""
+    return subprocess.run(command, capture_output=True)
 
 
 def output(command: list[str]) -> bytes:

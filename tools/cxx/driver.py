@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 from . import UserError, amd, model, nvidia, version
@@ -13,7 +14,7 @@ from .compilers import cuda_compiler, hip_compiler
 from .gpus import check_names
 
 HELP = """\
-usage: wavemma-cxx (--target NAME ... | --model NAME) [--warp32] COMPILER-ARGUMENTS...
+usage: wavemma-cxx (--target NAME ... | --model NAME) [OPTIONS] COMPILER-ARGUMENTS...
 
 Compiles HIP or CUDA sources (.cpp, .hip, .cu) with wavemma's include paths.
 
@@ -23,9 +24,13 @@ Compiles HIP or CUDA sources (.cpp, .hip, .cu) with wavemma's include paths.
                      gfx1100-w64, ...      the same, with 64-lane waves
                      sm_80, sm_90a, ...    nvcc: $CUDACXX, else the installed one
   --model NAME     Build for the CPU model of one such GPU, with $CXX or g++.
-  --warp32         The source assumes that a warp has 32 lanes.
+  --warp32         A warp has 32 lanes on every GPU. This is the default for CUDA sources.
+  --no-warp32      A warp is the GPU's own wave. This is the default for HIP sources.
+  --elementwise    The source uses a fragment's x only element by element, so <mma.h> may
+                   keep AMD's faster layouts.
   --compiler PATH  Use this compiler.
   --find hip|cuda  Alone: print the path of that compiler.
+  --launch ...     First: run the HIP compiler's command that follows, as a compiler launcher.
   --check-names    Compile nothing: only check the names of the GPUs.
   --version        Print wavemma's version.
   --help           Print this text.
@@ -61,9 +66,19 @@ def _build(request: Request) -> None:
         raise UserError("AMD and NVIDIA targets need different compilers: build them separately")
 
 
+def _launch(command: list[str]) -> None:
+    """The command may start with another launcher, such as ccache."""
+    compiler = list(takewhile(lambda word: not word.startswith(("-", "@")), command))
+    if not compiler:
+        raise UserError("--launch needs a compiler and its arguments")
+    amd.launch(parse(command[len(compiler) :]), compiler)
+
+
 def main(argv: list[str]) -> int:
     try:
-        if "--help" in argv or "-h" in argv:
+        if argv[:1] == ["--launch"]:
+            _launch(argv[1:])
+        elif "--help" in argv or "-h" in argv:
             print(HELP, end="")
         elif argv in (["--find", "hip"], ["--find", "cuda"]):
             print((hip_compiler() if argv[1] == "hip" else cuda_compiler())[0])

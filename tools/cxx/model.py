@@ -11,14 +11,15 @@ from tempfile import TemporaryDirectory
 
 from . import UserError
 from .arguments import Kind, Request, words
-from .compilers import clang_for_model, host_compiler, library_flags, output, run
+from .compilers import attempt, clang_for_model, host_compiler, library_flags, output, run
 from .hooks import hook_flags
 from .matrix_builtins import MATRIX_BUILTIN
+from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
 from .passes import join_passes
 from .rewrite import rewrite
 from .tokens import Source
 
-_DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
+_PREPROCESS = ("-DWAVEMMA_MODEL_REWRITTEN", "-E", "-x", "c++")
 
 # A name, its Debian package, a header, and the flag that links it. g++ comes with OpenMP.
 _DEPENDENCIES = (
@@ -74,17 +75,6 @@ def model_flags(request: Request) -> list[str]:
     ]
 
 
-def _dependency_flags(request: Request, source: str) -> list[str]:
-    """The preprocessor does not see the output's name, from which the defaults would come."""
-    if not request.has("-MD", "-MMD"):
-        return []
-    target = request.value("-o") or Path(source).stem + ".o"
-    return [
-        *([] if request.has("-MF") else ["-MF", str(Path(target).with_suffix(".d"))]),
-        *([] if request.has("-MT", "-MQ") else ["-MQ", target]),
-    ]
-
-
 def _check_dependencies(request: Request, compiler: list[str]) -> None:
     """Names the package that the model lacks, if there is one."""
     searches = ("-I", "-L", "-B", "-isystem", "-idirafter", "-isysroot", "--sysroot", "@")
@@ -128,14 +118,34 @@ def _tests_for_device(source: Source) -> bool:
     return any(path.is_file() and b"__CUDA_ARCH__" in path.read_bytes() for path in paths)
 
 
-def _translate(command: list[str], path: str, dependencies: list[str], is_clang: bool) -> bytes:
-    """`command` has every flag but those that write dependencies."""
+def mode_on_model(request: Request, command: list[str], path: str) -> Mode:
+    survey = [*command, *_PREPROCESS, path]
+    return choose_mode(request, path, lambda flags: attempt([*survey, *flags]).stdout)
+
+
+def _preprocess(request: Request, command: list[str], path: str) -> tuple[Mode, Source]:
+    """Most sources have nothing of CUDA in them, and those are read only once."""
+    last = [*request.dependency_flags(path), *_PREPROCESS, path]
+    if Path(path).is_file() and not is_cu(path):
+        mode = plain_mode(request)
+        trial = attempt([*command, *mode.flags, *last])
+        if trial.returncode == 0 and is_plain(source := Source(trial.stdout.decode("latin-1"))):
+            check_mode(request, path, mode)
+            sys.stderr.buffer.write(trial.stderr)
+            return mode, source
+    mode = mode_on_model(request, command, path)
+    return mode, Source(output([*command, *mode.flags, *last]).decode("latin-1"))
+
+
+def _translate(request: Request, command: list[str], path: str, is_clang: bool) -> bytes:
+    """`command` has every flag but those that say what to write."""
 
     def preprocess(*more: str) -> bytes:
-        return output([*command, *more, "-DWAVEMMA_MODEL_REWRITTEN", "-E", "-x", "c++", path])
+        return output([*command, *more, *_PREPROCESS, path])
 
-    text = preprocess(*dependencies)
-    source = Source(text.decode("latin-1"))
+    mode, source = _preprocess(request, command, path)
+    command = [*command, *mode.flags]
+    text = source.text.encode("latin-1")
     if not is_clang and (found := next(source.own_matches(_CLANG_VECTOR), None)):
         problem = "g++ ignores ext_vector_type. Build with clang++, or use vector_size"
         raise _NeedsClangError(str(source.error(found.start(), problem)))
@@ -146,8 +156,8 @@ def _translate(command: list[str], path: str, dependencies: list[str], is_clang:
         return rewrite(text)
 
     marked = ("-w", "-DWAVEMMA_MODEL_MARKS_SIDES")
-    on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS", "-DWAVEMMA_MODEL_REWRITTEN"]
-    host = subprocess.run([*on_host, "-E", "-x", "c++", path], capture_output=True)
+    on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS"]
+    host = attempt([*on_host, *_PREPROCESS, path])
     trial = [*command, "-w", "-fsyntax-only", "-x", "c++-cpp-output", "-"]
 
     def compiles(program: bytes) -> bool:
@@ -175,16 +185,15 @@ def _compile(request: Request, compiler: list[str]) -> None:
     quiet = ["-Wno-unknown-pragmas", *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
     flags = request.of_kind(Kind.FLAG)
     sources = words(request.of_kind(Kind.SOURCE))
+    reading = [*command, *request.preprocessor_flags, *quiet]
 
     def translate(source: str) -> bytes:
-        dropped = ("-o", "-c", "-S", "-fsyntax-only", *_DEPENDENCY_FLAGS)
-        kept = words(flag for flag in flags if flag.name not in dropped)
-        dependencies = words(flag for flag in flags if flag.name in _DEPENDENCY_FLAGS)
-        dependencies += _dependency_flags(request, source)
-        return _translate([*command, *kept, *quiet], source, dependencies, is_clang)
+        return _translate(request, reading, source, is_clang)
 
     if request.has("-M", "-MM"):
-        run([*command, *words(flags), *quiet, "-x", "c++", *sources])
+        modes = {mode_on_model(request, reading, source) for source in sources}
+        shared = modes.pop().flags if len(modes) == 1 else []
+        run([*command, *shared, *words(flags), *quiet, "-x", "c++", *sources])
     elif request.has("-E"):
         text = b"".join(map(translate, sources))
         if (path := request.value("-o") or "-") == "-":
@@ -193,14 +202,5 @@ def _compile(request: Request, compiler: list[str]) -> None:
             Path(path).write_bytes(text)
     else:
         with TemporaryDirectory(prefix="wavemma-") as scratch:
-            rest = []
-            for index, argument in enumerate(request.arguments):
-                if argument.kind is Kind.SOURCE:
-                    # The stem names the default output; the folder keeps equal stems apart.
-                    translated = Path(scratch, str(index), Path(argument.name).stem + ".ii")
-                    translated.parent.mkdir()
-                    translated.write_bytes(translate(argument.name))
-                    rest.append(str(translated))
-                elif argument.name not in _DEPENDENCY_FLAGS:
-                    rest += argument.words
+            rest = words(request.with_sources(translate, Path(scratch), ".ii"))
             run([*command, *hooks, *rest, *quiet, *(["-lboost_context"] if request.links else [])])

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from .arguments import NVCC_WARNING_KINDS, Argument, Kind, Request
 from .compilers import cuda_compiler, library_flags, run
+from .modes import Mode
 
 
 def _gencode(target: str) -> str:
@@ -36,6 +37,7 @@ def build(request: Request) -> None:
         *([request.compiler] if request.compiler else cuda_compiler()),
         "-forward-unknown-to-host-compiler",
         *library_flags(request, "hip_on_cuda"),
+        *Mode(request.warp32).flags,
         *map(_gencode, request.targets),
     ]
 

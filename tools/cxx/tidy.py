@@ -15,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .arguments import Request
-from .model import model_flags
+from .arguments import parse, words
+from .model import mode_on_model, model_flags
 from .rewrite import rewrite
 
 
@@ -47,7 +47,10 @@ def main(build: str, model: str, *names: str) -> int:
             command = commands[source]
             flags = [word for word in shlex.split(command)[1:] if word != str(source)]
             if "runtime/model" in command:  # CMake's database lacks the launcher's flags.
-                flags = [*model_flags(Request(models=[model])), *flags]
+                request = parse(["--model", model, *flags])
+                command_line = ["g++", *model_flags(request), *request.preprocessor_flags]
+                mode = mode_on_model(request, command_line, str(source))
+                flags = [*model_flags(request), *mode.flags, *words(request.arguments)]
             tidy = ["clang-tidy-22", "--quiet", f"--vfsoverlay={overlay}", str(source), "--"]
             result = subprocess.run([*tidy, *flags], capture_output=True, text=True, check=False)
             if result.returncode != 0:

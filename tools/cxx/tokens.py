@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from . import LIBRARY, UserError
@@ -28,6 +29,7 @@ _BACKWARDS = re.compile(rf'{_WORD}|"+|::|<<|=<|=>|>-|\S', re.ASCII)
 _NAME = re.compile(rf"(?!\d){_WORD}", re.ASCII)
 _BRACKET = re.compile(r"[][(){}]")
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)"(.*)\n', re.MULTILINE)
+_ESCAPE = re.compile(r"\\([0-7]{3})|\\(.)")
 _GROUPS = {bracket: pair for pair in ("()", "[]", "{}") for bracket in pair}
 
 
@@ -52,6 +54,13 @@ def _mask(match: re.Match[str]) -> str:
     return " " * len(text)
 
 
+@cache
+def _path(name: str) -> str:
+    """The file that a line marker names. Compilers escape some of its bytes."""
+    plain = _ESCAPE.sub(lambda e: chr(int(e[1], 8) % 256) if e[1] else e[2], name)
+    return os.fsdecode(plain.encode("latin-1"))
+
+
 def _scan(code: str, position: int, pattern: re.Pattern[str], openers: str) -> Iterator[Token]:
     while match := pattern.search(code, position):
         text, position = match[0], match.end()
@@ -74,9 +83,12 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        #: The text with comments and directives blanked, and each literal a run of quotes.
-        self.code = _OPAQUE.sub(_mask, text)
         self._edits: list[tuple[int, int, str]] = []
+
+    @cached_property
+    def code(self) -> str:
+        """The text with comments and directives blanked, and each literal a run of quotes."""
+        return _OPAQUE.sub(_mask, self.text)
 
     @cached_property
     def _reversed(self) -> str:
@@ -132,11 +144,19 @@ class Source:
         return [
             (marker[2], marker.end(), end)
             for marker, end in zip(self._markers, ends)
-            if "3" not in marker[3] and not marker[2].startswith((f"{LIBRARY}/", "<"))
+            if "3" not in marker[3] and not _path(marker[2]).startswith((f"{LIBRARY}/", "<"))
         ]
 
     def own_files(self) -> set[str]:
         return {file for file, _, _ in self._own_ranges}
+
+    def own_parts(self) -> Iterator[tuple[str, str]]:
+        """Each stretch of the program's own text, after the name of its file."""
+        return ((file, self.text[start:end]) for file, start, end in self._own_ranges)
+
+    def includes(self, prefix: str) -> bool:
+        """Whether a file was read whose path starts so."""
+        return any(_path(file).startswith(prefix) for file in {m[2] for m in self._markers})
 
     def own_matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         """The matches in the code of the program's own files."""

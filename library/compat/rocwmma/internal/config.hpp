@@ -76,7 +76,7 @@
 #define ROCWMMA_DEVICE_COMPILE 0
 #endif
 
-#if defined(WAVEMMA_WARP32)
+#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32
 #define ROCWMMA_WAVE64_MODE 0
 #elif defined(WAVEMMA_AMD_DEVICE)
 #if __has_builtin(__builtin_amdgcn_ballot_w32)
@@ -118,7 +118,7 @@ struct Constants {
   static constexpr uint32_t AMDGCN_WAVE_SIZE_32 = 32;
   static constexpr uint32_t AMDGCN_WAVE_SIZE_64 = 64;
   /// Threads in a wave, as `threadIdx` counts them.
-#if defined(WAVEMMA_WARP32)
+#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32
   static constexpr uint32_t AMDGCN_WAVE_SIZE = 32;
 #else
   static constexpr uint32_t AMDGCN_WAVE_SIZE = wavemma::detail::lane_count;

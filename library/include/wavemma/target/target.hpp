@@ -152,7 +152,7 @@ WAVEMMA_CONSTEXPR target target_of(const Properties& device) {
 
 /// The target being compiled for. A host pass runs no device code, so any one will do there.
 WAVEMMA_CONSTEXPR target this_target() {
-#if defined(WAVEMMA_MODEL) && defined(WAVEMMA_WARP32)
+#if defined(WAVEMMA_MODEL) && defined(WAVEMMA_WARP32) && WAVEMMA_WARP32
   // Fibers are not in lockstep and so cannot mirror each other: a warp gets a 32-lane layout.
   constexpr target named = parse_target(WAVEMMA_MODEL);
   return named.wave_size() == 32 ? named : target{family::gfx12_w32, named.shared_bytes};
@@ -194,7 +194,7 @@ inline constexpr bool is_device_pass = false;
 #endif
 
 /// Whether --warp32 runs each thread twice, so that a block has more lanes than the kernel thinks.
-#if defined(WAVEMMA_WARP32) && defined(WAVEMMA_AMD_DEVICE)
+#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32 && defined(WAVEMMA_AMD_DEVICE)
 inline constexpr bool mirrors_lanes = lane_count == 64;
 #else
 inline constexpr bool mirrors_lanes = false;

@@ -6,7 +6,7 @@
 #include <wavemma/support/call_site.hpp>
 #include <wavemma/target/target.hpp>
 
-#if defined(WAVEMMA_WARP32) && defined(__HIP__)
+#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32 && defined(__HIP__)
 #include <wavemma_warp32/mirror.hpp>
 #endif
 
@@ -14,7 +14,7 @@ namespace wavemma::detail::warp {
 
 inline constexpr unsigned size = 32;
 
-#if defined(WAVEMMA_WARP32) && defined(__HIP__)
+#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32 && defined(__HIP__)
 
 inline constexpr bool shares_wave = false;
 

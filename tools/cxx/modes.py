@@ -1,0 +1,100 @@
+"""Chooses what a warp and a fragment are in each source, from all that the source includes.
+
+The headers could see only what came before them, so their choice would depend on the order.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from . import LIBRARY, UserError
+from .arguments import Request
+from .ptx import has_ptx, has_ptx_fragments
+from .tokens import Source
+
+_CUDA_HEADERS = f"{LIBRARY}/runtime/cuda_on_hip/"
+_CUDA_RUNTIME = ["-include", "cuda_runtime.h"]
+_INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
+_STUB = re.compile(rb'#include ".*\.cu"\s*', re.IGNORECASE)
+
+#: Preprocesses the source with these further flags, as far as that succeeds, and reports nothing.
+Preprocessor = Callable[[list[str]], bytes]
+
+
+class Mode(NamedTuple):
+    warp32: bool | None = False  # None leaves it to the headers.
+    nvidia_layouts: bool = False
+    cuda_runtime: bool = False  # Included first, as nvcc does.
+    ptx: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        return [
+            *([] if self.warp32 is None else [f"-DWAVEMMA_WARP32={int(self.warp32)}"]),
+            *(["-DWAVEMMA_NVIDIA_LAYOUTS"] if self.nvidia_layouts else []),
+            *(_CUDA_RUNTIME if self.cuda_runtime else []),
+        ]
+
+
+def is_cu(path: str) -> bool:
+    """CMake reaches a .cu file through a file of one line."""
+    file = Path(path)
+    return file.suffix.lower() == ".cu" or (
+        file.is_file() and _STUB.fullmatch(file.read_bytes()) is not None
+    )
+
+
+def plain_mode(request: Request) -> Mode:
+    """The mode of a source with nothing of CUDA in it."""
+    return Mode(warp32=bool(request.warp32))
+
+
+def is_plain(source: Source) -> bool:
+    return not source.includes(_CUDA_HEADERS) and not has_ptx(source)
+
+
+def _includes_any(source: Source, *folders: str) -> bool:
+    """Whether the program's own files name such a header. -dI has kept their directives."""
+    return any(
+        header.startswith(folders)
+        for file, text in source.own_parts()
+        if "/include/hip/" not in file
+        for header in _INCLUDE.findall(text)
+    )
+
+
+def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
+    def read(*flags: str) -> Source:
+        return Source(preprocess([*plain_mode(request).flags, *flags, "-dI"]).decode("latin-1"))
+
+    cuda_runtime = is_cu(path)
+    source = read(*(_CUDA_RUNTIME if cuda_runtime else []))
+    if cuda_runtime and _includes_any(source, "hip/", "rocwmma/"):
+        # CUDA's header would give some of HIP's names another meaning.
+        cuda_runtime, source = False, read()
+    if is_plain(source):
+        return plain_mode(request)
+
+    has_mma_h, has_fragments = source.includes(f"{LIBRARY}/compat/mma.h"), has_ptx_fragments(source)
+    is_cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "wavemma/", "rocwmma/")
+    warp32 = (has_mma_h or has_fragments or is_cuda) if request.warp32 is None else request.warp32
+    layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
+    return Mode(warp32, layouts, cuda_runtime, has_ptx(source))
+
+
+def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:
+    # A pipe can be read only once.
+    mode = _survey(request, path, preprocess) if Path(path).is_file() else Mode(request.warp32)
+    check_mode(request, path, mode)
+    return mode
+
+
+def check_mode(request: Request, path: str, mode: Mode) -> None:
+    wide = [gpu for gpu in request.targets + request.models if re.fullmatch("gfx1.*-w64", gpu)]
+    if mode.warp32 and wide:
+        cause = "--warp32 asks for" if request.warp32 else f"{path} is CUDA code, which has"
+        cure = "drop --warp32" if request.warp32 else "give --no-warp32 if it suits any wave size"
+        raise UserError(f"{cause} 32-lane warps, but {wide[0]} has 64: drop -w64, or {cure}")
