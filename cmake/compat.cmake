@@ -30,6 +30,6 @@ block()
   target_compile_definitions(wavemma::no_warp32 INTERFACE WAVEMMA_WARP32=0)
   target_compile_definitions(wavemma::warp32 INTERFACE WAVEMMA_WARP32=1)
   target_include_directories(wavemma::warp32 INTERFACE
-    "$<$<COMPILE_LANGUAGE:HIP>:${runtime}/cuda_on_hip;${runtime}/warp32>")
-  target_compile_options(wavemma::warp32 INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include wavemma_warp32.hpp>")
+    "$<$<COMPILE_LANGUAGE:HIP>:${runtime}/cuda_on_hip>")
+  target_compile_options(wavemma::warp32 INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include wavemma_cuda/warp32.hpp>")
 endblock()

@@ -3,6 +3,9 @@
 #include <mma.h>
 
 #include "matrices.hpp"
+#if defined(WAVEMMA_NVIDIA_LAYOUTS) || defined(WAVEMMA_CUDA)
+#include "slot_record.hpp"
+#endif
 
 #include <climits>
 
@@ -110,6 +113,39 @@ TEST(Nvcuda, BytesFromSharedMemory) {
   const on_device<int> sums(numbers(256, 1));
   multiply_shared_bytes<<<1, lanes()>>>(left.get(), right.get(), sums.get());
   EXPECT_EQ(sums.read(), product(a, b, numbers(256, 0), 16, [](int x, int y) { return x * y; }));
+}
+
+/// NVIDIA documents 32-byte alignment and rows of 16 bytes, but needs neither here.
+__global__ void load_loosely(const double* window, const signed char* bytes, double* c, int* d) {
+  wmma::fragment<wmma::matrix_a, 8, 8, 4, double, wmma::row_major> slid;
+  wmma::fragment<wmma::matrix_b, 8, 8, 4, double, wmma::col_major> ones;
+  wmma::fragment<wmma::accumulator, 8, 8, 4, double> sum;
+  wmma::load_matrix_sync(slid, window + 1, 1);
+  wmma::fill_fragment(ones, 1);
+  wmma::fill_fragment(sum, 0);
+  wmma::mma_sync(sum, slid, ones, sum);
+  wmma::store_matrix_sync(c, sum, 8, wmma::mem_col_major);
+
+  wmma::fragment<wmma::matrix_a, 8, 32, 16, signed char, wmma::col_major> narrow;
+  wmma::fragment<wmma::matrix_b, 8, 32, 16, signed char, wmma::col_major> wide;
+  wmma::fragment<wmma::accumulator, 8, 32, 16, int> count;
+  wmma::load_matrix_sync(narrow, bytes, 8);
+  wmma::fill_fragment(wide, 1);
+  wmma::fill_fragment(count, 0);
+  wmma::mma_sync(count, narrow, wide, count);
+  wmma::store_matrix_sync(d, count, 8, wmma::mem_col_major);
+}
+
+TEST(Nvcuda, AsksNoMoreAlignmentThanNvidia) {
+  const on_device<double> window(counting(12));
+  const on_device<signed char> bytes(numbers(128, 3));
+  const on_device<double> c(numbers(64));
+  const on_device<int> d(numbers(256));
+  load_loosely<<<1, lanes()>>>(window.get(), bytes.get(), c.get(), d.get());
+  numbers sums(64);
+  for (int i = 0; i < 64; ++i) sums[i] = 14 + (4 * (i % 8));
+  EXPECT_EQ(c.read(), sums);
+  EXPECT_EQ(d.read(), numbers(256, 48));
 }
 
 TEST(Nvcuda, SatfClamps) {

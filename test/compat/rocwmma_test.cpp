@@ -184,6 +184,19 @@ struct count_at_run_time {
   }
 };
 
+__global__ void add_up_an_operand(const float16_t* matrix, float* total) {
+  fragment<matrix_b, 16, 16, 16, float16_t, col_major> frag;
+  load_matrix_sync(frag, matrix, 16);
+  for (uint32_t i = 0; i < frag.num_elements; ++i) atomicAdd(total, static_cast<float>(frag.x[i]));
+}
+
+TEST(Rocwmma, AFragmentHoldsEachElementOnce) {
+  const on_device<float16_t> matrix(counting(256));
+  const on_device<float> total(numbers(1));
+  add_up_an_operand<<<1, lanes()>>>(matrix.get(), total.get());
+  EXPECT_EQ(total.read(), numbers{32896});
+}
+
 TEST(Rocwmma, CooperativeCalls) {
   EXPECT_EQ(copied<count_at_compile_time<false>>(1, 4), whole);
   EXPECT_EQ(copied<count_at_compile_time<false>>(1, 1), whole / 4);

@@ -2,6 +2,7 @@
 #include <hip/hip_ext.h>
 #include <mma.h>
 #include <rocwmma/rocwmma.hpp>
+#include <wavemma/wavemma.hpp>
 
 #include "matrices.hpp"
 
@@ -30,8 +31,8 @@ __global__ void count_threads(int* visits, int* tickets) {
   const unsigned members = min(threads - (place() / warpSize * warpSize), 32U);
   const unsigned mask = ~0U >> (32 - members);
   const unsigned first = __shfl_sync(mask, place(), 0);
-  const bool right = all == static_cast<int>(threads) && __ballot_sync(mask, 1) == mask &&
-                     place() - first == __lane_id() && __lane_id() == place() % 32;
+  const bool right = all == static_cast<int>(threads) && __ballot_sync(mask, (0x9E3779B9U >> place() % 32) & 1U) == (mask & 0x9E3779B9U) &&
+                     __shfl_sync(mask, place(), (members - 1) / 3) == first + ((members - 1) / 3) && place() - first == __lane_id() && __lane_id() == place() % 32;
   atomicAdd(&visits[place()], right ? 1 : 100);
   tickets[1 + place()] = atomicAdd(tickets, 1) + 1;
   if (!right) std::printf("%s %u\n", "wrong thread", place());
@@ -51,7 +52,7 @@ void expect_each_thread_once(dim3 block, Launch launch) {
 }
 
 TEST(Warp32, BlocksOfAnyShape) {
-  for (const dim3 shape : {dim3(1), dim3(48), dim3(512), dim3(32, 3), dim3(16, 8), dim3(5, 3, 7)}) {
+  for (const dim3 shape : {dim3(1), dim3(48), dim3(512), dim3(32, 3), dim3(16, 8), dim3(5, 3, 7), dim3(1, 64), dim3(8, 8, 8), dim3(1024), dim3(32, 32), dim3(1, 600), dim3(16, 16, 4), dim3(3, 5, 61)}) {
     expect_each_thread_once(shape, [](dim3 block, int* visits, int* tickets) {
       count_threads<<<1, block>>>(visits, tickets);
     });
@@ -113,15 +114,118 @@ TEST(Warp32, RocwmmaCountsWarps) {
   EXPECT_EQ(to.read(), counting(1024));
 }
 
-TEST(Warp32, ABlockPastTheLimitIsRefused) {
-  int limit = 0;
-  ASSERT_EQ(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxThreadsPerBlock, 0), cudaSuccess);
-  if (limit != 512) GTEST_SKIP() << "this GPU needs no mirroring";
+/// Each way to add up a fragment must see every element once.
+__global__ void add_up(const float* matrix, float* totals) {
+  nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> frag;
+  nvcuda::wmma::load_matrix_sync(frag, matrix, 16, nvcuda::wmma::mem_row_major);
+  float own = 0;
+  for (const float element : frag.x) own += element;
+  atomicAdd(&totals[0], own);
+  for (int step = 16; step > 0; step /= 2) own += __shfl_xor_sync(~0U, own, step);
+  if (threadIdx.x == 0) totals[1] = own;
+  wavemma::for_each_element(frag, [=](const float& element, int /*row*/, int /*col*/) {
+    atomicAdd(&totals[2], element);
+  });
+  for (int i = 0; i < frag.num_elements; ++i) {
+    const wavemma::element_coord at = wavemma::coord_of(frag, i);
+    atomicAdd(&totals[3], matrix[(16 * at.row) + at.col]);
+  }
+  wavemma::store_vector_sync(wavemma::adding_to(&totals[4]), wavemma::row_sum(frag), 1);
+}
+
+TEST(Warp32, AThreadHasAllOfItsElements) {
+  const on_device<float> matrix(counting(256));
+  const on_device<float> totals(numbers(5));
+  add_up<<<1, 32>>>(matrix.get(), totals.get());
+  EXPECT_EQ(totals.read(), (numbers{32896, 32896, 32896, 32896, 136}));
+}
+
+/// As a kernel that takes any wave size would be written.
+template <int M, int N, int K, class A, class B, class Sum>
+__global__ void multiply(const A* a, const B* b, Sum* c) {
+  if (static_cast<int>(threadIdx.x) / wavemma::wave_size() != 1 || wavemma::wave_id() != 1) return;
+  wavemma::fragment<wavemma::matrix_a, M, N, K, A, wavemma::row_major> left;
+  wavemma::fragment<wavemma::matrix_b, M, N, K, B, wavemma::col_major> right;
+  wavemma::fragment<wavemma::accumulator, M, N, K, Sum, wavemma::row_major> sum;
+  wavemma::load_matrix_sync(left, a, K);
+  wavemma::load_matrix_sync(right, b, K);
+  wavemma::load_matrix_sync(sum, c, N);
+  wavemma::mma_sync(sum, left, right, sum);
+  wavemma::store_matrix_sync(c, sum, N);
+}
+
+template <int M, int N, int K, class A, class B, class Sum>
+void expect_product() {
+  const numbers a = random_numbers(M * K, 0, 7);
+  const numbers b = random_numbers(N * K, 0, 7);
+  const numbers c = random_numbers(M * N, 0, 9);
+  const on_device<A> left(a);
+  const on_device<B> right(b);
+  const on_device<Sum> sums(c);
+  multiply<M, N, K><<<1, 2 * lanes()>>>(left.get(), right.get(), sums.get());
+  EXPECT_EQ(sums.read(), product(a, b, c, K)) << M << 'x' << N << 'x' << K;
+}
+
+TEST(Warp32, OwnFragmentsOfAnyShapeAndType) {
+  using namespace wavemma;
+  expect_product<16, 8, 16, float16_t, float16_t, float>();
+  expect_product<24, 40, 40, bfloat16_t, bfloat16_t, float>();
+  expect_product<16, 8, 32, float8_t, bfloat8_t, float>();
+  expect_product<16, 16, 32, float8_fnuz_t, bfloat8_fnuz_t, float>();
+  expect_product<16, 8, 64, uint8_t, int8_t, int>();
+  expect_product<16, 16, 5, float, float, float>();
+  expect_product<16, 24, 8, double, double, double>();
+}
+
+#if defined(__HIP__)
+// These stand in for ROCm's allocator, and count its calls.
+__device__ int heap[128];
+__device__ int heap_calls[2];
+#if defined(__HIP_DEVICE_COMPILE__)
+}  // namespace
+__device__ int* take_from_heap(size_t) __asm__("__ockl_dm_alloc");
+__device__ void give_to_heap(int*) __asm__("__ockl_dm_dealloc");
+__device__ __attribute__((used)) int* take_from_heap(size_t /*bytes*/) {
+  return &heap[__atomic_fetch_add(&heap_calls[0], 1, __ATOMIC_RELAXED)];
+}
+__device__ __attribute__((used)) void give_to_heap(int* /*block*/) {
+  __atomic_fetch_add(&heap_calls[1], 1, __ATOMIC_RELAXED);
+}
+namespace {
+#endif
+
+__global__ void allocate(int* out) {
+  int* volatile first = static_cast<int*>(malloc(sizeof(int)));
+  int* volatile second = new int(7);
+  *first = *second;
+  atomicAdd(&out[2], *first);
+  free(first);
+  delete second;
+  __syncthreads();
+  for (int i = 0; i < 2; ++i) out[i] = __atomic_load_n(&heap_calls[i], __ATOMIC_RELAXED);
+}
+
+TEST(Warp32, AThreadAllocatesOnce) {
+  const on_device<int> out(numbers(3));
+  allocate<<<1, 32>>>(out.get());
+  EXPECT_EQ(out.read(), (numbers{64, 64, 7 * 32}));
+}
+#endif
+
+TEST(Warp32, AMatrixCallInALargeBlockWorksOrIsReported) {
+  cudaDeviceProp properties{};
+  ASSERT_EQ(cudaGetDeviceProperties(&properties, 0), cudaSuccess);
   const auto launch = [] {
-    count_threads<<<1, 544>>>(nullptr, nullptr);
-    std::exit(cudaGetLastError() == cudaErrorInvalidConfiguration ? EXIT_FAILURE : 2);
+    const on_device<half> ones(numbers(256, 1));
+    const on_device<float> sums(numbers(256));
+    multiply<16, 16, 16><<<1, 544>>>(ones.get(), ones.get(), sums.get());
+    return cudaDeviceSynchronize() == cudaSuccess ? sums.read()[0] : -1;
   };
-  EXPECT_REPORT(launch(), "512");
+  if (std::string(&properties.gcnArchName[0]).rfind("gfx9", 0) == 0) {
+    EXPECT_REPORT(std::exit(launch() == -1 ? EXIT_FAILURE : 2), "over 512 threads");
+  } else {
+    EXPECT_EQ(launch(), 16);
+  }
 }
 
 }  // namespace

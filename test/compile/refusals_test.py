@@ -52,7 +52,7 @@ class Refusals(unittest.TestCase):
         flags = ["--offload-device-only", "-fsyntax-only", "-ferror-limit=0"]
         for source in SOURCE, GEMM_SOURCE:
             self.check(source, WAVEMMA_CXX, "--target", "gfx942", *flags)
-        self.check(WARP32_SOURCE, WAVEMMA_CXX, "--target", "gfx942", "--warp32", *flags)
+        self.check(WARP32_SOURCE, WAVEMMA_CXX, "--target", "gfx942", "--warp32", "--elementwise", *flags)
 
     def test_cuda(self):
         flags = ["-ptx", "-Xcudafe=--error_limit=1000"]

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import LIBRARY, UserError
+from . import UserError
 from .arguments import Argument, Kind, Request, parse
 from .compilers import attempt, hip_compiler, library_flags, run
 from .modes import Mode, choose_mode
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
-_WARP32_FLAGS = [f"-I{LIBRARY / 'runtime/warp32'}", "-include", "wavemma_warp32.hpp"]
+_WARP32_FLAGS = ["-include", "wavemma_cuda/warp32.hpp"]
 
 # Unoptimised, the GEMM's kernels need more stack than a GPU has. A later -O flag still wins.
 # -O means -O1, a spelling that clang 19 refuses here.

@@ -48,16 +48,15 @@ WAVEMMA_TAG(experimental::precision::u4, u4, unsigned);
 WAVEMMA_TAG(experimental::precision::b1, b1, unsigned);
 #undef WAVEMMA_TAG
 
-/// Unused elements after `x`, up to the number that NVIDIA has. With them, an element-wise loop to
-/// a literal 8 stays within a fragment of 64 lanes. The compiler drops them.
-template <class Core, class Traits = traits_of<Core>,
-          int Count = (Traits::height * Traits::width / 32) - Traits::count,
-          bool Needed = (lane_count > 32 && Count > 0 && !Traits::packed)>
-struct spare_elements {};
-template <class Core, class Traits, int Count>
-struct spare_elements<Core, Traits, Count, true> {
-  typename Traits::storage_type spare[Count];
-};
+/// A program that takes any wave size gets the GPU's own fragments.
+using nvcuda_policy =
+    conditional<assumes_32_lanes || this_gpu().is_nvidia(), wmma_slots, default_k>;
+
+/// NVIDIA documents a stricter rule, but programs that break it work.
+template <class T>
+WAVEMMA_DEVICE pointer<T, as_accessed, check::access::write> as_nvidia_accesses(T* data) {
+  return {data};
+}
 
 }  // namespace wavemma::detail
 
@@ -66,13 +65,16 @@ struct spare_elements<Core, Traits, Count, true> {
 namespace nvcuda::wmma {
 
 template <class Use, int M, int N, int K, class T, class Layout = void>
-class fragment
-    : public wavemma::fragment<Use, M, N, K, T, Layout>,
-      public wavemma::detail::spare_elements<wavemma::fragment<Use, M, N, K, T, Layout>> {};
+class alignas(8) alignas(wavemma::fragment<Use, M, N, K, T, Layout>) fragment
+    : public wavemma::fragment<Use, M, N, K, T, Layout, wavemma::detail::nvcuda_policy> {};
 
 /// Types of fewer than 8 bits take the low bits of `value`.
 template <class Use, int M, int N, int K, class T, class Layout, class Value>
-WAVEMMA_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& frag, Value value) {
+WAVEMMA_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& frag, Value value,
+                                  WAVEMMA_SITE) {
+  // This is most kernels' first matrix call, and stands ahead of their loop.
+  const wavemma::detail::check::call call("fill_fragment", site);
+  wavemma::detail::require_own_wave();
   using traits = wavemma::detail::traits_of<decltype(frag)>;
   using element = typename traits::value_type;
   if constexpr (wavemma::detail::is_float(traits::element_format)) {
@@ -85,7 +87,6 @@ WAVEMMA_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& frag, Value
   }
 }
 
-// NVIDIA requires of `data` and `ldm` at least what aligned_16 promises.
 template <class Use, int M, int N, int K, class T, class Layout, class Data>
 WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
                                      wavemma::size_t ldm, WAVEMMA_SITE) {
@@ -105,19 +106,19 @@ WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Da
     }
   }
 #endif
-  wavemma::load_matrix_sync(frag, wavemma::aligned_16(data), ldm, site);
+  wavemma::load_matrix_sync(frag, wavemma::detail::as_nvidia_accesses(data), ldm, site);
 }
 
 template <class Use, int M, int N, int K, class T, class Layout, class Data>
 WAVEMMA_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& frag, Data* data,
                                      wavemma::size_t ldm, layout_t layout, WAVEMMA_SITE) {
-  wavemma::load_matrix_sync(frag, wavemma::aligned_16(data), ldm, layout, site);
+  wavemma::load_matrix_sync(frag, wavemma::detail::as_nvidia_accesses(data), ldm, layout, site);
 }
 
 template <class Data, class Use, int M, int N, int K, class T, class Layout>
 WAVEMMA_DEVICE void store_matrix_sync(Data* data, const fragment<Use, M, N, K, T, Layout>& frag,
                                       wavemma::size_t ldm, layout_t layout, WAVEMMA_SITE) {
-  wavemma::store_matrix_sync(wavemma::aligned_16(data), frag, ldm, layout, site);
+  wavemma::store_matrix_sync(wavemma::detail::as_nvidia_accesses(data), frag, ldm, layout, site);
 }
 
 using wavemma::mma_sync;

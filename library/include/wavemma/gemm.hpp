@@ -20,6 +20,8 @@ namespace wavemma {
 /// Why this thread's latest `gemm` was refused, as a sentence; empty if it was not.
 inline const char* gemm_refusal() { return detail::refusal_text().data(); }
 
+WAVEMMA_BEGIN_MODE
+
 /// Computes A x B, and has each wave call `epilogue(sums, row, col, batch)` on the device with an
 /// accumulator fragment and the place of its first element. The fragment's shape depends on the
 /// target, and it may reach past the edges: store it through a `matrix_view`.
@@ -101,6 +103,7 @@ hipError_t gemm(gemm_scalar alpha, matrix_view<A, LayoutA> a, matrix_view<B, Lay
   return hipErrorInvalidValue;
 }
 
+WAVEMMA_END_MODE
 }  // namespace wavemma
 
 #include <wavemma/support/restore_macros.hpp>

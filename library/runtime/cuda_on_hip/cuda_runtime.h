@@ -8,6 +8,14 @@
 #define __HIP_NO_HALF_OPERATORS__
 #endif
 
+// A source that starts with CUDA's headers has CUDA's warps; see wavemma/target/modes.hpp.
+#if !defined(WAVEMMA_WARP32) && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
+#define WAVEMMA_WARP32 1
+#endif
+#include <wavemma/target/modes.hpp>
+#if defined(__HIP__) && WAVEMMA_WARP32
+#include <wavemma_cuda/warp32.hpp>
+#endif
 #include <hip/hip_runtime.h>
 
 // These use HIP's warp functions, so they must come before those are renamed.

@@ -16,6 +16,13 @@ struct tiled_product {
   int second = 0;
 };
 
+/// The same tiles, with K shared among lanes that would otherwise repeat one another.
+WAVEMMA_CONSTEXPR tiled_product without_copies(tiled_product p) {
+  const digits own = moving(p.tile.operand_lanes);
+  p.tile.operand_lanes = own + cols(1, p.tile.operand_lanes.size() / own.size());
+  return p;
+}
+
 WAVEMMA_CONSTEXPR tiled_product tile_product(target t, int m, int n, bool f64) {
   const bool swapped = swaps_operands(t, m, n);
   const int side = tile_side(t, m, n, f64);
@@ -47,7 +54,7 @@ WAVEMMA_CONSTEXPR int k_depth(const tiled_product& p, int k, format f) {
 template <class Policy>
 WAVEMMA_CONSTEXPR int k_run(target t, int depth, format f) {
   const int longest = is_same<Policy, wide_k>                       ? wide_k_run(bits_of(f))
-                      : is_same<Policy, chained_k> && !is_packed(f) ? (t.is_nvidia() ? 2 : 8)
+                      : is_same<Policy, chained_k> && !is_packed(f) ? (t.has_nvidia_layouts() ? 2 : 8)
                                                                     : native_k_run(t, bits_of(f));
   return lesser(lowest_bit(depth), longest);
 }
@@ -63,6 +70,23 @@ struct geometry {
   static constexpr int first = value.first;
   static constexpr int second = value.second;
 };
+
+namespace exposed {
+/// rocWMMA's policy: no two lanes hold the same element of an operand.
+struct distinct_lanes {};
+/// nvcuda::wmma's: `x` has at least as many slots as NVIDIA's. The others repeat the first ones.
+struct wmma_slots {};
+}  // namespace exposed
+
+template <class Geometry>
+struct distinct_geometry {
+  static constexpr tiled_product value = without_copies(Geometry::value);
+};
+
+/// The geometry in which a fragment holds an operand. `mma_sync` moves it to the instruction's.
+template <class Geometry, class Policy>
+using held_geometry = conditional<is_same<Policy, distinct_lanes> && Geometry::shares == 1,
+                                  distinct_geometry<Geometry>, Geometry>;
 
 template <class Geometry, bool First, int Depth, int Run, int Granule>
 struct operand_order {
@@ -89,7 +113,8 @@ template <int M, int N, int K, format F, class Policy>
 struct arrangement<matrix_a, M, N, K, F, Policy> {
   using product = geometry<M, N, F == format::f64>;
   using operand = operand_order_for<product, !product::swapped, K, F, Policy>;
-  using order = operand;
+  using held = operand_order_for<held_geometry<product, Policy>, !product::swapped, K, F, Policy>;
+  using order = held;
   static constexpr int height = M;
   static constexpr int width = K;
 };
@@ -98,7 +123,8 @@ template <int M, int N, int K, format F, class Policy>
 struct arrangement<matrix_b, M, N, K, F, Policy> {
   using product = geometry<M, N, F == format::f64>;
   using operand = operand_order_for<product, product::swapped, K, F, Policy>;
-  using order = transposed_layout<operand>;
+  using held = operand_order_for<held_geometry<product, Policy>, product::swapped, K, F, Policy>;
+  using order = transposed_layout<held>;
   static constexpr int height = K;
   static constexpr int width = N;
 };

@@ -76,7 +76,7 @@ WAVEMMA_DEVICE To fragment_cast(
       "element size. Go through shared memory.");
   if constexpr (same_size && stays_in_wave) {
     const detail::check::call call("fragment_cast", site);
-    detail::check::used(from.x, sizeof(from.x), 0, "a fragment");
+    detail::check::used(from.x, source::bytes, 0, "a fragment");
     return detail::rearranged<To, typename source::order>(detail::values_of(from));
   } else {
     return To{};
@@ -101,7 +101,7 @@ WAVEMMA_DEVICE transposed_t<Fragment> transpose(
                     detail::is_same<typename traits::use, accumulator>,
                 "transpose: this takes an operand or an accumulator, not a vector or scales.");
   const detail::check::call call("transpose", site);
-  detail::check::used(frag.x, sizeof(frag.x), 0, "a fragment");
+  detail::check::used(frag.x, traits::bytes, 0, "a fragment");
   return detail::rearranged<transposed_t<Fragment>,
                             detail::transposed_layout<typename traits::order>>(
       detail::values_of(frag));

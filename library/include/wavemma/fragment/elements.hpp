@@ -13,7 +13,8 @@ struct element_coord {
   /// It lies outside the matrix, in a fragment smaller than the hardware's tile.
   bool is_padding;
   /// Another lane owns this element, and this lane must keep an equal copy: so do half or more of
-  /// the lanes of a gfx11 operand, and most lanes of a vector.
+  /// the lanes of a gfx11 operand, and most lanes of a vector. So is a slot of an
+  /// `nvcuda::wmma` fragment that repeats an earlier one.
   bool is_copy;
 };
 
@@ -27,7 +28,7 @@ WAVEMMA_DEVICE element_coord coord_of(const Fragment& /*frag*/, int i) {
   return {at.row, at.col,
           (traits::padded && (at.row >= traits::height || at.col >= traits::width)) ||
               (traits::shared && thread < 0),
-          (thread & place::copies) != 0};
+          (thread & place::copies) != 0 || (traits::repeats > 1 && i >= traits::count)};
 }
 
 /// Calls `visit(value, row, col)` exactly once for each element of the matrix, in the lane that

@@ -35,7 +35,8 @@ struct one_wave {
 template <class Policy>
 struct team_for : type_is<one_wave> {
   static constexpr bool known =
-      is_same<Policy, default_k> || is_same<Policy, wide_k> || is_same<Policy, chained_k>;
+      is_same<Policy, default_k> || is_same<Policy, wide_k> || is_same<Policy, chained_k> ||
+ is_same<Policy, distinct_lanes> || is_same<Policy, wmma_slots>;
 };
 template <class Team, class Order>
 struct team_for<shared_by<Team, Order>> : type_is<Team> {
@@ -72,6 +73,15 @@ struct fragment_traits {
   using values = array<value_type, count>;
   static constexpr int storage_count = packed ? count * bits / 32 : count;
   static constexpr int bytes = storage_count * static_cast<int>(sizeof(storage_type));
+
+  // NVIDIA's f16 operands have 16 slots in each of its shapes.
+  static constexpr int nvidia_slots =
+      is_operand<Use> && element_format == format::f16 && M * N == 256 && K == 16
+          ? 16
+          : height * width / 32;
+  /// How many times `x` holds the lane's elements.
+  static constexpr int repeats =
+      is_same<Policy, wmma_slots> && !packed ? greater(nvidia_slots / count, 1) : 1;
 };
 
 struct refused_traits : fragment_traits<accumulator, 16, 16, 16, float, row_major, default_k> {};
@@ -128,8 +138,8 @@ using traits_for = decltype(checked_traits<Use, M, N, K, T, Layout, Policy>());
 namespace exposed {
 template <int Threads>
 struct whole_workgroup {
-  static_assert(!mirrors_lanes || Threads < 0,
-                "cooperative: --warp32 does not support this. Build the kernel without it.");
+  static_assert(!splits_twins || Threads < 0,
+                "cooperative: --elementwise does not support this. Build the kernel without it.");
   static_assert(Threads > 0 && Threads % 64 == 0,
                 "cooperative: the workgroup's size must be a multiple of 64 threads.");
   static constexpr int waves = greater(Threads / lane_count, 1);
@@ -171,9 +181,9 @@ struct fragment {
   /// Columns of the matrix.
   static constexpr int num_cols = traits::width;
   /// Elements in each lane, padding included.
-  static constexpr int num_elements = traits::count;
+  static constexpr int num_elements = traits::count * traits::repeats;
   /// The length of `x`.
-  static constexpr int num_storage_elements = traits::storage_count;
+  static constexpr int num_storage_elements = traits::storage_count * traits::repeats;
 
   /// This lane's registers, uninitialised at first. `coord_of` says what each holds.
   alignas(detail::lesser(detail::lowest_bit(traits::bytes),
@@ -211,7 +221,11 @@ WAVEMMA_DEVICE int thread_in() {
 
 template <class Fragment, class Traits = traits_of<Fragment>>
 WAVEMMA_DEVICE typename Traits::values values_of(const Fragment& frag) {
-  return unpack<typename Traits::value_type, Traits::count>(frag.x);
+  if constexpr (Traits::repeats == 1) {
+    return unpack<typename Traits::value_type, Traits::count>(frag.x);
+  } else {
+    return detail::bit_cast<array<typename Traits::values, Traits::repeats>>(frag.x)[0];
+  }
 }
 
 template <class Fragment, class Traits = traits_of<Fragment>>
@@ -220,9 +234,12 @@ WAVEMMA_DEVICE void set_values(Fragment& frag, const typename Traits::values& va
     const auto words = pack<array<uint32_t, Traits::storage_count>>(values);
     copy_bytes<Traits::bytes>(frag.x, &words);
   } else {
-    copy_bytes<Traits::bytes>(frag.x, &values);
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Traits::repeats; ++i) {
+      copy_bytes<Traits::bytes>(&frag.x[i * Traits::count], &values);
+    }
   }
-  check::filled(frag.x, Traits::bytes);
+  check::filled(frag.x, sizeof(frag.x));
 }
 
 }  // namespace detail

@@ -32,6 +32,9 @@ namespace detail {
 /// Stands for bounds where there are none.
 struct unbounded {};
 
+/// As an alignment: each access is a multiple of its own width, which is all that hardware asks.
+inline constexpr int as_accessed = 1024;
+
 template <class T, int Alignment, check::access Writes>
 struct pointer {
   using pointee = T;
@@ -134,7 +137,7 @@ struct strided_memory {
   }
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe(coord size) const {
-    return {data, ldm, size, 8 * sizeof(T), Alignment, {}, false};
+    return {data, ldm, size, 8 * sizeof(T), Alignment == as_accessed ? 1 : Alignment, {}, false};
   }
 };
 

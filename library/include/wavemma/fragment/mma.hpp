@@ -84,8 +84,16 @@ WAVEMMA_CONSTEXPR bool check_product() {
 
 template <class Fragment, class Traits = traits_of<Fragment>>
 WAVEMMA_DEVICE auto as_operand(const Fragment& frag) {
-  using result = operand<Traits::element_format, typename Traits::whole::operand, Traits::k>;
-  return result{detail::as_words<typename result::registers>(frag.x)};
+  using whole = typename Traits::whole;
+  using held = operand<Traits::element_format, typename whole::held, Traits::k>;
+  if constexpr (Traits::repeats > 1) {
+    return held{detail::bit_cast<array<typename held::registers, Traits::repeats>>(frag.x)[0]};
+  } else if constexpr (is_same<typename whole::held, typename whole::operand>) {
+    return held{detail::as_words<typename held::registers>(frag.x)};
+  } else {
+    return detail::prepare<Traits::element_format, typename whole::operand, Traits::k>(
+        held{detail::as_words<typename held::registers>(frag.x)});
+  }
 }
 
 /// What the calls share: the geometry, the swap of operands, and the way in and out of the sums.
@@ -118,9 +126,9 @@ struct multiplication {
 
   template <class Sum = typename way::sum>
   WAVEMMA_DEVICE static auto begin(const A& a, const B& b, const C& c) {
-    check::used(a.x, sizeof(a.x), 0, "a");
-    check::used(b.x, sizeof(b.x), 1, "b");
-    check::used(c.x, sizeof(c.x), 2, "c");
+    check::used(a.x, traits_of<A>::bytes, 0, "a");
+    check::used(b.x, traits_of<B>::bytes, 1, "b");
+    check::used(c.x, traits_of<C>::bytes, 2, "c");
     return detail::convert_all<Sum>(detail::values_of(c));
   }
 

@@ -114,7 +114,8 @@ WAVEMMA_DEVICE void issue_all(array<T, Count>& sums, const First& first, const S
   using block_c = instruction_sums<Row>;
   constexpr int steps = ceil_div(coordinates<whole_a>::width, coordinates<block_a>::width);
   constexpr int down = ceil_div(coordinates<whole_a>::height, coordinates<block_a>::height);
-  constexpr int across = coordinates<whole_b>::height;
+  constexpr int across = ceil_div(coordinates<whole_b>::height, coordinates<block_b>::height);
+  constexpr bool narrow = coordinates<whole_b>::height < coordinates<block_b>::height;
   // Such an instruction would also cut the total so far, so that is added to in f32.
   constexpr bool promotes = this_target().cuts_fp8_sums() && bits_of(fa) == 8 && is_float(fa);
 
@@ -123,7 +124,7 @@ WAVEMMA_DEVICE void issue_all(array<T, Count>& sums, const First& first, const S
     const int step = n / (down * across);
     const coord tile{n / across % down, n % across};
     const auto before = gather_block<whole_c, block_c, 1>(sums, tile);
-    const auto block = issue<Row, fa, fb>(
+    const auto block = issue<Row, fa, fb, narrow>(
         gather_block<whole_a, block_a, granule(fa)>(first.units, {tile.row, step}),
         gather_block<whole_b, block_b, granule(fb)>(second.units, {tile.col, step}),
         promotes ? decltype(before){} : before, scales(tile.row, tile.col, step));

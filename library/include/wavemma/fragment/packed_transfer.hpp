@@ -35,7 +35,7 @@ struct packed_transfer {
   coord size;
 
   [[nodiscard]] WAVEMMA_DEVICE check::matrix describe() const {
-    return {data, ldm, size, Bits, Alignment, {}, false};
+    return {data, ldm, size, Bits, Alignment == as_accessed ? 1 : Alignment, {}, false};
   }
 
   template <class Limit>

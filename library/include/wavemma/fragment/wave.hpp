@@ -8,11 +8,11 @@ namespace wavemma {
 /// Lanes in a wave: 32 or 64, a constant in device code.
 ///
 /// One program may hold code for both sizes, so host code must ask the device instead: see
-/// `hipDeviceProp_t::warpSize`.
-WAVEMMA_DEVICE constexpr int wave_size() { return detail::lane_count; }
+/// `hipDeviceProp_t::warpSize`. Both give 32 in a source that is built with 32-lane warps.
+WAVEMMA_DEVICE constexpr int wave_size() { return detail::has_twins ? 32 : detail::lane_count; }
 
 /// The calling lane's index in its wave, for a block of any shape.
-WAVEMMA_DEVICE int lane_id() { return detail::lane_index(); }
+WAVEMMA_DEVICE int lane_id() { return detail::splits_twins ? detail::lane_index() % 32 : detail::lane_index(); }
 
 /// The calling wave's index in its workgroup, for a block of any shape.
 WAVEMMA_DEVICE int wave_id() { return detail::wave_index(); }

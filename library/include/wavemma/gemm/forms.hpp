@@ -4,6 +4,7 @@
 #include <wavemma/gemm/launch.hpp>
 
 namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
 
 template <class A, class B>
 constexpr bool check_operand_types() {
@@ -129,4 +130,5 @@ hipError_t multiply_and_add(Scalar alpha, const gemm_operands<T, LayoutA, Layout
   }
 }
 
+WAVEMMA_END_MODE
 }  // namespace wavemma::detail

@@ -4,6 +4,7 @@
 #include <wavemma/gemm/epilogue.hpp>
 
 namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
 
 /// `Discards` says that nothing uses the sums past the edge of the result.
 template <int Shape, class T, class LayoutA, class LayoutB, bool Discards = false>
@@ -109,4 +110,5 @@ __global__ void __launch_bounds__(Config::stream::block_threads, Config::per_uni
   }
 }
 
+WAVEMMA_END_MODE
 }  // namespace wavemma::detail

@@ -8,6 +8,7 @@
 #include <wavemma/host/device.hpp>
 
 namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
 
 template <class T, class LayoutA, class LayoutB>
 struct gemm_operands {
@@ -182,4 +183,5 @@ hipError_t launch_gemm(const gemm_operands<T, LayoutA, LayoutB>& in, const Epilo
       .run(out_bytes, checks);
 }
 
+WAVEMMA_END_MODE
 }  // namespace wavemma::detail

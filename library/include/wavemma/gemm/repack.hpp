@@ -8,6 +8,7 @@
 #include <wavemma/wavemma.hpp>
 
 namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
 
 inline constexpr int repack_threads = 256;
 
@@ -116,4 +117,5 @@ __global__ void __launch_bounds__(repack_threads)
   }
 }
 
+WAVEMMA_END_MODE
 }  // namespace wavemma::detail

@@ -8,6 +8,7 @@
 #include <mutex>
 
 namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
 
 /// The facts last as long as the program.
 inline hipError_t find_device(const device_facts*& found) {
@@ -37,4 +38,5 @@ inline hipError_t find_device(const device_facts*& found) {
   return hipSuccess;
 }
 
+WAVEMMA_END_MODE
 }  // namespace wavemma::detail

@@ -1,6 +1,7 @@
 // The primitives on AMD GPUs, from clang's builtins.
 #pragma once
 
+#include <wavemma/target/mirror.hpp>
 #include <wavemma/target/primitives.hpp>
 
 // A host pass parses device functions but never runs them, and may not know the builtins.
@@ -20,7 +21,19 @@ WAVEMMA_DEVICE int count_lanes_below() {
   return static_cast<int>(lane % lane_count);
 }
 
-WAVEMMA_DEVICE int lane_index() { return count_lanes_below<0>(); }
+/// Whether the lanes that the algorithms see are the threads of mirror.hpp.
+inline constexpr bool hides_twins = has_twins && this_target().borrows();
+
+WAVEMMA_DEVICE void require_own_wave() { mirror::require_own_wave(); }
+
+WAVEMMA_DEVICE int lane_index() {
+  if constexpr (hides_twins) return static_cast<int>(mirror::lane());
+  if constexpr (splits_twins) require_own_wave();
+  return count_lanes_below<0>();
+}
+
+/// Whether the lane is the one that does what its thread must do once.
+WAVEMMA_DEVICE bool acts() { return !hides_twins || mirror::is_original(); }
 
 WAVEMMA_DEVICE int lane_index_anew(bool to_store) {
   // On gfx12 that would put a small loop's counter in a register that needs a wait on every pass.
@@ -29,14 +42,13 @@ WAVEMMA_DEVICE int lane_index_anew(bool to_store) {
 }
 
 WAVEMMA_DEVICE int thread_index() {
-  const uint32_t row = (__builtin_amdgcn_workitem_id_z() * __builtin_amdgcn_workgroup_size_y()) +
-                       __builtin_amdgcn_workitem_id_y();
-  return static_cast<int>((row * __builtin_amdgcn_workgroup_size_x()) +
-                          __builtin_amdgcn_workitem_id_x());
+  if constexpr (hides_twins) return static_cast<int>((32 * mirror::warp()) + mirror::lane());
+  return static_cast<int>(mirror::real_thread());
 }
 
 // In a scalar register, so that addresses made from it are too.
 WAVEMMA_DEVICE int wave_index() {
+  if constexpr (hides_twins) return static_cast<int>(mirror::warp());
   return __builtin_amdgcn_readfirstlane(
       static_cast<int>(static_cast<uint32_t>(thread_index()) / lane_count));
 }
@@ -101,7 +113,7 @@ WAVEMMA_DEVICE uint32_t move_within_row(uint32_t word) {
 }
 
 // DPP and permlane are vector instructions, with none of the latency of the LDS crossbar.
-WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
+WAVEMMA_DEVICE uint32_t exchange_real_word(uint32_t word, int bit) {
   if (bit == 1) return move_within_row<0xB1>(word);   // quad_perm:[1,0,3,2]
   if (bit == 2) return move_within_row<0x4E>(word);   // quad_perm:[2,3,0,1]
   if (bit == 8) return move_within_row<0x128>(word);  // row_ror:8
@@ -116,7 +128,13 @@ WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
 #endif
 }
 
+WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
+  if constexpr (hides_twins) return mirror::read(word, lane_index() ^ bit);
+  return exchange_real_word(word, bit);
+}
+
 WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing) {
+  if constexpr (hides_twins) return mirror::read(word, source);
   [[maybe_unused]] const int changed = (source ^ lane_index()) & differing;
 #if defined(WAVEMMA_RDNA)
   if (differing == 16) {
@@ -272,6 +290,7 @@ WAVEMMA_DEVICE void wait_for_copies() {
 // that has this attribute otherwise assumes away.
 template <class T>
 WAVEMMA_DEVICE void atomic_add(T* address, T value) {
+  if (!acts()) return;
 #if __has_extension(clang_atomic_attributes)
   [[clang::atomic(fine_grained_memory, remote_memory)]]
 #endif
@@ -282,6 +301,7 @@ WAVEMMA_DEVICE void atomic_add(T* address, T value) {
 
 template <class Bits, class Update>
 WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
+  if (!acts()) return;
   update_within_word(address, update, [](auto* word, auto expected, auto desired) {
     __scoped_atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_RELAXED,
                                        __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
@@ -320,12 +340,6 @@ WAVEMMA_DEVICE void end_multiplying() {
     __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
   }
   __builtin_amdgcn_s_setprio(0);
-}
-
-template <int Row, format A, format B, class RA, class RB, class RC>
-WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b,
-                        [[maybe_unused]] const RC& c, [[maybe_unused]] lane_scales scales) {
-  WAVEMMA_ON_DEVICE(return instruction_row<Row>::template issue<A, B>(a, b, c, scales);)
 }
 
 }  // namespace wavemma::detail

@@ -10,7 +10,7 @@
 #include <wavemma/target/model_hopper.hpp>
 #include <wavemma_model/checks.hpp>
 #elif defined(__HIP__)
-#include <wavemma/target/amd.hpp>
+#include <wavemma/target/amd_mma_sync.hpp>
 #elif defined(WAVEMMA_CUDA)
 #include <wavemma/target/nvidia_hopper.hpp>
 #endif

@@ -26,7 +26,7 @@ WAVEMMA_DEVICE wide_uint swap_counter(wide_uint* counter, wide_uint expected, wi
       : "l"(counter), "l"(desired), "r"(lane_index())
       : "memory");
 #elif defined(__HIP__)
-  if (lane_index() == 0) {
+  if (lane_index() == 0 && acts()) {
     __scoped_atomic_compare_exchange_n(counter, &expected, desired, false, __ATOMIC_RELAXED,
                                        __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   }
@@ -60,7 +60,7 @@ WAVEMMA_DEVICE wide_uint step_counter(wide_uint* counter) {
       : "l"(counter), "r"(lane_index())
       : "memory");
 #elif defined(__HIP__)
-  if (lane_index() == 0) {
+  if (lane_index() == 0 && acts()) {
     before = __scoped_atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL, __MEMORY_SCOPE_DEVICE);
   }
 #else

@@ -44,6 +44,8 @@ inline hipError_t allow_shared_memory(const void* kernel, int bytes) {
   return hipFuncSetAttribute(kernel, hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
 }
 
+WAVEMMA_BEGIN_MODE
+
 /// Unlike `<<<>>>` and hipGetLastError, it gives the status of this launch alone.
 template <class... Parameters>
 hipError_t launch_kernel(void (*kernel)(Parameters...), const launch_settings& with,
@@ -99,6 +101,8 @@ inline hipError_t find_code_target(target& found) {
   found.has_tma = bit > family::sm_90;
   return hipSuccess;
 }
+
+WAVEMMA_END_MODE
 
 /// A number that no other allocation of the process has, or 0 if there is none at that address.
 inline wide_uint allocation_id(void* address) {

@@ -101,6 +101,14 @@ WAVEMMA_CONSTEXPR int rate_of(const instruction& row, format a, format b) {
   return row.scales() && bits_of(a) < 8 && bits_of(b) < 8 ? 2 * row.rate : row.rate;
 }
 
+/// Whether a row suits the tiles of a product. One that is borrowed gives a thread a quarter of K,
+/// in whole registers, and sums of at least a register each.
+WAVEMMA_CONSTEXPR bool fits_tiles(const instruction& row, target t, int side) {
+  if (!t.borrows()) return row.n == side;
+  const bool is_nibbles = row.a == takes::iu4;
+  return row.n == 16 && !row.scales() && bits_of(row.c) >= 32 && (!is_nibbles || row.k >= 32);
+}
+
 /// Prefers, in this order: no widening of operands, then of sums, the least time, the least
 /// padding, the fewest instructions.
 WAVEMMA_CONSTEXPR route choose_route(const instruction_list& rows, target t, const product& p) {
@@ -109,7 +117,7 @@ WAVEMMA_CONSTEXPR route choose_route(const instruction_list& rows, target t, con
   wide_uint best_cost = ~wide_uint{0};
   for (int i = 0; i < instruction_count; ++i) {
     const instruction& row = rows[i];
-    if (!t.is(row.targets) || row.n != p.side || row.waves != p.waves) continue;
+    if (!t.runs(row.targets) || !fits_tiles(row, t, p.side) || row.waves != p.waves) continue;
     if (p.scaled && !row.scales()) continue;
     const bool via_f64 = row.c == format::f64 && p.a == format::f32 && t.has_fast_f64();
     if (row.c != p.sum && row.c != full_sum && !via_f64) continue;

@@ -126,8 +126,16 @@ inline void begin_multiplying() {}
 template <int Steps, int Reads, int Multiplies>
 inline void end_multiplying() {}
 
-template <int Row, format A, format B, class RA, class RB, class RC>
+inline void require_own_wave() {
+  if (!has_twins || blockDim.x * blockDim.y * blockDim.z <= 512) return;
+  model::fail({model::this_lane().call_place,
+               "a kernel with matrix calls has a block of over 512 threads",
+               "Each 32-thread warp takes a whole wave of this GPU: launch smaller blocks."});
+}
+
+template <int Row, format A, format B, bool Narrow, class RA, class RB, class RC>
 inline RC issue(const RA& a, const RB& b, const RC& c, lane_scales scales) {
+  require_own_wave();
   using types = model::matrix_unit::types<type_of<A>, type_of<B>, plain<decltype(c[0])>>;
   static const model::matrix_unit unit(instruction_row<Row>::info, types{});
   RC d = c;

@@ -156,7 +156,9 @@ WAVEMMA_DEVICE void begin_multiplying() {}
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void end_multiplying() {}
 
-template <int Row, format A, format B, class RA, class RB, class RC>
+WAVEMMA_DEVICE void require_own_wave() {}
+
+template <int Row, format A, format B, bool Narrow, class RA, class RB, class RC>
 WAVEMMA_DEVICE RC issue([[maybe_unused]] const RA& a, [[maybe_unused]] const RB& b, const RC& c,
                         [[maybe_unused]] lane_scales scales) {
 #if defined(WAVEMMA_NVIDIA_DEVICE)

@@ -95,8 +95,12 @@ WAVEMMA_DEVICE void begin_multiplying();
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void end_multiplying();
 
-/// Runs a row of the instruction table on operands of formats A and B.
-template <int Row, format A, format B, class RA, class RB, class RC>
+/// Ends the kernel with an error if it `has_twins`, but was launched with too many threads for them.
+WAVEMMA_DEVICE void require_own_wave();
+
+/// Runs a row of the instruction table on operands of formats A and B. `Narrow` says that only the
+/// first eight columns of the sums count.
+template <int Row, format A, format B, bool Narrow, class RA, class RB, class RC>
 WAVEMMA_DEVICE RC issue(const RA& a, const RB& b, const RC& c, lane_scales scales);
 
 /// `atomic_update` for a GPU, which can compare and swap only whole registers.

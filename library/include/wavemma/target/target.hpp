@@ -3,6 +3,23 @@
 #pragma once
 
 #include <wavemma/numeric/format.hpp>
+#include <wavemma/target/modes.hpp>
+
+// From here on it is too late for <mma.h> to ask for NVIDIA's layouts.
+#define WAVEMMA_LAYOUTS_CHOSEN
+
+// These enclose kernels and the host code that launches them. A program's files may differ in
+// their modes, and the linker must not take one's copy for another's.
+#if defined(WAVEMMA_NVIDIA_LAYOUTS)
+#define WAVEMMA_BEGIN_MODE inline namespace nvidia_layouts {
+#define WAVEMMA_END_MODE }
+#elif WAVEMMA_WARP32
+#define WAVEMMA_BEGIN_MODE inline namespace warp32 {
+#define WAVEMMA_END_MODE }
+#else
+#define WAVEMMA_BEGIN_MODE
+#define WAVEMMA_END_MODE
+#endif
 
 namespace wavemma::detail {
 
@@ -46,14 +63,24 @@ struct target {
   int shared_bytes = 64 * 1024;
   /// Whether it is sm_90a, with TMA and wgmma.
   bool has_tma = false;
+  /// For an AMD GPU that is made to look like NVIDIA's, the family whose instructions multiply.
+  families lender = family::unknown;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is(families set) const { return (isa & set) != 0; }
   [[nodiscard]] WAVEMMA_CONSTEXPR int wave_size() const { return is(family::wave64) ? 64 : 32; }
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is_nvidia() const { return is(family::nvidia); }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool borrows(families set = ~family::unknown) const {
+    return (lender & set) != 0;
+  }
+  /// Whether it has the matrix instructions of one of these families.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool runs(families set) const { return is(set) || borrows(set); }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool has_nvidia_layouts() const {
+    return is_nvidia() || borrows();
+  }
   /// Whether the matrix instructions read subnormals of this format as zero.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool flushes_subnormals(format f) const {
-    return (f == format::f16 && is(family::gfx90a)) ||
-           (f == format::bf16 && is(family::gfx90a | family::gfx11));
+    return (f == format::f16 && runs(family::gfx90a)) ||
+           (f == format::bf16 && runs(family::gfx90a | family::gfx11));
   }
   /// Whether the instructions that one wave issues keep only 13 bits of a sum of 8-bit floats.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool cuts_fp8_sums() const { return is(family::sm_89); }
@@ -150,13 +177,9 @@ WAVEMMA_CONSTEXPR target target_of(const Properties& device) {
 #endif
 }
 
-/// The target being compiled for. A host pass runs no device code, so any one will do there.
-WAVEMMA_CONSTEXPR target this_target() {
-#if defined(WAVEMMA_MODEL) && defined(WAVEMMA_WARP32) && WAVEMMA_WARP32
-  // Fibers are not in lockstep and so cannot mirror each other: a warp gets a 32-lane layout.
-  constexpr target named = parse_target(WAVEMMA_MODEL);
-  return named.wave_size() == 32 ? named : target{family::gfx12_w32, named.shared_bytes};
-#elif defined(WAVEMMA_MODEL)
+/// The GPU being compiled for. A host pass runs no device code, so any one will do there.
+WAVEMMA_CONSTEXPR target this_gpu() {
+#if defined(WAVEMMA_MODEL)
   return parse_target(WAVEMMA_MODEL);
 #elif defined(WAVEMMA_AMD_DEVICE) && defined(__SPIRV__)
   return {family::vector_w64};  // Refused in attributes.hpp; this keeps other errors away.
@@ -174,17 +197,32 @@ WAVEMMA_CONSTEXPR target this_target() {
 #endif
 }
 
-static_assert(this_target().isa != family::unknown,
-              "wavemma: unknown target. Name one like gfx942, gfx1100, gfx1201-w64 or sm_90.");
-
-/// Lanes in a wave of the target being compiled for.
-inline constexpr int lane_count = this_target().wave_size();
-
 #if defined(WAVEMMA_MODEL)
 inline constexpr bool is_model = true;
 #else
 inline constexpr bool is_model = false;
 #endif
+
+/// That GPU as the source sees it; see modes.hpp. One that borrows is a plain GPU of 32 lanes, but
+/// for its layouts and its matrix instructions.
+WAVEMMA_CONSTEXPR target this_target() {
+  constexpr target gpu = this_gpu();
+  constexpr bool mirrored = assumes_32_lanes && gpu.wave_size() == 64;
+#if defined(WAVEMMA_NVIDIA_LAYOUTS)
+  constexpr bool borrows = !gpu.is_nvidia();
+#else
+  constexpr bool borrows = mirrored && !promises_elementwise;
+#endif
+  if (borrows) return {family::vector_w32, gpu.shared_bytes, false, gpu.isa};
+  // Fibers are not in lockstep and so cannot mirror each other: a warp gets a 32-lane layout.
+  return mirrored && is_model ? target{family::gfx12_w32, gpu.shared_bytes} : gpu;
+}
+
+static_assert(this_gpu().isa != family::unknown,
+              "wavemma: unknown target. Name one like gfx942, gfx1100, gfx1201-w64 or sm_90.");
+
+/// Lanes in a wave of the target being compiled for.
+inline constexpr int lane_count = this_target().wave_size();
 
 /// Whether this pass makes the code of kernels.
 #if defined(WAVEMMA_AMD_DEVICE) || defined(WAVEMMA_NVIDIA_DEVICE) || defined(WAVEMMA_MODEL)
@@ -193,11 +231,9 @@ inline constexpr bool is_device_pass = true;
 inline constexpr bool is_device_pass = false;
 #endif
 
-/// Whether --warp32 runs each thread twice, so that a block has more lanes than the kernel thinks.
-#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32 && defined(WAVEMMA_AMD_DEVICE)
-inline constexpr bool mirrors_lanes = lane_count == 64;
-#else
-inline constexpr bool mirrors_lanes = false;
-#endif
+/// Whether two lanes run each thread of the program; see mirror.hpp.
+inline constexpr bool has_twins = assumes_32_lanes && this_gpu().wave_size() == 64;
+/// Whether fragments then have different elements in the two, and waves more lanes than threads.
+inline constexpr bool splits_twins = is_device_pass && has_twins && promises_elementwise;
 
 }  // namespace wavemma::detail

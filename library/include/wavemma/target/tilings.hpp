@@ -9,7 +9,7 @@ namespace wavemma::detail {
 
 /// The tile of the instructions that are `side` wide. A GPU with no matrix units borrows another's.
 WAVEMMA_CONSTEXPR tiling tiling_of(target t, int side, bool f64) {
-  if (t.is_nvidia()) {
+  if (t.has_nvidia_layouts()) {
     return {8, cols(1, 4) + rows(1, 8), {cols(1, 2), cols(2, 8) + rows(1, 8)}};
   }
   const int groups = t.wave_size() / side;
@@ -34,7 +34,7 @@ WAVEMMA_CONSTEXPR tiling tiling_of(target t, int side, bool f64) {
 /// The side of the tiles of an m x n product. It does not depend on the type, f64 aside, so
 /// accumulators of one shape have one order.
 WAVEMMA_CONSTEXPR int tile_side(target t, int m, int n, bool f64) {
-  if (t.is_nvidia()) return 8;
+  if (t.has_nvidia_layouts()) return 8;
   return t.is(family::cdna) && !f64 && round_up(m, 16) % 32 == 0 && round_up(n, 16) % 32 == 0 ? 32
                                                                                               : 16;
 }
@@ -42,7 +42,7 @@ WAVEMMA_CONSTEXPR int tile_side(target t, int m, int n, bool f64) {
 /// Whether the hardware is given B first and so computes the transpose. On AMD that leaves each
 /// lane adjacent columns. On NVIDIA it fits 8x32 to an instruction of 16x8.
 WAVEMMA_CONSTEXPR bool swaps_operands(target t, int m, int n) {
-  return !t.is_nvidia() || (round_up(m, 8) % 16 != 0 && round_up(n, 8) % 16 == 0);
+  return !t.has_nvidia_layouts() || (round_up(m, 8) % 16 != 0 && round_up(n, 8) % 16 == 0);
 }
 
 /// Adjacent elements of K that fill a 16-byte load, or come nearest for 6-bit ones.
@@ -51,7 +51,7 @@ WAVEMMA_CONSTEXPR int wide_k_run(int bits) { return bits == 6 ? 32 : 128 / bits;
 /// The same in the hardware's own order. NVIDIA's suits ldmatrix; AMD's instructions take at most
 /// 16 bytes a lane, or have this order already.
 WAVEMMA_CONSTEXPR int native_k_run(target t, int bits) {
-  return t.is_nvidia() ? greater(32 / lowest_bit(bits), 1) : wide_k_run(bits);
+  return t.has_nvidia_layouts() ? greater(32 / lowest_bit(bits), 1) : wide_k_run(bits);
 }
 
 /// A load that deals what the lanes point at among the lanes; see layout/access.hpp.

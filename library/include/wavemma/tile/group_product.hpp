@@ -43,8 +43,8 @@ class group_product {
       Threads % 64 == 0 && detail::waves_down(m, n, detail::greater(Threads / 32, 1), Split) != 0,
       "group_product: use a multiple of 64 threads, and an M x N that splits into a block "
       "of whole 16 x 16 tiles for every 32 of them.");
-  static_assert(!detail::mirrors_lanes || Threads < 0,
-                "group_product: --warp32 does not support this. Build the kernel without it.");
+  static_assert(!detail::splits_twins || Threads < 0,
+                "group_product: --elementwise does not support this. Build the kernel without it.");
   using groups = detail::wgmma_split<Threads, TileA, TileB, Split == split::by_rows>;
 
  public:

@@ -4,39 +4,21 @@
 
 #include <hip/hip_runtime.h>
 #include <wavemma/support/call_site.hpp>
-#include <wavemma/target/target.hpp>
-
-#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32 && defined(__HIP__)
-#include <wavemma_warp32/mirror.hpp>
-#endif
+#include <wavemma/target/mirror.hpp>
 
 namespace wavemma::detail::warp {
 
 inline constexpr unsigned size = 32;
 
-#if defined(WAVEMMA_WARP32) && WAVEMMA_WARP32 && defined(__HIP__)
+#if defined(WAVEMMA_MODEL)
 
-inline constexpr bool shares_wave = false;
+/// Whether `warpSize` is 64.
+inline constexpr bool is_half_wave = lane_count > size;
 
-using mirror::lane;
-
-/// The lanes that are not mirrors.
-WAVEMMA_DEVICE unsigned members() { return ~0U >> (size - mirror::warp_threads()); }
-
-#else
-
-inline constexpr bool shares_wave = lane_count > size;
-
-WAVEMMA_DEVICE unsigned members() { return ~0U; }
-
-WAVEMMA_DEVICE unsigned lane() { return __lane_id() % size; }
-
-#endif
+inline unsigned lane() { return __lane_id() % size; }
 
 /// The wave's lane at which the caller's warp starts.
-WAVEMMA_DEVICE unsigned base() { return shares_wave ? __lane_id() & size : 0; }
-
-#if defined(WAVEMMA_MODEL)
+inline unsigned base() { return __lane_id() & size; }
 
 inline model::lane_mask in_wave(unsigned mask) { return model::lane_mask{mask} << base(); }
 
@@ -60,6 +42,11 @@ inline void leave_warp(const char* name, call_site site) {
 
 #else
 
+inline constexpr bool is_half_wave = mirror::real_lanes > size && !mirror::active;
+
+WAVEMMA_DEVICE unsigned lane() { return mirror::active ? mirror::lane() : __lane_id() % size; }
+WAVEMMA_DEVICE unsigned base() { return is_half_wave ? __lane_id() & size : 0; }
+
 template <class T>
 WAVEMMA_DEVICE T read(const char* /*name*/, unsigned /*mask*/, T value, unsigned source,
                       call_site /*site*/) {
@@ -67,16 +54,16 @@ WAVEMMA_DEVICE T read(const char* /*name*/, unsigned /*mask*/, T value, unsigned
                 "A shuffle moves one number of at most 8 bytes. Shuffle the members one by one.");
   int words[(sizeof(T) + 3) / 4] = {};
   __builtin_memcpy(words, &value, sizeof(T));
-  for (int& word : words) {
-    word = __builtin_amdgcn_ds_bpermute(static_cast<int>(4 * (base() + source)), word);
-  }
+  const unsigned from = mirror::active ? mirror::real_lane_of(source) : base() + source;
+  for (int& word : words) word = __builtin_amdgcn_ds_bpermute(static_cast<int>(4 * from), word);
   __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
   return value;
 }
 
 WAVEMMA_DEVICE unsigned ballot(const char* /*name*/, unsigned mask, bool predicate,
                                call_site /*site*/) {
-  return static_cast<unsigned>(__builtin_amdgcn_ballot_w64(predicate) >> base()) & mask & members();
+  if constexpr (mirror::active) return mirror::ballot(predicate) & mask;
+  return static_cast<unsigned>(__builtin_amdgcn_ballot_w64(predicate) >> base()) & mask;
 }
 
 WAVEMMA_DEVICE unsigned active(call_site site) { return ballot("", ~0U, true, site); }

@@ -166,8 +166,8 @@ class advice {
                    each->count);
       print_cost(*each);
     }
-    if (mirrors_warps) {
-      std::fputs("With --warp32 these are the costs on gfx1201, whose layouts the model uses.\n",
+    if (has_twins || this_target().borrows()) {
+      std::fputs("With 32-lane warps these counts are rough: the GPU's lanes are not the model's.\n",
                  stderr);
     } else if (!this_target().is_nvidia()) {
       std::fputs("The counts follow AMD's published rules; none was checked on an AMD GPU.\n",

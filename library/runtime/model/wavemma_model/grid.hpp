@@ -50,9 +50,7 @@ inline bool fits(index3 size, index3 limit) {
         {site,
          text("a block of %u x %u x %u threads; the GPU takes 1 to %u, at most %u along z", block.x,
               block.y, block.z, max_block_threads, max_block.z),
-         mirrors_warps ? "With --warp32 each warp takes a whole 64-lane wave, which halves "
-                         "the limit: change the block's size."
-                       : "Change the block's size."});
+         "Change the block's size."});
   }
   if (!fits(grid, max_grid)) {
     return refuse({site,

@@ -24,8 +24,7 @@ struct index3 {
 };
 
 /// Whether this is a --warp32 build for a GPU that gives each warp a whole 64-lane wave.
-inline constexpr bool mirrors_warps = parse_target(WAVEMMA_MODEL).wave_size() != lane_count;
-inline constexpr unsigned max_block_threads = mirrors_warps ? 512 : 1024;
+inline constexpr unsigned max_block_threads = 1024;
 
 using lane_mask = std::uint64_t;
 inline constexpr lane_mask all_lanes = ~lane_mask{0} >> (64 - lane_count);

@@ -14,8 +14,8 @@ template <int Threads, class Fill>
 struct copy_shape {
   static_assert(Threads > 0 && Threads % 64 == 0,
                 "tile copy: the workgroup's size must be a multiple of 64 threads.");
-  static_assert(!mirrors_lanes || Threads < 0,
-                "tile copy: --warp32 does not support this. Build the kernel without it.");
+  static_assert(!splits_twins || Threads < 0,
+                "tile copy: --elementwise does not support this. Build the kernel without it.");
   using tile = tile_of<Fill>;
   using element = typename tile::element_type;
   static constexpr int threads = Threads;

@@ -2,11 +2,63 @@
 #pragma once
 
 #include <wavemma_cuda/warp.hpp>
-#include <wavemma_warp32/mirror.hpp>
 
+#include <cassert>
 #include <cstdio>
 
 namespace wavemma::detail::mirror {
+
+WAVEMMA_DEVICE dim3 real_block() {
+  return {__builtin_amdgcn_workgroup_size_x(), __builtin_amdgcn_workgroup_size_y(),
+          __builtin_amdgcn_workgroup_size_z()};
+}
+
+/// For numbers up to 1024. With no branch, it is computed once and moves out of loops.
+WAVEMMA_DEVICE unsigned quotient(unsigned a, unsigned b) {
+  const float inverse = __builtin_amdgcn_rcpf(static_cast<float>(b));
+  return static_cast<unsigned>((static_cast<float>(a) + 0.5F) * inverse) % 2048;
+}
+
+/// The z of a block whose warps share waves. The dispatch packet is slow to read, so other blocks
+/// read a word of their arguments in its place.
+WAVEMMA_DEVICE unsigned layers() {
+#if defined(WAVEMMA_AMD_DEVICE)
+  using words = const unsigned __attribute__((address_space(4)))*;
+  constexpr int group_segment_size = 7;
+  const words place = shares_wave() ? (words)__builtin_amdgcn_dispatch_ptr() + group_segment_size
+                                    : (words)__builtin_amdgcn_implicitarg_ptr();
+  return (*place % most_layers) + 1;
+#else
+  return 1;
+#endif
+}
+
+WAVEMMA_DEVICE dim3 block() {
+  const dim3 real = real_block();
+  if constexpr (!active) return real;
+  const unsigned z = layers();
+  const unsigned y = quotient(real.z, z);
+  const bool shares = shares_wave();
+  return {shares ? real.y : real.x / 2, shares ? y : real.y, shares ? z : real.z};
+}
+
+WAVEMMA_DEVICE dim3 thread() {
+  if constexpr (!active) {
+    return {__builtin_amdgcn_workitem_id_x(), __builtin_amdgcn_workitem_id_y(),
+            __builtin_amdgcn_workitem_id_z()};
+  }
+  const dim3 size = block();
+  const unsigned index = (32 * warp()) + lane();
+  const unsigned row = quotient(index, size.x);
+  const unsigned layer = quotient(row, size.y);
+  return {(index - (row * size.x)) % 1024, (row - (layer * size.y)) % 1024, layer};
+}
+
+/// The first argument of __launch_bounds__, in real threads. The others are only hints.
+template <class... Hints>
+WAVEMMA_CONSTEXPR unsigned real_bound(unsigned threads, Hints... /*hints*/) {
+  return lesser(threads * (active ? 2 : 1), most_real_threads);
+}
 
 /// Has `x`, `y` and `z`, as HIP's threadIdx does.
 template <bool IsThread>
@@ -19,6 +71,7 @@ struct coordinates {
   __declspec(property(get = get_y)) unsigned y;
   __declspec(property(get = get_z)) unsigned z;
   WAVEMMA_DEVICE operator dim3() const { return all(); }
+  WAVEMMA_DEVICE operator uint3() const { return {get_x(), get_y(), get_z()}; }
 };
 
 /// Runs `action` in the original lane alone, and gives its mirror the result.
@@ -39,10 +92,8 @@ __host__ inline bool prints() { return true; }
 
 }  // namespace wavemma::detail::mirror
 
-static constexpr __device__ wavemma::detail::mirror::coordinates<true> wavemma_threadIdx{};
-static constexpr __device__ wavemma::detail::mirror::coordinates<false> wavemma_blockDim{};
-#define threadIdx wavemma_threadIdx
-#define blockDim wavemma_blockDim
+static constexpr __device__ wavemma::detail::mirror::coordinates<true> threadIdx{};
+static constexpr __device__ wavemma::detail::mirror::coordinates<false> blockDim{};
 
 #undef __launch_bounds__
 #define __launch_bounds__(...) \
@@ -94,6 +145,31 @@ using ::wavemma_printed;
   wavemma_printed(::wavemma::detail::mirror::prints() \
                       ? ::printf(__VA_ARGS__)         \
                       : ::wavemma::detail::mirror::ignore(__VA_ARGS__))
+#endif
+
+#if defined(WAVEMMA_AMD_DEVICE)
+// The compiler's own header has defined malloc and free, and new and delete on them, by now. So
+// what they call gets another name.
+#pragma redefine_extname __ockl_dm_alloc wavemma_allocate_once
+#pragma redefine_extname __ockl_dm_dealloc wavemma_free_once
+extern "C" {
+__device__ unsigned long long wavemma_allocate(unsigned long long) __asm__("__ockl_dm_alloc");
+__device__ void wavemma_free(unsigned long long) __asm__("__ockl_dm_dealloc");
+WAVEMMA_DEVICE unsigned long long wavemma_allocate_once(unsigned long long bytes) {
+  return wavemma::detail::mirror::once([=] { return wavemma_allocate(bytes); });
+}
+WAVEMMA_DEVICE void wavemma_free_once(unsigned long long address) {
+  if (wavemma::detail::mirror::is_original()) wavemma_free(address);
+}
+}
+
+// The twin goes on, but the original's trap ends the kernel.
+WAVEMMA_DEVICE void wavemma_assert_fail(const char* test, const char* file, unsigned line,
+                                        const char* function) {
+  if (wavemma::detail::mirror::is_original()) __assert_fail(test, file, line, function);
+}
+[[noreturn]] void wavemma_assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+#define __assert_fail wavemma_assert_fail
 #endif
 
 #define WAVEMMA_ATOMIC(name)                                                          \

@@ -1,0 +1,162 @@
+// The host side of mirroring: launches get twice the threads, and queries report half.
+#pragma once
+
+#include <wavemma/target/mirror.hpp>
+#include <wavemma_cuda/refusals.hpp>
+
+#include <atomic>
+
+namespace wavemma::detail::mirror {
+
+/// Real threads for each of the program's. One binary may hold code for both wave sizes.
+inline int copies_on(int device) {
+  int lanes = 0;
+  const hipError_t error = hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device);
+  return error == hipSuccess && lanes == 64 ? 2 : 1;
+}
+
+inline int current_device() {
+  int device = 0;
+  return hipGetDevice(&device) == hipSuccess ? device : 0;
+}
+
+inline int current_copies() { return copies_on(current_device()); }
+
+/// Tells this file's kernels where to say that they met a matrix call.
+static inline hipError_t lend_refusal_flag(hipStream_t stream) {
+  static std::atomic<unsigned long long> devices{0};
+  const unsigned long long own = 1ULL << (current_device() % 64);
+  if ((devices & own) != 0) return hipSuccess;
+  void* address = nullptr;
+  hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
+  hipError_t error = hipStreamIsCapturing(stream, &capture);
+  if (error == hipSuccess) error = hipGetSymbolAddress(&address, HIP_SYMBOL(refusal_flag));
+  if (error != hipSuccess) return error;
+  if (capture == hipStreamCaptureStatusNone) devices |= own;
+  return hipMemcpyAsync(address, &refusals::all().flag(), sizeof(int*), hipMemcpyHostToDevice,
+                        stream);
+}
+
+/// Launches the block that mirror.hpp describes.
+static inline hipError_t launch(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                size_t shared_bytes, hipStream_t stream, hipEvent_t start = nullptr,
+                                hipEvent_t stop = nullptr, int flags = 0) {
+  const double threads = 1.0 * block.x * block.y * block.z;
+  hipFuncAttributes attributes{};
+  hipError_t error = hipSuccess;
+  if (threads > most_real_threads || current_copies() == 1) {
+    // HIP refuses the one, and the other needs nothing.
+  } else if (2 * threads <= most_real_threads) {
+    block.x *= 2;
+  } else if (block.z > most_layers) {
+    block = {0, 0, 0};  // As CUDA does, HIP then refuses it.
+  } else {
+    error = hipFuncGetAttributes(&attributes, kernel);
+    if (error == hipSuccess) error = lend_refusal_flag(stream);
+    shared_bytes += (block.z - 1 - attributes.sharedSizeBytes - shared_bytes) % most_layers;
+    block = {1, block.x, block.y * block.z};
+  }
+  if (error == hipSuccess) {
+    error =
+        hipExtLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream, start, stop, flags);
+  }
+  if (error != hipSuccess) refusals::all().explain(kernel, shared_bytes, error);
+  return error;
+}
+
+// A kernel's stub calls the function of this symbol. This one is the file's own, so that a kernel
+// is launched as it was built, whichever file the launch is in.
+#if defined(HIP_API_PER_THREAD_DEFAULT_STREAM)
+#define WAVEMMA_LAUNCH_SYMBOL "hipLaunchKernel_spt"
+#define WAVEMMA_DEFAULT_STREAM hipStreamPerThread
+#else
+#define WAVEMMA_LAUNCH_SYMBOL "hipLaunchKernel"
+#define WAVEMMA_DEFAULT_STREAM nullptr
+#endif
+static hipError_t launch_from_stub(const void*, dim3, dim3, void**, size_t,
+                                   hipStream_t) __asm__(WAVEMMA_LAUNCH_SYMBOL);
+__attribute__((used)) static hipError_t launch_from_stub(const void* kernel, dim3 grid, dim3 block,
+                                                         void** arguments, size_t shared_bytes,
+                                                         hipStream_t stream) {
+  return launch(kernel, grid, block, arguments, shared_bytes,
+                stream != nullptr ? stream : WAVEMMA_DEFAULT_STREAM);
+}
+#undef WAVEMMA_LAUNCH_SYMBOL
+#undef WAVEMMA_DEFAULT_STREAM
+
+}  // namespace wavemma::detail::mirror
+
+static inline hipError_t wavemma_hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block,
+                                                    void** arguments, size_t shared_bytes,
+                                                    hipStream_t stream, hipEvent_t start,
+                                                    hipEvent_t stop, int flags) {
+  return wavemma::detail::mirror::launch(kernel, grid, block, arguments, shared_bytes, stream,
+                                         start, stop, flags);
+}
+
+template <class... Parameters, class... Arguments>
+static void wavemma_hipExtLaunchKernelGGL(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                                          unsigned shared_bytes, hipStream_t stream,
+                                          hipEvent_t start, hipEvent_t stop, unsigned flags,
+                                          Arguments... arguments) {
+  [&](Parameters... converted) {
+    void* addresses[] = {&converted..., nullptr};
+    static_cast<void>(wavemma_hipExtLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, addresses,
+                               shared_bytes, stream, start, stop, static_cast<int>(flags)));
+  }(arguments...);
+}
+
+inline hipError_t wavemma_hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
+  const hipError_t error = hipGetDeviceProperties(properties, device);
+  if (error == hipSuccess && properties->warpSize == 64) {
+    properties->warpSize /= 2;
+    properties->maxThreadsPerMultiProcessor /= 2;
+  }
+  return error;
+}
+
+inline hipError_t wavemma_hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute,
+                                                int device) {
+  const hipError_t error = hipDeviceGetAttribute(value, attribute, device);
+  if (error == hipSuccess && (attribute == hipDeviceAttributeWarpSize ||
+                              attribute == hipDeviceAttributeMaxThreadsPerMultiProcessor)) {
+    *value /= wavemma::detail::mirror::copies_on(device);
+  }
+  return error;
+}
+
+/// It gives the most threads that the kernel takes even if it makes matrix calls.
+inline hipError_t wavemma_hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel) {
+  const hipError_t error = hipFuncGetAttributes(attributes, kernel);
+  if (error == hipSuccess) {
+    attributes->maxThreadsPerBlock /= wavemma::detail::mirror::current_copies();
+  }
+  return error;
+}
+
+template <class Kernel>
+hipError_t wavemma_active_blocks(int* blocks, Kernel kernel, int threads, size_t shared_bytes) {
+  namespace mirror = wavemma::detail::mirror;
+  const int copies = 2U * threads <= mirror::most_real_threads ? mirror::current_copies() : 1;
+  return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads * copies,
+                                                      shared_bytes);
+}
+
+template <class Kernel>
+hipError_t wavemma_potential_block(int* blocks, int* threads, Kernel kernel,
+                                   size_t shared_bytes = 0, int limit = 0) {
+  const int copies = wavemma::detail::mirror::current_copies();
+  const hipError_t error =
+      hipOccupancyMaxPotentialBlockSize(blocks, threads, kernel, shared_bytes, limit * copies);
+  if (error == hipSuccess) *threads /= copies;
+  return error;
+}
+
+#undef hipGetDeviceProperties
+#define hipGetDeviceProperties wavemma_hipGetDeviceProperties
+#define hipDeviceGetAttribute wavemma_hipDeviceGetAttribute
+#define hipFuncGetAttributes wavemma_hipFuncGetAttributes
+#define hipExtLaunchKernel wavemma_hipExtLaunchKernel
+#define hipExtLaunchKernelGGL wavemma_hipExtLaunchKernelGGL
+#define hipOccupancyMaxActiveBlocksPerMultiprocessor wavemma_active_blocks
+#define hipOccupancyMaxPotentialBlockSize wavemma_potential_block
