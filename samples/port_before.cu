@@ -1,7 +1,7 @@
 // A CUDA kernel as it was written for NVIDIA alone: Y = softmax(X x W^T) over 32 classes.
 //
 // It assumes 32 lanes, and goes through shared memory because nvcuda::wmma's fragments are opaque.
-// Built with --warp32 it runs unchanged on AMD and on the model. port_after.cpp is its port.
+// It runs unchanged on AMD and on the model. port_after.cpp is its port.
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <mma.h>

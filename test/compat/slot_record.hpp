@@ -23,7 +23,8 @@ inline std::pair<int, int> place(const std::string& steps, int index) {
   std::pair<int, int> at;
   std::istringstream words(steps);
   for (std::string word; words >> word; index /= 2) {
-    if (word != "-" && index % 2 != 0) (word[0] == 'r' ? at.first : at.second) += std::stoi(&word[1]);
+    if (word != "-" && index % 2 != 0)
+      (word[0] == 'r' ? at.first : at.second) += std::stoi(&word[1]);
   }
   EXPECT_EQ(index, 0) << "there are more slots than " << steps;
   return at;
@@ -62,7 +63,8 @@ void expect(const std::string& lanes, const std::string& slots) {
   for (int bit = 1; bit < lines * ldm; bit *= 2) {
     numbers matrix(lines * ldm / PerWord);
     for (int i = 0; i < lines * ldm; ++i) {
-      matrix[i / PerWord] |= static_cast<int>(((i & bit) != 0 ? 1U : 0U) << (i % PerWord * 32 / PerWord));
+      matrix[i / PerWord] |=
+          static_cast<int>(((i & bit) != 0 ? 1U : 0U) << (i % PerWord * 32 / PerWord));
     }
     const on_device<Stored> from(matrix);
     const on_device<Stored> to(numbers(32 * count / PerWord));

@@ -31,8 +31,11 @@ __global__ void count_threads(int* visits, int* tickets) {
   const unsigned members = min(threads - (place() / warpSize * warpSize), 32U);
   const unsigned mask = ~0U >> (32 - members);
   const unsigned first = __shfl_sync(mask, place(), 0);
-  const bool right = all == static_cast<int>(threads) && __ballot_sync(mask, (0x9E3779B9U >> place() % 32) & 1U) == (mask & 0x9E3779B9U) &&
-                     __shfl_sync(mask, place(), (members - 1) / 3) == first + ((members - 1) / 3) && place() - first == __lane_id() && __lane_id() == place() % 32;
+  const bool right =
+      all == static_cast<int>(threads) &&
+      __ballot_sync(mask, (0x9E3779B9U >> place() % 32) & 1U) == (mask & 0x9E3779B9U) &&
+      __shfl_sync(mask, place(), (members - 1) / 3) == first + ((members - 1) / 3) &&
+      place() - first == __lane_id() && __lane_id() == place() % 32;
   atomicAdd(&visits[place()], right ? 1 : 100);
   tickets[1 + place()] = atomicAdd(tickets, 1) + 1;
   if (!right) std::printf("%s %u\n", "wrong thread", place());
@@ -52,7 +55,9 @@ void expect_each_thread_once(dim3 block, Launch launch) {
 }
 
 TEST(Warp32, BlocksOfAnyShape) {
-  for (const dim3 shape : {dim3(1), dim3(48), dim3(512), dim3(32, 3), dim3(16, 8), dim3(5, 3, 7), dim3(1, 64), dim3(8, 8, 8), dim3(1024), dim3(32, 32), dim3(1, 600), dim3(16, 16, 4), dim3(3, 5, 61)}) {
+  for (const dim3 shape :
+       {dim3(1), dim3(48), dim3(512), dim3(32, 3), dim3(16, 8), dim3(5, 3, 7), dim3(1, 64),
+        dim3(8, 8, 8), dim3(1024), dim3(32, 32), dim3(1, 600), dim3(16, 16, 4), dim3(3, 5, 61)}) {
     expect_each_thread_once(shape, [](dim3 block, int* visits, int* tickets) {
       count_threads<<<1, block>>>(visits, tickets);
     });
@@ -179,9 +184,9 @@ TEST(Warp32, OwnFragmentsOfAnyShapeAndType) {
 
 #if defined(__HIP__)
 // These stand in for ROCm's allocator, and count its calls.
-__device__ int heap[128];
 __device__ int heap_calls[2];
 #if defined(__HIP_DEVICE_COMPILE__)
+__device__ int heap[128];
 }  // namespace
 __device__ int* take_from_heap(size_t) __asm__("__ockl_dm_alloc");
 __device__ void give_to_heap(int*) __asm__("__ockl_dm_dealloc");

@@ -76,9 +76,14 @@ class Hip(Checks, unittest.TestCase):
 
     def test_headers(self):
         for name in SOURCES:
-            self.check(name, "gfx942", "v_mfma_")
+            self.check(name, "gfx942", "v_mfma_", "-DWAVEMMA_WARP32=0")
             self.check(name, "gfx1201", "v_wmma_")
         self.check("native.hip", "gfx1100", "v_wmma_")
+
+    def test_warps_that_cannot_be_mirrored_are_refused(self):
+        code, log = self.compile(b"#include <mma.h>", "gfx942")
+        self.assertIsNone(code)
+        self.assertIn("pass -DWAVEMMA_WARP32=0", log)
 
 
 class Cuda(Checks, unittest.TestCase):

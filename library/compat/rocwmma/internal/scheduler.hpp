@@ -82,7 +82,8 @@ struct policy_for : type_is<shared_by<Scheduler, order_or_rows<Layout>>> {};
 template <class Scheduler, class Order, class Layout>
 struct policy_for<dealt_for<Scheduler, Order>, Layout> : type_is<shared_by<Scheduler, Order>> {};
 template <class Layout>
-struct policy_for<rocwmma::fragment_scheduler::default_schedule, Layout> : type_is<distinct_lanes> {};
+struct policy_for<rocwmma::fragment_scheduler::default_schedule, Layout> : type_is<distinct_lanes> {
+};
 
 /// The inverse.
 template <class Policy, class Layout>

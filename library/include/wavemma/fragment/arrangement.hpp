@@ -53,9 +53,10 @@ WAVEMMA_CONSTEXPR int k_depth(const tiled_product& p, int k, format f) {
 /// How many of a lane's `depth` elements of K are adjacent.
 template <class Policy>
 WAVEMMA_CONSTEXPR int k_run(target t, int depth, format f) {
-  const int longest = is_same<Policy, wide_k>                       ? wide_k_run(bits_of(f))
-                      : is_same<Policy, chained_k> && !is_packed(f) ? (t.has_nvidia_layouts() ? 2 : 8)
-                                                                    : native_k_run(t, bits_of(f));
+  const int longest = is_same<Policy, wide_k> ? wide_k_run(bits_of(f))
+                      : is_same<Policy, chained_k> && !is_packed(f)
+                          ? (t.has_nvidia_layouts() ? 2 : 8)
+                          : native_k_run(t, bits_of(f));
   return lesser(lowest_bit(depth), longest);
 }
 

@@ -12,7 +12,9 @@ namespace wavemma {
 WAVEMMA_DEVICE constexpr int wave_size() { return detail::has_twins ? 32 : detail::lane_count; }
 
 /// The calling lane's index in its wave, for a block of any shape.
-WAVEMMA_DEVICE int lane_id() { return detail::splits_twins ? detail::lane_index() % 32 : detail::lane_index(); }
+WAVEMMA_DEVICE int lane_id() {
+  return detail::splits_twins ? detail::lane_index() % 32 : detail::lane_index();
+}
 
 /// The calling wave's index in its workgroup, for a block of any shape.
 WAVEMMA_DEVICE int wave_id() { return detail::wave_index(); }

@@ -25,7 +25,8 @@ WAVEMMA_DEVICE auto half_of(const Registers& registers, bool lower) {
   WAVEMMA_UNROLL
   for (int i = 0; i < count; ++i) {
     const int upper = (i / run * 2 * run) + (i % run);
-    // Given a select, clang selects between the addresses of two loads, and keeps each in a register.
+    // Given a select, clang selects between the addresses of two loads, and keeps each in a
+    // register.
     result[i] = __builtin_constant_p(lower)
                     ? words[upper + (lower ? run : 0)]
                     : __builtin_amdgcn_perm(words[upper + run], words[upper],
@@ -68,7 +69,8 @@ WAVEMMA_DEVICE array<T, 8> mfma_as_mma_sync(const RA& a, const RB& b, array<T, 8
   }
 
   if constexpr (Narrow && B != format::f64) {
-    const auto own = row::template issue<B, A>(columns, detail::half_of<A>(a, is_twin), array<T, 4>{}, {});
+    const auto own =
+        row::template issue<B, A>(columns, detail::half_of<A>(a, is_twin), array<T, 4>{}, {});
     WAVEMMA_UNROLL
     for (int i = 0; i < 2; ++i) {
       const auto word = detail::bit_cast<uint32_t>(own[i]);
@@ -80,8 +82,8 @@ WAVEMMA_DEVICE array<T, 8> mfma_as_mma_sync(const RA& a, const RB& b, array<T, 8
     WAVEMMA_UNROLL
     for (int i = 0; i < 4; i += 2) {
       const auto four = row::template issue<B, A>(
-          columns, detail::half_of<A>(a, i != 0), array<T, 4>{{sums[i], sums[i + 1], sums[i + 4], sums[i + 5]}},
-          {});
+          columns, detail::half_of<A>(a, i != 0),
+          array<T, 4>{{sums[i], sums[i + 1], sums[i + 4], sums[i + 5]}}, {});
       WAVEMMA_UNROLL
       for (int j = 0; j < 4; ++j) sums[i + (j % 2) + (j / 2 * 4)] = four[j];
     }

@@ -95,7 +95,8 @@ WAVEMMA_DEVICE void begin_multiplying();
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void end_multiplying();
 
-/// Ends the kernel with an error if it `has_twins`, but was launched with too many threads for them.
+/// Ends the kernel with an error if it `has_twins`, but was launched with too many threads for
+/// them.
 WAVEMMA_DEVICE void require_own_wave();
 
 /// Runs a row of the instruction table on operands of formats A and B. `Narrow` says that only the

@@ -57,8 +57,8 @@ static inline hipError_t launch(const void* kernel, dim3 grid, dim3 block, void*
     block = {1, block.x, block.y * block.z};
   }
   if (error == hipSuccess) {
-    error =
-        hipExtLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream, start, stop, flags);
+    error = hipExtLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream, start, stop,
+                               flags);
   }
   if (error != hipSuccess) refusals::all().explain(kernel, shared_bytes, error);
   return error;
@@ -101,8 +101,9 @@ static void wavemma_hipExtLaunchKernelGGL(void (*kernel)(Parameters...), dim3 gr
                                           Arguments... arguments) {
   [&](Parameters... converted) {
     void* addresses[] = {&converted..., nullptr};
-    static_cast<void>(wavemma_hipExtLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, addresses,
-                               shared_bytes, stream, start, stop, static_cast<int>(flags)));
+    static_cast<void>(wavemma_hipExtLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block,
+                                                 addresses, shared_bytes, stream, start, stop,
+                                                 static_cast<int>(flags)));
   }(arguments...);
 }
 

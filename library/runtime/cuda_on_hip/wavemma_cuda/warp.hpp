@@ -14,7 +14,7 @@
     namespace warp = wavemma::detail::warp;                                                \
     const auto size = static_cast<unsigned>(width);                                        \
     const auto given = static_cast<unsigned>(operand);                                     \
-    if (size > warp::size || (is_distance && warp::is_half_wave && given == 32)) {          \
+    if (size > warp::size || (is_distance && warp::is_half_wave && given == 32)) {         \
       warp::leave_warp("__" #name, site);                                                  \
     }                                                                                      \
     const unsigned self = warp::lane();                                                    \

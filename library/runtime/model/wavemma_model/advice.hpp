@@ -167,8 +167,9 @@ class advice {
       print_cost(*each);
     }
     if (has_twins || this_target().borrows()) {
-      std::fputs("With 32-lane warps these counts are rough: the GPU's lanes are not the model's.\n",
-                 stderr);
+      std::fputs(
+          "With 32-lane warps these counts are rough: the GPU's lanes are not the model's.\n",
+          stderr);
     } else if (!this_target().is_nvidia()) {
       std::fputs("The counts follow AMD's published rules; none was checked on an AMD GPU.\n",
                  stderr);
