@@ -38,11 +38,6 @@ class Amd(Guest, ScratchTest):
     # gfx1030 has no matrix units.
     place = ("--target", "gfx1030") if SMOKE else ("--target", "gfx1030", "--target", "gfx942")
 
-    def test_inline_ptx_is_refused(self):
-        self.write("ptx.cu", '#include <mma.h>\n__global__ void k() { asm("bar.sync 0;"); }\n')
-        flags = ("--offload-device-only", "-c", "ptx.cu")
-        self.assertIn("bar.sync", self.cxx("--target", "gfx942", *flags, succeeds=False))
-
     def test_what_mirroring_cannot_serve_is_refused(self):
         self.write("groups.cu", "namespace cg = cooperative_groups;\n")
         flags = ("--warp32", "-fsyntax-only", "--offload-device-only", "groups.cu")

@@ -61,7 +61,9 @@ class Modes:
             self.skipTest("above the smoke level")
         self.write("a.cu", "static_assert(WAVEMMA_WARP32 == 1);\nint main() {}")
         self.write("b.cpp", "static_assert(WAVEMMA_WARP32 == 0);")
-        self.cxx(self.place, "gfx942", "-O0", "-Wall", "-Werror", "a.cu", "b.cpp", "-o", "program")
+        self.cxx(
+            self.place, "gfx942", "-O0", "-Wall", "-Werror", "a.cu", "b.cpp", "-lm", "-o", "program"
+        )
 
 
 class Model(Modes, ScratchTest):

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import re
+from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import UserError
 from .arguments import Argument, Kind, Request, parse
-from .compilers import attempt, hip_compiler, library_flags, run
+from .compilers import (
+    PREPROCESSED_CLANG_FLAGS,
+    hip_compiler,
+    library_flags,
+    output,
+    run,
+    survey,
+    write_preprocessed,
+)
 from .modes import Mode, choose_mode
+from .ptx import compile_translated, rewrite_ptx
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
 _WARP32_FLAGS = ["-include", "wavemma_cuda/warp32.hpp"]
@@ -20,6 +32,8 @@ _AFTER_O0 = ["-Xarch_device", "-O"]
 
 # One step of a split command has no use for the flags of another.
 _QUIET = "-Qunused-arguments"
+
+_ONE_SIDE = re.compile("--(offload|cuda)-(device|host)-only|--genco|--no-gpu-bundle-output")
 
 
 def _target_flags(targets: list[str]) -> list[str]:
@@ -39,15 +53,37 @@ def _mode_flags(mode: Mode) -> list[str]:
 def _choose_mode(request: Request, command: list[str], path: str) -> Mode:
     # The device's pass for one GPU is enough to see what a source includes.
     others = [word for word in command if word.startswith("--offload-arch=")][1:]
-    survey = [*(word for word in command if word not in others), "--offload-device-only", "-E"]
-    return choose_mode(
-        request, path, lambda flags: attempt([*survey, *flags, "-xhip", path]).stdout
-    )
+    command = [*(word for word in command if word not in others), "--offload-device-only", _QUIET]
+    return choose_mode(request, path, lambda flags: survey([*command, *flags, "-E", "-xhip", path]))
 
 
-def _spelled(arguments: list[Argument]) -> list[str]:
-    languages = {Kind.SOURCE: ["-x", "hip"], Kind.INPUT: ["-x", "none"], Kind.FLAG: []}
+def _spelled(arguments: list[Argument], language: str = "hip") -> list[str]:
+    languages = {Kind.SOURCE: ["-x", language], Kind.INPUT: ["-x", "none"], Kind.FLAG: []}
     return [word for argument in arguments for word in (*languages[argument.kind], *argument.words)]
+
+
+def _compile_with_ptx(request: Request, compiler: list[str], mode: Mode) -> None:
+    """Of one source. clang preprocesses all its passes into a bundle, and takes that back."""
+
+    def translate(path: str) -> bytes:
+        flags = [flag for flag in request.preprocessor_flags if not _ONE_SIDE.fullmatch(flag)]
+        flags += [*request.dependency_flags(path), _QUIET]
+        text = output([*compiler, *_mode_flags(mode), *flags, "-E", "-xhip", path])
+        return rewrite_ptx(text, bool(mode.warp32))
+
+    path = request.of_kind(Kind.SOURCE)[0].name
+    text = translate(path)
+    if request.has("-E"):
+        write_preprocessed(request, text)
+        return
+    # clang gives a bundle no identifier, and two objects without one do not link.
+    identity = sha256(os.fsencode(Path(path).resolve()) + text).hexdigest()[:16]
+    with TemporaryDirectory(prefix="wavemma-") as scratch:
+        rest = _spelled(
+            request.with_sources(lambda _: text, Path(scratch), ".hipi"), "hip-cpp-output"
+        )
+        flags = ["-Xclang", f"-cuid={identity}", *rest, *PREPROCESSED_CLANG_FLAGS]
+        compile_translated([*compiler, *flags], [text])
 
 
 def _compile(request: Request, compiler: list[str]) -> None:
@@ -55,13 +91,17 @@ def _compile(request: Request, compiler: list[str]) -> None:
     sources = request.of_kind(Kind.SOURCE)
     reading = [*compiler, *request.preprocessor_flags]
     modes = {source: _choose_mode(request, reading, source.name) for source in sources}
-    if len(set(modes.values())) <= 1:
+    translates = not request.has("-M", "-MM") and any(mode.ptx for mode in modes.values())
+    if len(set(modes.values())) <= 1 and not translates:
         shared = _mode_flags(modes[sources[0]]) if sources else []
         run([*compiler, *shared, *_spelled(request.arguments)])
         return
 
     def compile_alone(source: Argument, flags: list[Argument]) -> None:
-        run([*compiler, *_mode_flags(modes[source]), *_spelled([*flags, source])])
+        if translates and modes[source].ptx:
+            _compile_with_ptx(replace(request, arguments=[*flags, source]), compiler, modes[source])
+        else:
+            run([*compiler, *_mode_flags(modes[source]), *_spelled([*flags, source])])
 
     if not request.links:
         if len(sources) > 1 and request.has("-o"):

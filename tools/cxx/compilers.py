@@ -6,10 +6,22 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from . import LIBRARY, ROOT, UserError
 from .arguments import Request
+
+#: These warnings rely on seeing macros, which preprocessing removes.
+PREPROCESSED_CLANG_FLAGS = [
+    "-Qunused-arguments",
+    "-Wno-constant-logical-operand",
+    "-Wno-gnu-line-marker",
+    "-Wno-parentheses-equality",
+    "-Wno-self-assign",
+    "-Wno-tautological-compare",
+    "-Wno-unused-value",
+]
 
 
 def _find(variable: str, candidates: list[str], advice: str) -> list[str]:
@@ -71,5 +83,22 @@ def attempt(command: list[str]) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(command, capture_output=True)
 
 
+def survey(command: list[str]) -> bytes:
+    """Preprocesses as far as that goes. Errors are left to the real run, unless nothing came."""
+    result = attempt([*command, "-w"])
+    if result.returncode != 0 and not result.stdout:
+        sys.stderr.buffer.write(result.stderr)
+        result.check_returncode()
+    return result.stdout
+
+
 def output(command: list[str]) -> bytes:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def write_preprocessed(request: Request, text: bytes) -> None:
+    """Answers -E."""
+    if (path := request.value("-o") or "-") == "-":
+        sys.stdout.buffer.write(text)
+    else:
+        Path(path).write_bytes(text)

@@ -11,11 +11,22 @@ from tempfile import TemporaryDirectory
 
 from . import UserError
 from .arguments import Kind, Request, words
-from .compilers import attempt, clang_for_model, host_compiler, library_flags, output, run
+from .compilers import (
+    PREPROCESSED_CLANG_FLAGS,
+    attempt,
+    clang_for_model,
+    host_compiler,
+    library_flags,
+    output,
+    run,
+    survey,
+    write_preprocessed,
+)
 from .hooks import hook_flags
 from .matrix_builtins import MATRIX_BUILTIN
 from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
 from .passes import join_passes
+from .ptx import compile_translated, rewrite_ptx
 from .rewrite import rewrite
 from .tokens import Source
 
@@ -32,19 +43,9 @@ _DEPENDENCIES = (
     ("OpenMP", "this clang's libomp-dev", "omp.h", "-fopenmp"),
 )
 
-# These warnings rely on seeing comments or macros, which preprocessing removes.
+# The first warning relies on seeing comments, which preprocessing removes.
 # g++ also notes that it once passed over-aligned kernel arguments differently.
 _GCC_FLAGS = ["-Wno-implicit-fallthrough", "-Wno-psabi"]
-_CLANG_FLAGS = [
-    "-Qunused-arguments",
-    "-Wno-constant-logical-operand",
-    "-Wno-gnu-line-marker",
-    "-Wno-parentheses-equality",
-    "-Wno-self-assign",
-    "-Wno-tautological-compare",
-    "-Wno-unused-value",
-]
-
 
 _CLANG_VECTOR = re.compile("ext_vector_type")
 
@@ -119,8 +120,7 @@ def _tests_for_device(source: Source) -> bool:
 
 
 def mode_on_model(request: Request, command: list[str], path: str) -> Mode:
-    survey = [*command, *_PREPROCESS, path]
-    return choose_mode(request, path, lambda flags: attempt([*survey, *flags]).stdout)
+    return choose_mode(request, path, lambda flags: survey([*command, *flags, *_PREPROCESS, path]))
 
 
 def _preprocess(request: Request, command: list[str], path: str) -> tuple[Mode, Source]:
@@ -143,6 +143,9 @@ def _translate(request: Request, command: list[str], path: str, is_clang: bool) 
     def preprocess(*more: str) -> bytes:
         return output([*command, *more, *_PREPROCESS, path])
 
+    def rewritten(text: bytes) -> bytes:
+        return rewrite(rewrite_ptx(text, bool(mode.warp32)) if mode.ptx else text)
+
     mode, source = _preprocess(request, command, path)
     command = [*command, *mode.flags]
     text = source.text.encode("latin-1")
@@ -153,7 +156,7 @@ def _translate(request: Request, command: list[str], path: str, is_clang: bool) 
         command = [*command, "-include", "wavemma_model/matrix_builtins.hpp"]
         text = preprocess()
     if not _tests_for_device(source):
-        return rewrite(text)
+        return rewritten(text)
 
     marked = ("-w", "-DWAVEMMA_MODEL_MARKS_SIDES")
     on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS"]
@@ -164,10 +167,10 @@ def _translate(request: Request, command: list[str], path: str, is_clang: bool) 
         return subprocess.run(trial, input=program, capture_output=True).returncode == 0
 
     if host.returncode == 0:
-        joined = rewrite(join_passes(preprocess(*marked), host.stdout))
+        joined = rewritten(join_passes(preprocess(*marked), host.stdout))
         if compiles(joined):
             return joined
-    if compiles(device := rewrite(text)):
+    if compiles(device := rewritten(text)):
         print(
             f"{path}: warning: host code takes the __CUDA_ARCH__ branches on the model, since its "
             "own did not compile with the device's declarations",
@@ -182,25 +185,25 @@ def _compile(request: Request, compiler: list[str]) -> None:
     hooks = hook_flags(request, version)
     command = [*compiler, *model_flags(request), *(["-DWAVEMMA_MODEL_HOOKS"] if hooks else [])]
     # These come last, since a later -Wall would turn clang's warnings on again.
-    quiet = ["-Wno-unknown-pragmas", *(_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
+    quiet = ["-Wno-unknown-pragmas", *(PREPROCESSED_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
     flags = request.of_kind(Kind.FLAG)
     sources = words(request.of_kind(Kind.SOURCE))
     reading = [*command, *request.preprocessor_flags, *quiet]
 
+    texts = []
+
     def translate(source: str) -> bytes:
-        return _translate(request, reading, source, is_clang)
+        texts.append(_translate(request, reading, source, is_clang))
+        return texts[-1]
 
     if request.has("-M", "-MM"):
         modes = {mode_on_model(request, reading, source) for source in sources}
         shared = modes.pop().flags if len(modes) == 1 else []
         run([*command, *shared, *words(flags), *quiet, "-x", "c++", *sources])
     elif request.has("-E"):
-        text = b"".join(map(translate, sources))
-        if (path := request.value("-o") or "-") == "-":
-            sys.stdout.buffer.write(text)
-        else:
-            Path(path).write_bytes(text)
+        write_preprocessed(request, b"".join(map(translate, sources)))
     else:
         with TemporaryDirectory(prefix="wavemma-") as scratch:
             rest = words(request.with_sources(translate, Path(scratch), ".ii"))
-            run([*command, *hooks, *rest, *quiet, *(["-lboost_context"] if request.links else [])])
+            libraries = ["-lboost_context"] if request.links else []
+            compile_translated([*command, *hooks, *rest, *quiet, *libraries], texts)

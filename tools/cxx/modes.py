@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from . import LIBRARY, UserError
 from .arguments import Request
-from .ptx import has_ptx, has_ptx_fragments
+from .ptx import PTX_FLAGS, has_ptx, has_ptx_fragments
 from .tokens import Source
 
 _CUDA_HEADERS = f"{LIBRARY}/runtime/cuda_on_hip/"
@@ -36,6 +36,7 @@ class Mode(NamedTuple):
             *([] if self.warp32 is None else [f"-DWAVEMMA_WARP32={int(self.warp32)}"]),
             *(["-DWAVEMMA_NVIDIA_LAYOUTS"] if self.nvidia_layouts else []),
             *(_CUDA_RUNTIME if self.cuda_runtime else []),
+            *(PTX_FLAGS if self.ptx else []),
         ]
 
 
@@ -53,7 +54,7 @@ def plain_mode(request: Request) -> Mode:
 
 
 def is_plain(source: Source) -> bool:
-    return not source.includes(_CUDA_HEADERS) and not has_ptx(source)
+    return not source.includes(_CUDA_HEADERS) and not has_ptx(source, is_cuda=False)
 
 
 def _includes_any(source: Source, *folders: str) -> bool:
@@ -82,7 +83,7 @@ def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
     is_cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "wavemma/", "rocwmma/")
     warp32 = (has_mma_h or has_fragments or is_cuda) if request.warp32 is None else request.warp32
     layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
-    return Mode(warp32, layouts, cuda_runtime, has_ptx(source))
+    return Mode(warp32, layouts, cuda_runtime, has_ptx(source, is_cuda=True))
 
 
 def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:

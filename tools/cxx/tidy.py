@@ -15,9 +15,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from . import LIBRARY
 from .arguments import parse, words
 from .model import mode_on_model, model_flags
 from .rewrite import rewrite
+
+# Checked in place of a source that uses it.
+_PTX_HEADER = LIBRARY / "runtime/cuda_on_hip/wavemma_ptx/instructions.hpp"
 
 
 def _write_overlay(files: list[Path], scratch: Path) -> Path:
@@ -50,7 +54,12 @@ def main(build: str, model: str, *names: str) -> int:
                 request = parse(["--model", model, *flags])
                 command_line = ["g++", *model_flags(request), *request.preprocessor_flags]
                 mode = mode_on_model(request, command_line, str(source))
+                if mode.ptx:
+                    print(f"not checked, as its inline PTX needs preprocessing: {source}")
+                    source, mode = _PTX_HEADER, mode._replace(ptx=False)
+                    request = parse(["--model", model, *request.preprocessor_flags])
                 flags = [*model_flags(request), *mode.flags, *words(request.arguments)]
+                flags += ["-xc++-header"] if source == _PTX_HEADER else []
             tidy = ["clang-tidy-22", "--quiet", f"--vfsoverlay={overlay}", str(source), "--"]
             result = subprocess.run([*tidy, *flags], capture_output=True, text=True, check=False)
             if result.returncode != 0:

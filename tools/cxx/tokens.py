@@ -119,7 +119,7 @@ class Source:
     def replace(self, start: int, end: int, text: str = "") -> None:
         """Replaces the code in a range. Its line breaks and line markers stay."""
         pairs = zip(self.text[start:end], self.code[start:end])
-        kept = "".join(old if code in " \t\r\n" else " " for old, code in pairs)
+        kept = "".join(old if code in " \t\r" or old == "\n" else " " for old, code in pairs)
         self._edits.append((start, end, text + kept))
 
     def edited(self) -> str:
@@ -149,6 +149,9 @@ class Source:
 
     def own_files(self) -> set[str]:
         return {file for file, _, _ in self._own_ranges}
+
+    def is_own(self, position: int) -> bool:
+        return any(start <= position < end for _, start, end in self._own_ranges)
 
     def own_parts(self) -> Iterator[tuple[str, str]]:
         """Each stretch of the program's own text, after the name of its file."""

@@ -28,6 +28,7 @@
 #endif
 #include <wavemma/numeric/types.hpp>
 #include <wavemma_cuda/lanes.hpp>
+#include <wavemma_ptx/addresses.hpp>
 #include <wavemma_compat/restore_macros.hpp>
 // clang-format on
 

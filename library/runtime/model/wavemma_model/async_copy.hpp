@@ -18,9 +18,9 @@ inline void start_copy(void* to, const void* from, int bytes) {
 
 /// CUDA's `__pipeline_memcpy_async`, whose last `zeros` bytes are not read.
 inline void start_lane_copy(void* to, const void* from, std::size_t bytes, std::size_t zeros,
-                            call_site site) {
+                            call_site site, const char* name = "__pipeline_memcpy_async") {
   lane& self = this_lane();
-  const place where = places::of_call("__pipeline_memcpy_async", site);
+  const place where = places::of_call(name, site);
   const access read{static_cast<const char*>(from), bytes - zeros, use::read, where, self.id};
   const access write{static_cast<const char*>(to), bytes, use::copying, where, self.id};
   require_aligned(read, bytes);

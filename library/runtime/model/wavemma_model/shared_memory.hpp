@@ -101,6 +101,8 @@ class shared_memory {
                                 (reinterpret_cast<const char*>(address) - own_base_));
   }
 
+  /// What PTX's shared addresses count from.
+  [[nodiscard]] const char* origin() const { return own_base_; }
   [[nodiscard]] char* dynamic() const { return start_of(0); }
   [[nodiscard, gnu::always_inline]] std::size_t used() const { return used_; }
   [[nodiscard]] std::size_t used_statically() const { return used_ - dynamic_end(); }
