@@ -39,7 +39,7 @@ class Amd(Guest, ScratchTest):
     place = ("--target", "gfx1030") if SMOKE else ("--target", "gfx1030", "--target", "gfx942")
 
     def test_what_mirroring_cannot_serve_is_refused(self):
-        self.write("groups.cu", "namespace cg = cooperative_groups;\n")
+        self.write("groups.cu", "auto launch = hipLaunchByPtr;\n")
         flags = ("--warp32", "-fsyntax-only", "--offload-device-only", "groups.cu")
         self.assertIn("poisoned", self.cxx("--target", "gfx942", *flags, succeeds=False))
         self.assertIn("drop -w64", self.cxx("--target", "gfx1100-w64", *flags, succeeds=False))

@@ -4,6 +4,7 @@
 #include <hip/amd_detail/amd_hip_fp16.h>
 
 #include <cstdio>
+#include <cstring>
 
 namespace {
 
@@ -14,6 +15,21 @@ __host__ __device__ int side() {
   return 2;
 #endif
 }
+
+#if !defined(__CUDACC__) || !defined(__NVCC__)
+#error "nvcc's macros are missing"
+#endif
+
+__host__ __device__ int generation() {
+#if defined(__HIPCC__) && defined(__HIP_DEVICE_COMPILE__) && defined(__gfx942__) && \
+    defined(__GFX9__)
+  return 9;
+#else
+  return 0;
+#endif
+}
+
+__global__ void name_generation(unsigned* out) { *out = generation(); }
 
 __global__ void scalars(unsigned* out) {
   __shared__ char odd[3];
@@ -95,5 +111,10 @@ int main() {
     for (int k = 0; k < 16; ++k) sum += a_at(i / 16, k) * b_at(k, i % 16);
     wrong += expect("sum", i, d[i], sum);
   }
+  name_generation<<<1, 1>>>(words);
+  cudaDeviceSynchronize();
+  const bool is_gfx942 = std::strncmp(device.gcnArchName, "gfx942", 6) == 0;
+  wrong += expect("generation", 0, words[0], is_gfx942 ? 9 : 0) +
+           expect("generation", 1, generation(), 0);
   return wrong == 0 ? 0 : 1;
 }

@@ -14,3 +14,18 @@ endforeach()
 
 # A program of its own, since it changes what __half is.
 wavemma_add_program(half_switches_test GTEST MODELS first SOURCES half_switches_test.cpp)
+
+# What surrounds a CUDA kernel. These are slow to compile, so GPUs get them only at the extended level.
+if(NOT WAVEMMA_TEST_LEVEL STREQUAL "smoke")
+  unset(wavemma_gpus_hip-w64) # A CUDA warp needs RDNA's 32-lane waves.
+  if(WAVEMMA_TEST_LEVEL STREQUAL "extended")
+    add_compile_definitions(EVERY_TYPE)
+  else()
+    unset(wavemma_gpus_hip)
+    unset(wavemma_gpus_cuda)
+  endif()
+  wavemma_add_program(cuda_library_test GTEST MODELS gfx942
+    SOURCES cuda_numbers_test.cpp cuda_groups_test.cpp)
+  unset(wavemma_gpus_cuda) # NVIDIA has its own cuBLAS.
+  wavemma_add_program(cublas_test GTEST MODELS gfx942 SOURCES cublas_test.cpp)
+endif()

@@ -57,7 +57,7 @@ __global__ void use_warps(results* out) {
 TEST(cuda, a_warp_has_32_lanes) {
   cudaDeviceProp properties{};
   ASSERT_EQ(cudaGetDeviceProperties(&properties, 0), cudaSuccess);
-  ASSERT_GE(properties.major, 7);
+  ASSERT_GE(properties.major, 8);
 
   results* device = nullptr;
   results* host = nullptr;
@@ -88,6 +88,17 @@ TEST(cuda, a_warp_has_32_lanes) {
   cudaFree(device);
   cudaFreeHost(host);
 }
+
+#if defined(__HIP_PLATFORM_AMD__)
+TEST(cuda, too_much_shared_memory_is_named) {
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(cudaFuncSetAttribute(use_warps, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20),
+            cudaErrorInvalidValue);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("more shared memory than the GPU has"),
+            std::string::npos);
+  cudaGetLastError();
+}
+#endif
 
 #if defined(WAVEMMA_MODEL)
 

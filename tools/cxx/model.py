@@ -48,6 +48,7 @@ _DEPENDENCIES = (
 _GCC_FLAGS = ["-Wno-implicit-fallthrough", "-Wno-psabi"]
 
 _CLANG_VECTOR = re.compile("ext_vector_type")
+_DEVICE_MACRO = re.compile(rb"__(CUDA_ARCH|HIP_DEVICE_COMPILE|gfx\w+|GFX\d+)__")
 
 
 class _NeedsClangError(UserError):
@@ -116,7 +117,7 @@ def _build_with(request: Request, compiler: list[str]) -> None:
 
 def _tests_for_device(source: Source) -> bool:
     paths = (Path(os.fsdecode(name.encode("latin-1"))) for name in source.own_files())
-    return any(path.is_file() and b"__CUDA_ARCH__" in path.read_bytes() for path in paths)
+    return any(path.is_file() and _DEVICE_MACRO.search(path.read_bytes()) for path in paths)
 
 
 def mode_on_model(request: Request, command: list[str], path: str) -> Mode:

@@ -1,9 +1,12 @@
-// HIP's half types have CUDA's names. This adds the functions that HIP lacks.
+// HIP's half types have CUDA's names. This adds the functions that HIP lacks or means otherwise.
 #pragma once
 
 #include <cuda_runtime.h>
-#include <hip/hip_fp16.h>
-#include <wavemma/numeric/types.hpp>
+#include <wavemma_cuda/halves.hpp>
+
+// clang-format off
+#include <wavemma/support/hide_macros.hpp>
+// clang-format on
 
 namespace wavemma::detail {
 
@@ -41,19 +44,28 @@ WAVEMMA_ATOMIC_ADD(__half, __hadd)
 WAVEMMA_ATOMIC_ADD(__half2, __hadd2)
 
 template <class = void>
-WAVEMMA_HOST_DEVICE __half __double2half(double a) {
-  return wavemma::convert<__half>(a);
-}
-template <class = void>
-WAVEMMA_DEVICE __half2 __hmax2(__half2 a, __half2 b) {
-  return {__hmax(__low2half(a), __low2half(b)), __hmax(__high2half(a), __high2half(b))};
-}
-template <class = void>
-WAVEMMA_DEVICE __half2 __hmin2(__half2 a, __half2 b) {
-  return {__hmin(__low2half(a), __low2half(b)), __hmin(__high2half(a), __high2half(b))};
+WAVEMMA_DEVICE unsigned short atomicCAS(unsigned short* address, unsigned short expected,
+                                        unsigned short value) {
+  return wavemma::detail::update_atomically(
+      address, [=](unsigned short old) { return old == expected ? value : old; });
 }
 
-// HIP's functions of these names round towards zero.
-#define __half2int_rn(a) __float2int_rn(__half2float(a))
-#define __half2int_rd(a) __float2int_rd(__half2float(a))
-#define __half2int_ru(a) __float2int_ru(__half2float(a))
+WAVEMMA_HALF_FUNCTIONS(__half, __half2, half)
+#if !defined(__HIP_NO_HALF_OPERATORS__)
+WAVEMMA_HALF_OPERATORS(__half, __half2)
+#endif
+
+using __nv_half = __half;
+using __nv_half2 = __half2;
+using nv_half = __half;
+using nv_half2 = __half2;
+
+#define CUDART_INF_FP16 __ushort_as_half(0x7C00)
+#define CUDART_NAN_FP16 __ushort_as_half(0x7FFF)
+#define CUDART_MAX_NORMAL_FP16 __ushort_as_half(0x7BFF)
+#define CUDART_MIN_DENORM_FP16 __ushort_as_half(1)
+#define CUDART_NEG_ZERO_FP16 __ushort_as_half(0x8000)
+#define CUDART_ZERO_FP16 __ushort_as_half(0)
+#define CUDART_ONE_FP16 __ushort_as_half(0x3C00)
+
+#include <wavemma/support/restore_macros.hpp>

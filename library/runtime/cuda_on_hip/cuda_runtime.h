@@ -35,6 +35,16 @@
 #include <wavemma_cuda/names.hpp>
 #include <wavemma_cuda/warp.hpp>
 
+// clang-format off
+#include <wavemma/support/hide_macros.hpp>
+#include <wavemma_cuda/device.hpp>
+#include <wavemma_cuda/integers.hpp>
+#include <wavemma_cuda/memory.hpp>
+#include <wavemma_cuda/reductions.hpp>
+#include "../common/rounding.hpp"
+#include <wavemma/support/restore_macros.hpp>
+// clang-format on
+
 #define CUDA_VERSION 12000
 #define CUDART_VERSION CUDA_VERSION
 #define CUDART_CB
@@ -42,6 +52,25 @@
 // Programs test for these guards before they use the runtime.
 #define __CUDA_RUNTIME_H__
 #define __DRIVER_TYPES_H__
+
+// Headers that host compilers read too hang their qualifiers on these. HIP's must not see them
+// first.
+#ifndef __CUDACC__
+#define __CUDACC__ 1
+#endif
+#ifndef __NVCC__
+#define __NVCC__ 1
+#endif
+#ifndef __CUDACC_VER_MAJOR__
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
+#endif
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+#if defined(WAVEMMA_MODEL) && !defined(WAVEMMA_MODEL_GFX)
+#undef __HIPCC__  // The model of an NVIDIA GPU stands for nvcc alone.
+#endif
 
 // Keeps the code under `#if __CUDA_ARCH__ >= 700`. HIP's headers must not see it first.
 #if (defined(__HIP_DEVICE_COMPILE__) || defined(WAVEMMA_MODEL)) && !defined(__CUDA_ARCH__) && \
@@ -54,22 +83,8 @@
 #pragma clang diagnostic ignored "-Wunused-value"
 #endif
 
-// Here and in the other headers, a template gives way to the function of a HIP that has one.
+// A template gives way to the function of a HIP that has one.
 template <class = void>
 [[noreturn]] WAVEMMA_DEVICE void __trap() {
   __builtin_trap();
-}
-
-// HIP takes these kernels only as void pointers.
-template <class Kernel>
-cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
-  return hipFuncSetAttribute(reinterpret_cast<const void*>(kernel), attribute, value);
-}
-template <class Kernel>
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
-  return hipFuncGetAttributes(attributes, reinterpret_cast<const void*>(kernel));
-}
-template <class Kernel>
-cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
-  return hipFuncSetCacheConfig(reinterpret_cast<const void*>(kernel), preference);
 }

@@ -1,12 +1,12 @@
 // Which compiler and pass this is, and how it spells a device function and an unrolled loop.
 #pragma once
 
-// __CUDA_ARCH__ alone proves nothing: the CUDA name map defines it on AMD and on the model too.
+// nvcc's macros alone prove nothing: the CUDA name map defines them on AMD and on the model too.
 #if defined(__HIP__)
 #if defined(__HIP_DEVICE_COMPILE__)
 #define WAVEMMA_AMD_DEVICE 1
 #endif
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) && !defined(WAVEMMA_MODEL)
 #define WAVEMMA_CUDA 1
 #if defined(__CUDA_ARCH__)
 #define WAVEMMA_NVIDIA_DEVICE 1

@@ -32,11 +32,11 @@
 
 // Devices
 #define cudaDeviceProp hipDeviceProp_t
-#define cudaGetDeviceProperties hipGetDeviceProperties
 #define cudaGetDeviceCount hipGetDeviceCount
 #define cudaGetDevice hipGetDevice
 #define cudaSetDevice hipSetDevice
 #define cudaDeviceSynchronize hipDeviceSynchronize
+#define cudaThreadSynchronize hipDeviceSynchronize
 #define cudaDeviceReset hipDeviceReset
 #define cudaRuntimeGetVersion hipRuntimeGetVersion
 #define cudaDriverGetVersion hipDriverGetVersion
@@ -44,7 +44,6 @@
 #define cudaComputeModeDefault hipComputeModeDefault
 #define cudaComputeModeExclusive hipComputeModeExclusive
 #define cudaComputeModeProhibited hipComputeModeProhibited
-#define cudaDeviceGetAttribute hipDeviceGetAttribute
 #define cudaDeviceAttr hipDeviceAttribute_t
 #define cudaDevAttrComputeCapabilityMajor hipDeviceAttributeComputeCapabilityMajor
 #define cudaDevAttrComputeCapabilityMinor hipDeviceAttributeComputeCapabilityMinor
@@ -97,6 +96,8 @@
 #define cudaHostGetDevicePointer hipHostGetDevicePointer
 #define cudaMemAttachGlobal hipMemAttachGlobal
 #define cudaMemAttachHost hipMemAttachHost
+#define cudaCpuDeviceId hipCpuDeviceId
+#define cudaMemPrefetchAsync hipMemPrefetchAsync
 #define cudaMemGetInfo hipMemGetInfo
 #define cudaMemcpyKind hipMemcpyKind
 #define cudaMemcpyHostToHost hipMemcpyHostToHost
@@ -149,11 +150,15 @@
 #define cudaFuncAttribute hipFuncAttribute
 #define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
 #define cudaFuncAttributePreferredSharedMemoryCarveout hipFuncAttributePreferredSharedMemoryCarveout
+#define cudaSharedmemCarveoutDefault (-1)
+#define cudaSharedmemCarveoutMaxL1 0
+#define cudaSharedmemCarveoutMaxShared 100
 #define cudaFuncAttributes hipFuncAttributes
 #define cudaFuncCache hipFuncCache_t
 #define cudaFuncCachePreferNone hipFuncCachePreferNone
 #define cudaFuncCachePreferShared hipFuncCachePreferShared
 #define cudaFuncCachePreferL1 hipFuncCachePreferL1
 #define cudaFuncCachePreferEqual hipFuncCachePreferEqual
+#define cudaDeviceSetCacheConfig hipDeviceSetCacheConfig
 #define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
 #define cudaOccupancyMaxPotentialBlockSize hipOccupancyMaxPotentialBlockSize

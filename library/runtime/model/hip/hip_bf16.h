@@ -7,6 +7,11 @@ struct __hip_bfloat16_raw {
   unsigned short x;
 };
 
+struct alignas(4) __hip_bfloat162_raw {
+  unsigned short x;
+  unsigned short y;
+};
+
 struct __hip_bfloat16 {
   __hip_bfloat16() = default;
   constexpr __hip_bfloat16(__hip_bfloat16_raw raw) : code_(raw.x) {}
@@ -31,6 +36,11 @@ struct alignas(4) __hip_bfloat162 {
 
   __hip_bfloat162() = default;
   constexpr __hip_bfloat162(__hip_bfloat16 low, __hip_bfloat16 high) : x(low), y(high) {}
+  constexpr __hip_bfloat162(__hip_bfloat162_raw raw)
+      : x(__hip_bfloat16_raw{raw.x}), y(__hip_bfloat16_raw{raw.y}) {}
+  constexpr operator __hip_bfloat162_raw() const {
+    return {__hip_bfloat16_raw(x).x, __hip_bfloat16_raw(y).x};
+  }
 
   WAVEMMA_SMALL_ARITHMETIC(__hip_bfloat162)
 };

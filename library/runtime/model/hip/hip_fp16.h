@@ -7,6 +7,11 @@ struct __half_raw {
   unsigned short x;
 };
 
+struct alignas(4) __half2_raw {
+  unsigned short x;
+  unsigned short y;
+};
+
 struct __half {
   __half() = default;
   constexpr __half(__half_raw raw) : code_(raw.x) {}
@@ -35,6 +40,8 @@ struct alignas(4) __half2 {
 
   __half2() = default;
   constexpr __half2(__half low, __half high) : x(low), y(high) {}
+  constexpr __half2(__half2_raw raw) : x(__half_raw{raw.x}), y(__half_raw{raw.y}) {}
+  constexpr operator __half2_raw() const { return {__half_raw(x).x, __half_raw(y).x}; }
 
 #if !defined(__HIP_NO_HALF_OPERATORS__)
   WAVEMMA_SMALL_ARITHMETIC(__half2)

@@ -3,6 +3,7 @@
 
 #include <hip/hip_vector_types.h>
 #include <hip/hip_version.h>
+#include <hip/detail/compiler_macros.hpp>
 #include <hip/detail/device.hpp>
 #include <hip/detail/kernels.hpp>
 #include <hip/detail/memory.hpp>

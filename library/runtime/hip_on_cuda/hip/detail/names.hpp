@@ -82,6 +82,11 @@
 #define hipFree cudaFree
 #define hipFreeAsync cudaFreeAsync
 #define hipHostFree cudaFreeHost
+#define hipHostAlloc hipHostMalloc
+#define hipHostAllocDefault cudaHostAllocDefault
+#define hipHostAllocPortable cudaHostAllocPortable
+#define hipHostAllocMapped cudaHostAllocMapped
+#define hipHostAllocWriteCombined cudaHostAllocWriteCombined
 #define hipHostMallocDefault cudaHostAllocDefault
 #define hipHostMallocPortable cudaHostAllocPortable
 #define hipHostMallocMapped cudaHostAllocMapped

@@ -88,6 +88,12 @@ T atomicCAS(T* address, wavemma::detail::model::atomic_number<T> expected,
       });
 }
 
+template <class T>
+T atomicCAS_system(T* address, wavemma::detail::model::atomic_number<T> expected,
+                   wavemma::detail::model::atomic_number<T> value, WAVEMMA_SITE) {
+  return atomicCAS<T>(address, expected, value, site);
+}
+
 inline float unsafeAtomicAdd(float* address, float value, WAVEMMA_SITE) {
   return atomicAdd(address, value, site);
 }

@@ -28,6 +28,9 @@ struct hipDeviceProp_t {
   int regsPerBlock, regsPerMultiprocessor, clockRate, memoryClockRate, memoryBusWidth, l2CacheSize;
   int computeMode, integrated, canMapHostMemory, managedMemory, concurrentKernels;
   int cooperativeLaunch, pciDomainID, pciBusID, pciDeviceID;
+  int unifiedAddressing, concurrentManagedAccess, asyncEngineCount, deviceOverlap, ECCEnabled;
+  int maxBlocksPerMultiProcessor, kernelExecTimeoutEnabled, isMultiGpuBoard;
+  std::size_t memPitch, textureAlignment, reservedSharedMemPerBlock;
 };
 
 #define WAVEMMA_ATTRIBUTES(X)                                     \
@@ -100,7 +103,10 @@ inline hipDeviceProp_t device_properties() {
   std::memcpy(p.maxGridSize, &max_grid, sizeof p.maxGridSize);
   // So many workgroups of any size run at once, which persistent kernels rely on.
   p.multiProcessorCount = std::min(omp_get_max_threads(), 16);
-  p.canMapHostMemory = p.managedMemory = 1;
+  p.maxBlocksPerMultiProcessor = 1;
+  p.canMapHostMemory = p.managedMemory = p.unifiedAddressing = p.concurrentManagedAccess = 1;
+  p.memPitch = p.totalGlobalMem;
+  p.textureAlignment = 256;
   // Nominal, but not zero: programs divide by these. clock64 counts nanoseconds.
   p.totalConstMem = p.regsPerBlock = p.regsPerMultiprocessor = 65536;
   p.clockRate = p.memoryClockRate = 1000000;

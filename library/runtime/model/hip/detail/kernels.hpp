@@ -99,6 +99,8 @@ inline hipError_t hipFuncSetCacheConfig(wavemma::detail::model::kernel_id kernel
   return wavemma::detail::model::require(kernel.address != nullptr, hipErrorInvalidDeviceFunction);
 }
 
+inline hipError_t hipDeviceSetCacheConfig(hipFuncCache_t /*preference*/) { return hipSuccess; }
+
 inline hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes,
                                        wavemma::detail::model::kernel_id kernel) {
   namespace model = wavemma::detail::model;

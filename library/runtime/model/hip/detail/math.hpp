@@ -9,6 +9,11 @@
 #include <cstdint>
 #include <type_traits>
 
+// These need <math.h>.
+#include <hip/detail/special_functions.hpp>
+
+#include "../../../common/rounding.hpp"
+
 // glibc declares these names and does not export them.
 #define __expf expf
 #define __exp10f exp10f
@@ -18,6 +23,7 @@
 #define __sinf sinf
 #define __cosf cosf
 #define __tanf tanf
+#define __tanhf tanhf
 #define __sincosf sincosf
 #define __powf powf
 
@@ -47,39 +53,8 @@ auto rsqrt(T x) -> decltype(sqrt(x)) {
   return 1 / sqrt(x);
 }
 
-inline double normcdf(double x) { return erfc(-x / sqrt(2.0)) / 2; }
-inline float normcdff(float x) { return static_cast<float>(normcdf(x)); }
+inline float fdividef(float a, float b) { return a / b; }
 inline float __fdividef(float a, float b) { return a / b; }
-inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
-inline float __frsqrt_rn(float x) { return static_cast<float>(1 / sqrt(double{x})); }
-inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
-inline double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
-
-#define WAVEMMA_ROUNDED(T, letter)                        \
-  inline T __##letter##add_rn(T a, T b) { return a + b; } \
-  inline T __##letter##sub_rn(T a, T b) { return a - b; } \
-  inline T __##letter##mul_rn(T a, T b) { return a * b; } \
-  inline T __##letter##div_rn(T a, T b) { return a / b; } \
-  inline T __##letter##rcp_rn(T a) { return 1 / a; }      \
-  inline T __##letter##sqrt_rn(T a) { return sqrt(a); }
-WAVEMMA_ROUNDED(float, f)
-WAVEMMA_ROUNDED(double, d)
-#undef WAVEMMA_ROUNDED
-
-#define WAVEMMA_INTEGER_CASTS(Real, name, Integer)                                              \
-  inline Integer __##Real##2##name##_rn(Real x) { return wavemma::convert<Integer>(x); }        \
-  inline Integer __##Real##2##name##_rz(Real x) { return wavemma::convert<Integer>(trunc(x)); } \
-  inline Integer __##Real##2##name##_rd(Real x) { return wavemma::convert<Integer>(floor(x)); } \
-  inline Integer __##Real##2##name##_ru(Real x) { return wavemma::convert<Integer>(ceil(x)); }  \
-  inline Real __##name##2##Real##_rn(Integer x) { return static_cast<Real>(x); }
-WAVEMMA_INTEGER_CASTS(float, int, int)
-WAVEMMA_INTEGER_CASTS(float, uint, unsigned)
-WAVEMMA_INTEGER_CASTS(float, ll, long long)
-WAVEMMA_INTEGER_CASTS(double, int, int)
-WAVEMMA_INTEGER_CASTS(double, uint, unsigned)
-WAVEMMA_INTEGER_CASTS(double, ll, long long)
-#undef WAVEMMA_INTEGER_CASTS
-inline float __double2float_rn(double x) { return static_cast<float>(x); }
 
 #define WAVEMMA_BIT_CASTS(Real, name, Integer)                                                  \
   inline Integer __##Real##_as_##name(Real x) { return wavemma::detail::bit_cast<Integer>(x); } \
@@ -88,6 +63,12 @@ WAVEMMA_BIT_CASTS(float, int, int)
 WAVEMMA_BIT_CASTS(float, uint, unsigned)
 WAVEMMA_BIT_CASTS(double, longlong, long long)
 #undef WAVEMMA_BIT_CASTS
+
+inline int __double2hiint(double x) { return static_cast<int>(__double_as_longlong(x) >> 32); }
+inline int __double2loint(double x) { return static_cast<int>(__double_as_longlong(x)); }
+inline double __hiloint2double(int high, int low) {
+  return __longlong_as_double((high * (1LL << 32)) + static_cast<unsigned>(low));
+}
 
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __popc(unsigned x) { return __popcll(x); }
@@ -110,6 +91,24 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return static_cast<unsigned>(((std::uint64_t{high} << 32) | low) >> (32 - shift % 32));
 }
 
+inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+  return shift < 32 ? __funnelshift_r(low, high, shift) : high;
+}
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return shift < 32 ? __funnelshift_l(low, high, shift) : low;
+}
+
+/// The place of the set bit that is number `offset`, counting up or down from bit `base`.
+inline unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0) return ((mask >> base) & 1) != 0 ? base : ~0U;
+  const int step = offset > 0 ? 1 : -1;
+  for (unsigned place = base; place < 32; place += step) {
+    if (((mask >> place) & 1) != 0) offset -= step;
+    if (offset == 0) return place;
+  }
+  return ~0U;
+}
+
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   unsigned result = 0;
   for (unsigned i = 0; i < 4; ++i) {
@@ -125,6 +124,17 @@ inline unsigned __umulhi(unsigned a, unsigned b) {
 }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned long long>((__uint128_t{a} * b) >> 64);
+}
+inline long long __mul64hi(long long a, long long b) {
+  return static_cast<long long>((__int128_t{a} * b) >> 64);
+}
+inline int __hadd(int a, int b) { return static_cast<int>((std::int64_t{a} + b) >> 1); }
+inline int __rhadd(int a, int b) { return static_cast<int>((std::int64_t{a} + b + 1) >> 1); }
+inline unsigned __uhadd(unsigned a, unsigned b) { return (a & b) + ((a ^ b) >> 1); }
+inline unsigned __urhadd(unsigned a, unsigned b) { return (a | b) - ((a ^ b) >> 1); }
+inline unsigned __usad(unsigned a, unsigned b, unsigned c) { return (a > b ? a - b : b - a) + c; }
+inline unsigned __sad(int a, int b, unsigned c) {
+  return __usad(a ^ (1U << 31), b ^ (1U << 31), c);
 }
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xFFFFFF) * (b & 0xFFFFFF); }
 inline int __mul24(int a, int b) {

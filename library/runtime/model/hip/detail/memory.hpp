@@ -21,6 +21,11 @@ inline constexpr unsigned hipHostMallocDefault = 0;
 inline constexpr unsigned hipHostMallocPortable = 1;
 inline constexpr unsigned hipHostMallocMapped = 2;
 inline constexpr unsigned hipHostMallocWriteCombined = 4;
+inline constexpr unsigned hipHostAllocDefault = hipHostMallocDefault;
+inline constexpr unsigned hipHostAllocPortable = hipHostMallocPortable;
+inline constexpr unsigned hipHostAllocMapped = hipHostMallocMapped;
+inline constexpr unsigned hipHostAllocWriteCombined = hipHostMallocWriteCombined;
+inline constexpr int hipCpuDeviceId = -1;
 inline constexpr unsigned hipHostRegisterDefault = 0;
 inline constexpr unsigned hipHostRegisterPortable = 1;
 inline constexpr unsigned hipHostRegisterMapped = 2;
@@ -86,6 +91,10 @@ hipError_t hipHostMalloc(T** pointer, std::size_t bytes, unsigned /*flags*/ = 0)
   return wavemma::detail::model::allocate(pointer, bytes, true);
 }
 template <class T>
+hipError_t hipHostAlloc(T** pointer, std::size_t bytes, unsigned flags = 0) {
+  return hipHostMalloc(pointer, bytes, flags);
+}
+template <class T>
 hipError_t hipMallocManaged(T** pointer, std::size_t bytes, unsigned /*flags*/ = 1) {
   return wavemma::detail::model::allocate(pointer, bytes, true);
 }
@@ -148,6 +157,13 @@ inline hipError_t hipPointerGetAttribute(void* id, hipPointer_attribute attribut
   const auto block = model::device_memory::instance().at_or_before(pointer);
   if (block) std::memcpy(id, &block->id, sizeof block->id);
   return block ? hipSuccess : hipErrorInvalidValue;
+}
+
+inline hipError_t hipMemPrefetchAsync(const void* first, std::size_t bytes, int /*device*/,
+                                      hipStream_t stream = nullptr) {
+  namespace model = wavemma::detail::model;
+  if (const hipError_t error = model::check_stream(stream)) return error;
+  return model::require(model::may_touch(first, bytes, bytes, 1, true));
 }
 
 inline hipError_t hipMemGetInfo(std::size_t* free_bytes, std::size_t* total_bytes) {

@@ -20,6 +20,9 @@ constexpr float value_of_code(Code code) {
   return detail::bit_cast<narrow<F>>(code);
 }
 
+/// As on a GPU, -0 is below +0.
+inline bool is_below(double a, double b) { return a < b || (a == b && signbit(a)); }
+
 /// Applies a function of doubles to numbers, or to each half of pairs.
 template <class Function, class T, class... Rest>
 T apply(Function function, T first, Rest... rest) {
@@ -42,12 +45,28 @@ T apply(Function function, T first, Rest... rest) {
   }                                                                  \
   friend T& operator op## = (T & a, const T& b) { return a = a op b; }
 
-#define WAVEMMA_SMALL_ARITHMETIC(T)            \
-  WAVEMMA_SMALL_OPERATOR(T, +, plus)           \
-  WAVEMMA_SMALL_OPERATOR(T, -, minus)          \
-  WAVEMMA_SMALL_OPERATOR(T, *, multiplies)     \
-  WAVEMMA_SMALL_OPERATOR(T, /, divides)        \
-  friend T operator+(const T& a) { return a; } \
+#define WAVEMMA_SMALL_ARITHMETIC(T)                                              \
+  WAVEMMA_SMALL_OPERATOR(T, +, plus)                                             \
+  WAVEMMA_SMALL_OPERATOR(T, -, minus)                                            \
+  WAVEMMA_SMALL_OPERATOR(T, *, multiplies)                                       \
+  WAVEMMA_SMALL_OPERATOR(T, /, divides)                                          \
+  friend T& operator++(T& a) {                                                   \
+    return a = wavemma::detail::model::apply([](double x) { return x + 1; }, a); \
+  }                                                                              \
+  friend T& operator--(T& a) {                                                   \
+    return a = wavemma::detail::model::apply([](double x) { return x - 1; }, a); \
+  }                                                                              \
+  friend T operator++(T& a, int) {                                               \
+    const T old = a;                                                             \
+    ++a;                                                                         \
+    return old;                                                                  \
+  }                                                                              \
+  friend T operator--(T& a, int) {                                               \
+    const T old = a;                                                             \
+    --a;                                                                         \
+    return old;                                                                  \
+  }                                                                              \
+  friend T operator+(const T& a) { return a; }                                   \
   friend T operator-(const T& a) { return wavemma::detail::model::apply(std::negate<>{}, a); }
 
 #define WAVEMMA_SMALL_COMPARISON(T, op)                              \
@@ -85,8 +104,8 @@ T apply(Function function, T first, Rest... rest) {
   WAVEMMA_SMALL_BINARY(T, __hsub##two, a - b)                                                      \
   WAVEMMA_SMALL_BINARY(T, __hmul##two, (a * b))                                                    \
   WAVEMMA_SMALL_BINARY(T, __h##two##div, a / b)                                                    \
-  WAVEMMA_SMALL_BINARY(T, __hmax##two, fmax(a, b))                                                 \
-  WAVEMMA_SMALL_BINARY(T, __hmin##two, fmin(a, b))                                                 \
+  WAVEMMA_SMALL_BINARY(T, __hmax##two, isnan(b) || wavemma::detail::model::is_below(b, a) ? a : b) \
+  WAVEMMA_SMALL_BINARY(T, __hmin##two, isnan(b) || wavemma::detail::model::is_below(a, b) ? a : b) \
   WAVEMMA_SMALL_UNARY(T, __hneg##two, -a)                                                          \
   WAVEMMA_SMALL_UNARY(T, __habs##two, fabs(a))                                                     \
   WAVEMMA_SMALL_UNARY(T, h##two##sqrt, sqrt(a))                                                    \
@@ -94,6 +113,8 @@ T apply(Function function, T first, Rest... rest) {
   WAVEMMA_SMALL_UNARY(T, h##two##rcp, 1 / a)                                                       \
   WAVEMMA_SMALL_UNARY(T, h##two##exp, exp(a))                                                      \
   WAVEMMA_SMALL_UNARY(T, h##two##exp2, exp2(a))                                                    \
+  WAVEMMA_SMALL_UNARY(T, h##two##exp10, pow(10, a))                                                \
+  WAVEMMA_SMALL_UNARY(T, h##two##log10, log10(a))                                                  \
   WAVEMMA_SMALL_UNARY(T, h##two##log, log(a))                                                      \
   WAVEMMA_SMALL_UNARY(T, h##two##log2, log2(a))                                                    \
   WAVEMMA_SMALL_UNARY(T, h##two##sin, sin(a))                                                      \

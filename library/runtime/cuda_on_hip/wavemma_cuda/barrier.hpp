@@ -1,0 +1,113 @@
+// cuda::barrier, as a counter that threads poll. Copies that are bound to one finish at once.
+#pragma once
+
+#include <cuda_runtime.h>
+
+// clang-format off
+#include <wavemma/support/hide_macros.hpp>
+#include <wavemma_cuda/copies.hpp>
+// clang-format on
+
+namespace wavemma::detail {
+
+struct no_completion {
+  WAVEMMA_HOST_DEVICE void operator()() const {}
+};
+
+}  // namespace wavemma::detail
+
+namespace cuda {
+
+enum thread_scope {
+  thread_scope_system,
+  thread_scope_device,
+  thread_scope_block,
+  thread_scope_thread
+};
+
+template <thread_scope Scope, class Completion = wavemma::detail::no_completion>
+class barrier {
+ public:
+  /// The parity of a phase.
+  using arrival_token = unsigned long long;
+
+  barrier() = default;
+  WAVEMMA_HOST_DEVICE explicit barrier(ptrdiff_t expected, Completion completion = {})
+      : state_(static_cast<unsigned>(expected)), expected_(state_), completion_(completion) {}
+
+  friend WAVEMMA_HOST_DEVICE void init(barrier* self, ptrdiff_t expected,
+                                       Completion completion = {}) {
+    const barrier fresh(expected, completion);
+    self->state_ = self->expected_ = fresh.state_;
+    if constexpr (!std::is_empty_v<Completion>) {
+      __builtin_memcpy(static_cast<void*>(&self->completion_), &completion, sizeof completion);
+    }
+  }
+
+  WAVEMMA_DEVICE arrival_token arrive(ptrdiff_t count = 1) {
+    fence();
+    const unsigned before = atomicSub(&state_, static_cast<unsigned>(count));
+    if (before % phase_bit == count) {
+      fence();
+      completion_();
+      fence();
+      atomicAdd(&state_, phase_bit + atomicAdd(&expected_, 0U));
+    }
+    rejoin();
+    return before / phase_bit;
+  }
+
+  /// Whether the latest phase of this parity is over.
+  WAVEMMA_DEVICE bool try_wait_parity(bool parity) const {
+    const bool over = (atomicAdd(&state_, 0U) >= phase_bit) != parity;
+    if (over) fence();
+    return over;
+  }
+  WAVEMMA_DEVICE void wait_parity(bool parity) const {
+    while (!try_wait_parity(parity)) __nanosleep(0);
+    rejoin();
+  }
+  WAVEMMA_DEVICE void wait(arrival_token token) const { wait_parity(token != 0); }
+  WAVEMMA_DEVICE void arrive_and_wait() { wait(arrive()); }
+  WAVEMMA_DEVICE void arrive_and_drop() {
+    atomicSub(&expected_, 1U);
+    arrive();
+  }
+
+ private:
+  static constexpr unsigned phase_bit = 1U << 31;
+
+  /// Without this, clang may let the other lanes go on to their next wait while the last to arrive
+  /// has not yet ended the phase. In lockstep it then never does.
+  WAVEMMA_DEVICE static void rejoin() {
+#if defined(__HIP__)
+    __builtin_amdgcn_wave_barrier();
+#endif
+  }
+
+  WAVEMMA_DEVICE static void fence() {
+    if constexpr (Scope == thread_scope_system) __threadfence_system();
+    if constexpr (Scope == thread_scope_device) __threadfence();
+    if constexpr (Scope > thread_scope_device) __threadfence_block();
+  }
+
+  /// The phase's parity, above the count of arrivals to come.
+  mutable unsigned state_;
+  unsigned expected_;
+  Completion completion_;
+};
+
+template <class Group, class Size, thread_scope Scope, class Completion>
+WAVEMMA_DEVICE void memcpy_async(const Group& group, void* to, const void* from, Size size,
+                                 barrier<Scope, Completion>& /*barrier*/) {
+  wavemma::detail::copies::start<false>(group, to, from, size, {});
+}
+template <class Size, thread_scope Scope, class Completion>
+WAVEMMA_DEVICE void memcpy_async(void* to, const void* from, Size size,
+                                 barrier<Scope, Completion>& bound) {
+  cuda::memcpy_async(wavemma::detail::copies::alone{}, to, from, size, bound);
+}
+
+}  // namespace cuda
+
+#include <wavemma/support/restore_macros.hpp>
