@@ -52,7 +52,7 @@ inline constexpr gemm_shape rows[] = {
     // targets       threads    m    n    k  stages  per CU  buffers
     {~unknown,           256,  64,  64,  64,  2,     3,      0, 0},                          // 0
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, staggered},                  // 1
-    {gfx950,             512, 256, 256,  64,  4,     1,      0, keeps_layout | staggered},   // 2
+    {gfx950,             512, 256, 256, 128,  2,     1,      0, keeps_layout | staggered},   // 2
     {rdna,               256, 128, 128, 128,  2,     1,      0, 0},                          // 3
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, keeps_layout},               // 4
     {sm_90,              256, 128, 128, 128,  6,     1,      2, hopper | pairs},             // 5

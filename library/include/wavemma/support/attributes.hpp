@@ -44,6 +44,9 @@
 #define WAVEMMA_INLINED
 #endif
 
+// The path that a compiler should lay out with no jump in it.
+#define WAVEMMA_LIKELY(condition) (__builtin_expect(static_cast<long>(condition), 1) != 0)
+
 #define WAVEMMA_CONSTEXPR WAVEMMA_HOST_DEVICE constexpr
 
 // An array stays in a GPU's registers only if every index into it is a constant.

@@ -260,16 +260,24 @@ WAVEMMA_DEVICE Run read_dealt([[maybe_unused]] const void* address) {
 }
 
 // In assembly, since clang follows its builtin with a wait before any read of LDS, whichever tile
-// that is from. A scalar register that a vector instruction wrote needs five idle cycles.
-WAVEMMA_DEVICE void start_copy(void* /*to*/, [[maybe_unused]] void* wave_start,
-                               [[maybe_unused]] const void* base, [[maybe_unused]] uint32_t offset,
-                               [[maybe_unused]] uint32_t limit) {
+// that is from. A scalar register that a vector instruction wrote needs five idle cycles, and
+// a new M0 needs one.
+template <int Step, int Count>
+WAVEMMA_DEVICE void start_copies(char* /*to*/, [[maybe_unused]] char* wave_start,
+                                 [[maybe_unused]] const void* base,
+                                 [[maybe_unused]] const array<uint32_t, Count>& offsets,
+                                 [[maybe_unused]] uint32_t limit) {
 #if defined(__gfx950__)
-  const auto place = static_cast<uint32_t>(reinterpret_cast<size_t>(wave_start));
-  asm volatile("s_nop 4\n\tbuffer_load_dwordx4 %0, %1, 0 offen lds" ::"v"(offset),
-               "s"(buffer_at(wave_uniform(base), __builtin_amdgcn_readfirstlane(limit))),
-               "{m0}"(__builtin_amdgcn_readfirstlane(place))
-               : "memory");
+  int place = __builtin_amdgcn_readfirstlane(reinterpret_cast<size_t>(wave_start));
+  asm volatile(
+      "s_nop 4\n\tbuffer_load_dwordx4 %1, %3, 0 offen lds\n"
+      ".if %5 > 1\n\ts_add_u32 m0, m0, %4\n\ts_nop 0\n\tbuffer_load_dwordx4 %2, %3, 0 offen "
+      "lds\n.endif"
+      : "+{m0}"(place)
+      : "v"(offsets[0]), "v"(offsets[Count - 1]),
+        "s"(buffer_at(wave_uniform(base), __builtin_amdgcn_readfirstlane(limit))), "n"(Step),
+        "n"(Count)
+      : "memory", "scc");
 #endif
 }
 

@@ -90,10 +90,14 @@ inline Run read_dealt(const void* address) {
   return detail::bit_cast<Run>(result);
 }
 
-inline void start_copy(void* to, void* /*wave_start*/, const void* base, uint32_t offset,
-                       uint32_t limit) {
+template <int Step, int Count>
+inline void start_copies(char* to, char* /*wave_start*/, const void* base,
+                         const array<uint32_t, Count>& offsets, uint32_t limit) {
   alignas(16) static constexpr array<char, 16> zeros{};
-  model::start_copy(to, offset < limit ? static_cast<const char*>(base) + offset : &zeros[0], 16);
+  for (const uint32_t offset : offsets.items) {
+    model::start_copy(to, offset < limit ? static_cast<const char*>(base) + offset : &zeros[0], 16);
+    to += Step;
+  }
 }
 inline void commit_copies() { ++model::this_lane().copy_groups; }
 

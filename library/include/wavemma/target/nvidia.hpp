@@ -119,11 +119,16 @@ WAVEMMA_DEVICE array<uint32_t, 2> read_as_wmma(const void* first, uint32_t pitch
   return r;
 }
 
-WAVEMMA_DEVICE void start_copy(void* to, void* /*wave_start*/, const void* base, uint32_t offset,
-                               uint32_t limit) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-               "l"(__cvta_generic_to_global(base) + offset), "r"(offset < limit ? 16 : 0)
-               : "memory");
+template <int Step, int Count>
+WAVEMMA_DEVICE void start_copies(char* to, char* /*wave_start*/, const void* base,
+                                 const array<uint32_t, Count>& offsets, uint32_t limit) {
+  WAVEMMA_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    asm volatile(
+        "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to + (i * Step))),
+        "l"(__cvta_generic_to_global(base) + offsets[i]), "r"(offsets[i] < limit ? 16 : 0)
+        : "memory");
+  }
 }
 
 WAVEMMA_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }

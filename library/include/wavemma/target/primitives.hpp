@@ -65,11 +65,13 @@ WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high);
 template <class Bits, int Rank, class Run>
 WAVEMMA_DEVICE Run read_dealt(const void* address);
 
-/// Starts a copy of 16 aligned bytes from global to shared memory, on a target that `copies_async`.
-/// The lanes of a wave write side by side, from `wave_start` on. They have one `base` and `limit`,
-/// and an `offset` that is not below it gives zeros.
-WAVEMMA_DEVICE void start_copy(void* to, void* wave_start, const void* base, uint32_t offset,
-                               uint32_t limit);
+/// Starts one or two copies of 16 aligned bytes from global memory to places in shared memory that
+/// are `Step` apart, on a target that `copies_async`. The lanes of a wave write side by side, from
+/// `wave_start` on. They have one `base` and `limit`, and an offset that is not below it gives
+/// zeros.
+template <int Step, int Count>
+WAVEMMA_DEVICE void start_copies(char* to, char* wave_start, const void* base,
+                                 const array<uint32_t, Count>& offsets, uint32_t limit);
 /// Closes the group of copies that this thread has started.
 WAVEMMA_DEVICE void commit_copies();
 /// Waits until at most `Pending` of this thread's groups are unfinished. Each group has at

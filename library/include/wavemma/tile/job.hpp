@@ -50,7 +50,7 @@ class job_feed {
 
   template <class Push>
   WAVEMMA_DEVICE bool operator()(Push push) {
-    while (step_ == end_) {
+    while (!WAVEMMA_LIKELY(step_ != end_)) {
       if (is_same<Schedule, single_job> || !take_job()) return false;
     }
     WAVEMMA_INLINED push_step_(push, job_, step_++);

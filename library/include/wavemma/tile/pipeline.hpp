@@ -37,6 +37,7 @@ class pipeline {
   WAVEMMA_DEVICE void push(const detail::position_of<Fills>&... from,
                            detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("pipeline::push", site);
+    detail::check::team(Threads);
     detail::check::require(outstanding_ < depth, "would overwrite a stage that is in use",
                            "Keep at most pipeline::depth pushes ahead of wait().");
     if (depth > 1 && outstanding_ > 0) filler_.deliver(current_.memory());

@@ -7,6 +7,9 @@
 //     barrier   0           1             2             3
 //     lower     | read 0    | multiply 0  | read 1      | multiply 1
 //     upper     |           | read 0      | multiply 0  | read 1
+//
+// With two stages and direct copies, a stage is free only from barrier 2 to barrier 4. The lower
+// half then copies all of it, after its reads, and waits for that after its products.
 #pragma once
 
 #include <wavemma/tile/engine/threads.hpp>
@@ -17,8 +20,9 @@ template <int Threads, class Filler, class Feed, bool Staggered>
 class thread_stages {
   using storage = typename Filler::storage;
   static constexpr int depth = Filler::depth;
+  static constexpr bool lower_copies = Filler::threads < Threads;
   /// At `release`, so that the wave's reads of the stage are on their way meanwhile.
-  static constexpr bool refills_late = Staggered && depth > 1;
+  static constexpr bool refills_late = Staggered && (depth > 1 || lower_copies);
 
  public:
   static constexpr bool uses_tma = false;
@@ -27,6 +31,7 @@ class thread_stages {
   WAVEMMA_DEVICE thread_stages(storage& memory, Feed& feed, call_site site)
       : current_(memory), feed_(&feed), upper_(wave_index() >= Threads / lane_count / 2) {
     const check::call call("tile_stream's push", site);
+    check::team(Threads);
     WAVEMMA_NO_UNROLL
     for (int i = 0; i < depth; ++i) {
       if (i > 0) filler_.deliver(memory);
@@ -67,7 +72,7 @@ class thread_stages {
     wait_for_products<Threads, Running>();
     if (Staggered && current_.is_held()) {
       if constexpr (refills_late) refill();
-      complete_oldest(site);
+      if constexpr (!lower_copies) complete_oldest(site);
       barrier(site);
       has_turn_ = true;
     }
@@ -76,8 +81,9 @@ class thread_stages {
 
   /// Lets the other half multiply. The sooner after the last product, the less the pipes idle.
   WAVEMMA_DEVICE void end_turn(call_site site) {
+    if (lower_copies && has_turn_) complete_oldest(site);
     // The upper half skips its last, so that the halves end level.
-    if (Staggered && has_turn_ && (!upper_ || outstanding_ > 0)) barrier(site);
+    if (Staggered && has_turn_ && WAVEMMA_LIKELY(!upper_ || outstanding_ > 0)) barrier(site);
     has_turn_ = false;
   }
 
@@ -105,7 +111,7 @@ class thread_stages {
 
   WAVEMMA_DEVICE void top_up() {
     WAVEMMA_INLINED (*feed_)([this](const auto&... from) WAVEMMA_LAMBDA {
-      filler_.start(current_.memory(), from...);
+      if (!lower_copies || !upper_) filler_.start(current_.memory(), from...);
       ++outstanding_;
     });
   }

@@ -18,6 +18,7 @@ class tile_copy {
   WAVEMMA_DEVICE void start(detail::tile_of<Fill>& to, const detail::position_of<Fill>& view,
                             detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("tile_copy::start", site);
+    detail::check::team(Threads);
     to_ = &to;
     engine_.start(to, detail::view_at(view));
     if constexpr (engine::is_direct) {

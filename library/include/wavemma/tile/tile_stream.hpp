@@ -64,8 +64,12 @@ class tile_stream {
     } else {
       constexpr bool staggered = Pace == pace::staggered && detail::this_target().can_stagger() &&
                                  Threads == 512 && Stages > 1;
+      constexpr int copying =
+          staggered && Stages == 2 && filler::all_direct ? Threads / 2 : Threads;
       detail::wait_for_earlier_kernels();
-      detail::thread_stages<Threads, filler, Feed, staggered> stages(memory, feed, site);
+      detail::thread_stages<Threads, detail::thread_filler<copying, Stages, Fills...>, Feed,
+                            staggered>
+          stages(memory, feed, site);
       WAVEMMA_INLINED work(stages);
       stages.release(site);
       stages.end_turn(site);

@@ -20,27 +20,39 @@ class direct_copy {
   /// Every wave issues at least so many for each copy.
   static constexpr int direct_loads = shape::bytes / pass;
 
+  template <bool Full = false>
   WAVEMMA_DEVICE void start(typename shape::tile& to, const view_of<Fill>& view) const {
-    const window<shape, 16 / size, true> from(view);
+    const window<shape, 16 / size, true, Full> from(view);
     auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
     const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
-    const int count = wave_ < shape::bytes % pass ? passes : direct_loads;
+    // Many offsets are cheaper to add up anew than to keep in registers through the caller's loop.
+    coord lane = addresses::coord_at(own);
+    if constexpr (passes > 4) pin(lane.row);
+    const int count = passes > direct_loads && wave_ < shape::bytes % pass ? passes : direct_loads;
     check::begin(tile_access::memory(to).describe({}), check::access::write);
     from.begin_reading();
-    detail::unrolled<passes>([&](int j) WAVEMMA_LAMBDA {
-      if (j == direct_loads && j == count) return;
+    const auto start_passes = [&](int j, auto together) WAVEMMA_LAMBDA {
+      array<uint32_t, decltype(together)::value> offsets;
+      detail::unrolled<decltype(together)::value>([&](int i) WAVEMMA_LAMBDA {
+        check::touch(bytes + (pass * (j + i)) + own, 16, j + i, check::access::write);
+        offsets[i] = offset(from, own, lane, j + i);
+      });
       char* const first = bytes + (pass * j);
-      check::touch(first + own, 16, j, check::access::write);
-      detail::start_copy(first + own, first + wave_, from.base(), offset(from, own, j),
-                         from.limit());
-    });
+      detail::start_copies<pass>(first + own, first + wave_, from.base(), offsets, from.limit());
+    };
+    detail::unrolled<direct_loads / 2>([&](int j)
+                                           WAVEMMA_LAMBDA { start_passes(2 * j, constant<2>{}); });
+    if constexpr (direct_loads % 2 != 0) start_passes(direct_loads - 1, constant<1>{});
+    if (count > direct_loads) start_passes(direct_loads, constant<1>{});
     check::end();
     if (!from.is_whole()) {
       // The zeros must be there before what replaces them.
       commit_copies();
       wait_for_copies<0>();
+      uint32_t first = own;
+      pin(first);
       from.finish(to, count,
-                  [=](int j) WAVEMMA_LAMBDA { return addresses::coord_at(own + (pass * j)); });
+                  [=](int j) WAVEMMA_LAMBDA { return addresses::coord_at(first + (pass * j)); });
     }
   }
 
@@ -48,12 +60,12 @@ class direct_copy {
 
  private:
   template <class Window>
-  WAVEMMA_DEVICE static uint32_t offset(const Window& from, uint32_t own, int j) {
+  WAVEMMA_DEVICE static uint32_t offset(const Window& from, [[maybe_unused]] uint32_t own,
+                                        [[maybe_unused]] coord lane, int j) {
     if constexpr (is_power_of_two(Threads) &&
                   (is_power_of_two(shape::height) || addresses::panel_bytes % pass == 0)) {
       // Within 128 bytes both have been swizzled, so there they combine as swizzles do.
       constexpr coord inner{(128 / addresses::pitch) - 1, (addresses::pitch / size) - 1};
-      const coord lane = addresses::coord_at(own);
       const coord step = addresses::coord_at(pass * j);
       return from.offset({lane.row ^ (step.row & inner.row), lane.col ^ (step.col & inner.col)},
                          {step.row & ~inner.row, step.col & ~inner.col}, j);

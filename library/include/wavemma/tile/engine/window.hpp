@@ -18,7 +18,6 @@ struct copy_shape {
                 "tile copy: --elementwise does not support this. Build the kernel without it.");
   using tile = tile_of<Fill>;
   using element = typename tile::element_type;
-  static constexpr int threads = Threads;
   static constexpr bool from_cols = view_of<Fill>::order == mem_col_major;
   static constexpr bool transposes = from_cols != by_cols<tile>;
   static constexpr int height = from_cols ? tile::num_cols : tile::num_rows;
@@ -26,8 +25,21 @@ struct copy_shape {
   static constexpr int bytes = height * width * sizeof(element);
 };
 
-/// Moves in runs of `Run` elements, which must be aligned to their size if `Aligned`.
-template <class Shape, int Run, bool Aligned>
+/// Negative unless a view has all of a tile's columns, in rows that are aligned and do not overlap.
+/// As a number, that takes few scalar instructions to tell of several views.
+template <class Shape, class View>
+WAVEMMA_DEVICE int full_width_margin(const View& view) {
+  constexpr size_t size = sizeof(typename Shape::element);
+  const bool suits = view.ld >= Shape::width && view.ld < no_offset / 2 / size / Shape::height &&
+                     view.ld * size % 16 == 0;
+  const int skew = static_cast<int>(reinterpret_cast<size_t>(view.data) % 16);
+  const int cols = detail::size_in_memory(view).col;
+  return cols | (cols - Shape::width) | -skew | (suits ? 0 : -1);
+}
+
+/// Moves in runs of `Run` elements, which must be aligned to their size if `Aligned`. `Full` says
+/// that the view has no negative `full_width_margin`.
+template <class Shape, int Run, bool Aligned, bool Full = false>
 class window {
   using element = typename Shape::element;
   static constexpr uint32_t size = sizeof(element);
@@ -40,10 +52,10 @@ class window {
       : memory_{view.data, view.ld},
         // With no lower limit, since AMD can clamp only in vector registers.
         size_{lesser(detail::size_in_memory(view).row, Shape::height),
-              lesser(detail::size_in_memory(view).col, Shape::width)},
-        regular_(view.ld < no_offset / 2 / size / Shape::height &&
-                 static_cast<int>(view.ld) >= size_.col &&
-                 (!Aligned || memory_.aligned(Run * size))) {}
+              Full ? Shape::width : lesser(detail::size_in_memory(view).col, Shape::width)},
+        regular_(Full || (view.ld < no_offset / 2 / size / Shape::height &&
+                          static_cast<int>(view.ld) >= size_.col &&
+                          (!Aligned || memory_.aligned(Run * size)))) {}
 
   [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return memory_.data; }
 
@@ -55,8 +67,9 @@ class window {
   /// The offset of the run at `lane` + `step`, or `no_offset` if it crosses the last column.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t offset(coord lane, coord step, int instruction) const {
     const coord at = lane + step;
-    const uint32_t inside = (at.row * pitch()) + (at.col * size);
-    const uint32_t result = lane.col + step.col + Run <= size_.col ? inside : no_offset;
+    const uint32_t inside =
+        ((lane.row * pitch()) + (lane.col * size)) + ((step.row * pitch()) + (step.col * size));
+    const uint32_t result = Full || lane.col + step.col + Run <= size_.col ? inside : no_offset;
     if (is_model && result < limit()) {
       check::touch(address(at), Run * size, instruction, check::access::read);
     }
@@ -64,7 +77,6 @@ class window {
   }
 
   WAVEMMA_DEVICE void begin_reading() const {
-    check::team(Shape::threads);
     check::begin(memory_.describe(within<Shape::height, Shape::width>(size_)), check::access::read);
   }
 
