@@ -25,6 +25,13 @@ class Rdna(Cdna):
     built = ("gfx1100", "-DRDNA3")
 
 
+class Scaled(unittest.TestCase):
+    def test_builtins_with_more_arguments(self):
+        for model in ("gfx950", "gfx1250"):
+            result = run(build("scaled_builtins.cpp", model, f"-D{model.upper()}"))
+            self.assertEqual((result.stdout, result.stderr, result.returncode), ("", "", 0))
+
+
 class Refusals(unittest.TestCase):
     def test_gcc_is_not_given_clangs_vectors(self):
         text = "\ntypedef float quad __attribute__((ext_vector_type(4)));\n"

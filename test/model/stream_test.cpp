@@ -97,6 +97,7 @@ int wrong_sums(slip made) {
   float* d = nullptr;
   EXPECT_EQ(hipMallocManaged(&d, 2048 * sizeof(float)), hipSuccess);
   from_registers<<<1, 160, sizeof(tile_b)>>>(d, made);
+  static_cast<void>(hipDeviceSynchronize());
   int wrong = 0;
   for (int i = 0; i < 2048; ++i) wrong += static_cast<int>(d[i]) != (i / 32 % 16 * 16) + (i % 16);
   return wrong;
@@ -194,6 +195,7 @@ int wrong_rows(lapse made, bool by_attribute = false, int blocks = 6) {
                                                nullptr) != hipSuccess) {
     return -1;
   }
+  static_cast<void>(hipDeviceSynchronize());
   int wrong = 0;
   for (int i = 0; i < count; ++i) wrong += static_cast<int>(data[count + i] != 2 * (i ^ 256));
   return wrong;

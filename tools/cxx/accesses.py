@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import accumulate, takewhile
 
 from .launches import MODEL
 from .tokens import Source, Token
@@ -13,6 +15,23 @@ _KEYWORDS = ("return", "else", "do")
 _ASSIGNS = re.compile(r"\s*=(?!=)")
 _UPDATES = re.compile(r"\s*[-+*/]=")
 _COMPUTES = re.compile(r"\s*(?:[+*/]|-(?!>))")
+
+#: The model declares this only with --elementwise; see wavemma_model/elementwise.hpp.
+_PROMISED = "promised_elements"
+_SLOT = r"(?:\.|->)\s*x\s*\[[^\]]*\]"
+_LOOKS_UP = re.compile(rf"\[[^\]]*{_SLOT}")
+_WRITE = re.compile(rf"{_SLOT}\s*[-+*/]?=(?!=)")
+_IF = re.compile(r"\bif\b")
+_NAMES_VALUE = re.compile(r"\w\s*=(?!=)")
+_LOOP_OR_END = re.compile(r"\b(?:for|while)\b|\Z")
+_STEPS = re.compile(r"\s*(?:\+\+|--)")
+_ARGUMENT_ENDS = re.compile(r"\s*[,)]")
+_LENDS = re.compile(r"(?:&\s*\w+\s*=|\+\+|--)\s*$")
+_CALL_STATEMENT = re.compile(
+    r"(?:^|\)|\belse\b)\s*(?!atomic|printf|(?:if|while|switch|return)\b)[\w:.<>]+\s*"
+    r"\((?:[^()=]*,)?\s*$"
+)
+_NEARBY = 1000  # Characters.
 
 
 def _object(source: Source, end: int) -> Token | None:
@@ -38,28 +57,93 @@ def _intent(source: Source, before: str, end: int) -> str:
     return "computes" if is_operand else "unknown"
 
 
+def _context_of_write(source: Source, index: Token) -> str:
+    rest = list(takewhile(lambda t: t.text not in (";", ","), source.after(index.end)))
+    value = source.code[index.end : rest[-1].end]
+    name = re.escape(source.code[index.start + 1 : index.end - 1].strip())
+    if _LOOKS_UP.search(value):
+        return "looks_up"
+    uses = name.isidentifier() and re.search(rf"(?<![\w.]){name}\b", re.sub(_SLOT, "", value))
+    return "uses_index" if uses else "plain"
+
+
+def _depths(code: str, pair: str) -> Iterator[int]:
+    """How many of these brackets are open after each character."""
+    return accumulate((letter == pair[0]) - (letter == pair[1]) for letter in code)
+
+
+def _context_of_read(source: Source, start: int, end: int) -> str:
+    head = re.split("[;{}]", source.code[max(0, start - _NEARBY) : start])[-1]
+    is_argument = _ARGUMENT_ENDS.match(source.code, end) and _CALL_STATEMENT.search(head)
+    if is_argument or _LENDS.search(head) or _STEPS.match(source.code, end):
+        return "may_stay"
+    # The rest of the loop's body, as far as one can tell without parsing it.
+    tail = source.code[end : end + _NEARBY]
+    tail = tail[: len(list(takewhile(lambda depth: depth >= 0, _depths(tail, "{}"))))]
+    tail = _LOOP_OR_END.split(tail)[0]
+    # Either it is in a condition, or a variable takes it to one.
+    since_if = _IF.split(head)[-1]
+    if since_if != head and all(_depths(since_if.strip(), "()")):
+        return "may_stay" if _WRITE.search(tail) else "plain"
+    later = _IF.split(tail, maxsplit=1)[1:]
+    is_named = _NAMES_VALUE.search(head) and not _WRITE.search(head)
+    return "may_stay" if is_named and later and _WRITE.search(later[0]) else "plain"
+
+
 def rewrite_elements(source: Source) -> None:
+    promised_from = source.code.find(_PROMISED)
     for member in source.own_matches(_ELEMENT):
         first = _object(source, member.start())
         index = next(source.after(member.end()), None)
         # An address may lie just past the end.
         if not first or not index or (before := source.previous(first.start).text) == "&":
             continue
-        source.insert(first.start, f" {MODEL}::elements(")
-        source.insert(member.end(), f", {MODEL}::intent::{_intent(source, before, index.end)})")
+        intent = _intent(source, before, index.end)
+        function, arguments = "elements", f"{MODEL}::intent::{intent}"
+        if 0 <= promised_from < member.start():
+            owner = "*" * member[0].startswith("->") + source.one_line(first.start, member.start())
+            function = f"{_PROMISED}<decltype(({owner}))>"
+            context = (
+                _context_of_write(source, index)
+                if intent in ("assigns", "updates")
+                else _context_of_read(source, first.start, index.end)
+            )
+            arguments += f", {MODEL}::context::{context}"
+        source.insert(first.start, f" {MODEL}::{function}(")
+        source.insert(member.end(), f", {arguments})")
+
+
+def _callee(source: Source, end: int, names: tuple[str, ...]) -> Token | None:
+    """The first token of a call of the free function whose name ends here."""
+    first = source.previous(end)
+    if first.text not in names:
+        return None
+    while (previous := source.previous(first.start)).text == "::":
+        first = previous
+        space = source.previous(first.start)
+        if space.text not in ("std", "wavemma", "wm"):
+            break
+        first = space
+    previous = source.previous(first.start)
+    declares = previous.text == "*" or (previous.is_name and previous.text not in _KEYWORDS)
+    return None if declares or previous.text in (".", "->", ">") else first
+
+
+def rewrite_noted_calls(source: Source) -> None:
+    """Puts a call of the model ahead of those that it must know of."""
+    notes = {"printf": "note_output"}
+    if _PROMISED in source.code:
+        notes["coord_of"] = "note_coordinates"
+    for name, note in notes.items():
+        for call in source.own_matches(re.compile(rf"{name}\s*(?=\()")):
+            first = _callee(source, call.start() + len(name), (name,))
+            if first and (arguments := next(source.after(call.end()), None)):
+                source.insert(first.start, f" ({MODEL}::{note}(), ")
+                source.insert(arguments.end, ")")
 
 
 def rewrite_block_calls(source: Source) -> None:
     for call in source.own_matches(_BLOCK_CALL):
-        tokens = source.before(call.start() + len(f"mem{call[1]}"))
-        first = next(tokens)
-        if first.text not in (f"mem{call[1]}", f"__builtin_mem{call[1]}"):
-            continue
-        for expected in ("::", "std", "::"):
-            if (previous := source.previous(first.start)).text != expected:
-                break
-            first = previous
-        previous = source.previous(first.start)
-        declares = previous.text == "*" or (previous.is_name and previous.text not in _KEYWORDS)
-        if not declares and previous.text not in (".", "->", ">"):
-            source.replace(first.start, call.end(), f" {MODEL}::checked_mem{call[1]}")
+        name = f"mem{call[1]}"
+        if first := _callee(source, call.start() + len(name), (name, f"__builtin_{name}")):
+            source.replace(first.start, call.end(), f" {MODEL}::checked_{name}")

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import re
+from itertools import islice, takewhile
 from pathlib import Path
 
 from .arguments import Kind, Request
+from .tokens import Source
+from .variables import SPACE
 
 #: Builds without the hooks, and turns the checks off unless the environment turns them on.
 UNCHECKED = "WAVEMMA_MODEL_UNCHECKED"
 
 _OTHER_SANITIZER = re.compile(r"-fsanitize=.*(address|thread|memory|leak)")
 _OLDEST_CLANG = 16  # An older one copies structs without a hook.
+
+_PROCEDURE = re.compile(r"void(?=\s+\w+\s*\()")
+_LOOP = re.compile(r"\bfor\b")
+_USES_DEVICE = re.compile(r"<<\s*<|\b(?:hip|cuda)[A-Z]|\b(?:thread|block)Idx\b")
 
 # Both go to the compiler proper. Its driver would also link ThreadSanitizer.
 _GCC_FLAGS = [f"-specs={Path(__file__).with_name('hooks.specs')}"]
@@ -33,3 +40,20 @@ def hook_flags(request: Request, version: str) -> list[str]:
         return []
     # Reports name lines, which takes the least level of debug information.
     return [*request.default("-g1", "-g"), *(_CLANG_FLAGS if clang else _GCC_FLAGS)]
+
+
+def spare_host_loops(source: Source) -> None:
+    """Leaves the hooks out of what looks like a reference: a host procedure with three loops."""
+    for result in source.own_matches(_PROCEDURE):
+        tokens = list(islice(source.after(result.end()), 3))
+        if source.previous(result.end()).text != "void" or [t.text for t in tokens[1:]] != [
+            "()",
+            "{}",
+        ]:
+            continue
+        body = source.code[tokens[2].start : tokens[2].end]
+        if len(_LOOP.findall(body)) < 3 or _USES_DEVICE.search(body):
+            continue
+        head = takewhile(lambda t: t.text not in (";", "{}"), source.before(result.start()))
+        if not any(t.text == "constexpr" or SPACE.fullmatch(t.text) for t in head):
+            source.insert(result.end(), ' __attribute__((no_sanitize("thread")))')

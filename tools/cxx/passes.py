@@ -68,4 +68,5 @@ def join_passes(device_text: bytes, host_text: bytes) -> bytes:
         body = f"{{ if ({MODEL}::on_device()) {device.text[own.start : own.end]} else {body} }}"
         pieces += [device.text[position : own.start], body, _on_lines(device, own.end, "")]
         position = own.end
-    return _SIDE.sub("", "".join([*pieces, device.text[position:]])).encode("latin-1")
+    joined = "".join([*pieces, device.text[position:]])
+    return joined.replace("__wavemma_host__", "").encode("latin-1")

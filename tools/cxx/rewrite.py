@@ -1,11 +1,13 @@
 """The pass that turns what in HIP is not C++ into calls of the CPU model."""
 
-from .accesses import rewrite_block_calls, rewrite_elements
+from .accesses import rewrite_block_calls, rewrite_elements, rewrite_noted_calls
+from .hooks import spare_host_loops
 from .kernels import rewrite_kernel_attributes
 from .launches import rewrite_launches
 from .matrix_builtins import rewrite_matrix_builtins
 from .shared import rewrite_shared
 from .tokens import Source
+from .variables import SPACE, rewrite_variables
 
 
 def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
@@ -18,4 +20,7 @@ def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
     rewrite_matrix_builtins(source)
     rewrite_elements(source)
     rewrite_block_calls(source)
-    return source.edited().encode("latin-1")
+    rewrite_noted_calls(source)
+    rewrite_variables(source)
+    spare_host_loops(source)
+    return SPACE.sub("", source.edited()).encode("latin-1")

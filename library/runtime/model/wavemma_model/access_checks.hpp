@@ -138,9 +138,8 @@ class access_check {
                           "Free the memory only after its last kernel.")
                  : within(block->first, block->bytes, "an allocation");
     }
-    const auto known = device_memory::instance().at_or_before(first());
-    if (known && first() < known->first + known->bytes) {
-      return within(known->first, known->bytes, "an allocation");
+    if (const allocation* const block = scattered_memory::near(first())) {
+      return within(block->first, block->bytes, block->what);
     }
     Dl_info image;
     if (dladdr(first(), &image) != 0) return true;  // A __device__ variable.

@@ -19,7 +19,7 @@ struct shadow_range {
   shadow_page* pages = nullptr;  // Null for memory that has no shadow, such as a stack.
   std::size_t offset = 0;        // In the pretend LDS, or in the allocation.
   shadow_page::list* in_use = nullptr;
-  const device_memory::allocation* block = nullptr;  // Null for shared memory.
+  const allocation* block = nullptr;  // Null for shared memory.
 };
 
 /// Reports a fault of the running lane's access. `problem` follows "reads" or "writes".
@@ -55,10 +55,9 @@ struct shadow_range {
                 "Copy the data to memory from hipMalloc, and check the index.");
 }
 
-[[noreturn, gnu::cold]] inline void refuse_global(const access& made,
-                                                  const device_memory::allocation* block) {
+[[noreturn, gnu::cold]] inline void refuse_global(const access& made, const allocation* block) {
   if (block == nullptr) refuse_unallocated(made);
-  if (!block->freed) refuse_outside(made, block->first, block->bytes, "an allocation");
+  if (!block->freed) refuse_outside(made, block->first, block->bytes, block->what);
   refuse_access(made,
                 text("an allocation of %zu bytes at %p after it was freed", block->bytes,
                      static_cast<const void*>(block->first)),
@@ -80,12 +79,14 @@ struct shadow_range {
 
 /// `memory` is the running workgroup's, or that of the member of its cluster that is accessed.
 [[gnu::always_inline]] inline shadow_range shadow_of(const access& made, shared_memory& memory) {
-  if (device_memory::holds(made.address)) {
-    const device_memory::allocation* const block = device_memory::near(made.address);
+  const allocation* const block = device_memory::block_near(made.address);
+  if (block != nullptr || device_memory::holds(made.address)) {
     if (block == nullptr || block->freed) refuse_global(made, block);
     const auto offset = static_cast<std::size_t>(made.address - block->first);
     if (offset > block->bytes || made.bytes > block->bytes - offset) refuse_global(made, block);
-    return {block->pages, offset, &device_memory::pages_in_use, block};
+    return {block->pages, offset,
+            block->device_only ? &device_memory::pages_in_use : &device_memory::host_pages_in_use,
+            block};
   }
   const shared_memory::region* const region = memory.find(made.address);
   if (region == nullptr) return {nullptr, 0, nullptr, nullptr};

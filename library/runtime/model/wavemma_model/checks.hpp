@@ -7,6 +7,10 @@
 #include <wavemma_model/race_detector.hpp>
 #include <wavemma_model/registers.hpp>
 
+#if defined(WAVEMMA_ELEMENTWISE) && !defined(WAVEMMA_NVIDIA_LAYOUTS)
+#include <wavemma_model/elementwise.hpp>
+#endif
+
 namespace wavemma::detail::check {
 
 inline call::call(const char* name, call_site site) {
@@ -117,6 +121,8 @@ inline void hold(const void* first, size_t bytes, bool held) {
 template <class T>
 inline void filled(const T* registers, size_t bytes) {
   asm("" : "+r"(registers) : : "memory");  // Or g++ warns of a fragment that a wave leaves alone.
+  if (model::lane& self = model::this_lane(); !self.visited.empty())
+    model::take_visits(self, registers);
   if (model::find_unfilled(registers, bytes) >= 0) model::this_workgroup().note_pattern_as_data();
 }
 
@@ -131,6 +137,33 @@ inline void filled(const T* registers, size_t bytes) {
       lane);
 }
 
+/// Judges what the lane has assigned to `x`, slot by slot, since the library last saw it.
+[[gnu::noinline]] inline void require_all_slots(const char* registers, size_t bytes, size_t element,
+                                                unsigned char pattern, int index,
+                                                const char* name) {
+  model::lane& self = model::this_lane();
+  model::wave& w = model::this_wave();
+  const model::visited_slots visits = model::take_visits(self, registers);
+  const bool is_promised = visits.is_promised && !self.knows_coordinates;
+  const auto refuse_visits = [&](const std::string& problem) {
+    model::fail({model::places::users_line(w.assigned_at), problem, model::elementwise_cure});
+  };
+  if (is_promised) w.assigned_at = visits.site;
+  if (is_promised && visits.missing != 0) {
+    refuse_visits(model::text("some slots of x are assigned, but not x[%d]",
+                              model::first_of(visits.missing)));
+  }
+  int& assigners = w.assigners[static_cast<size_t>(index)];
+  if (!self.knows_coordinates) assigners |= is_promised ? 1 : 2;
+  if (assigners == 3) refuse_visits("some lanes assign to x, but not all");
+  for (auto rest = visits.is_promised ? 0 : visits.missing; rest != 0; rest &= rest - 1) {
+    const size_t at = static_cast<size_t>(model::first_of(rest)) * element;
+    if (at < bytes && model::is_made_of(registers + at, element, pattern)) {
+      refuse_unfilled(name, model::first_of(rest), self.id);
+    }
+  }
+}
+
 template <class T>
 inline void used(const T* registers, size_t bytes, int index, const char* name) {
   if (!model::this_workgroup().checks()) return;
@@ -140,6 +173,10 @@ inline void used(const T* registers, size_t bytes, int index, const char* name) 
             "Call the group_product's wait() after its last add().");
   }
   model::end_assignment();
+  if (promises_elementwise || !model::this_lane().visited.empty()) {
+    require_all_slots(reinterpret_cast<const char*>(registers), bytes, sizeof(T),
+                      model::pattern_of<T>, index, name);
+  }
   const int element = model::find_unfilled(registers, bytes);
   if (element < 0 || model::this_workgroup().pattern_is_data()) return;
   if constexpr (model::shows_pattern<T>) {

@@ -2,8 +2,8 @@
 // and addresses are not reused until it runs out, so that stray and stale pointers can be told.
 #pragma once
 
+#include <wavemma_model/allocation.hpp>
 #include <wavemma_model/fiber.hpp>
-#include <wavemma_model/shadow.hpp>
 
 #include <unistd.h>
 
@@ -15,18 +15,8 @@ namespace wavemma::detail::model {
 
 class device_memory {
  public:
-  struct allocation {
-    const char* first;
-    std::size_t bytes;
-    bool owned;  // False for host memory that was registered.
-    bool freed;
-    std::uint64_t id = 0;  // No other block of this process has it.
-    /// Whether only kernels, copies and fills write it, so that the model knows what is unwritten.
-    bool tracks_writes = false;
-    shadow_page* pages = nullptr;
-  };
-
-  /// The pages that the running launch has touched.
+  /// The pages that the running launch has touched: those that the host may use, and the rest.
+  static inline shadow_page::list host_pages_in_use;
   static inline shadow_page::list pages_in_use;
 
   static device_memory& instance() {
@@ -73,15 +63,9 @@ class device_memory {
     const bool small = bytes <= 256 * unit;
     if (small) std::memset(first, 0xFF, bytes);
     used_ += bytes;
-    void* const pages = std::calloc((bytes / shadow_page::size) + 1, sizeof(shadow_page));
     allocation& block = blocks_[first];
-    block = {first,
-             bytes,
-             true,
-             false,
-             ++added_,
-             small && !for_host_too,
-             static_cast<shadow_page*>(pages)};
+    block = {first, bytes, true, false, ++added_, !for_host_too, shadow_page::make(bytes)};
+    block.fresh_byte = small ? '\xFF' : '\0';
     std::fill_n(&owners_[offset_of(start) / unit], count, &block);
     return first;
   }
@@ -90,8 +74,9 @@ class device_memory {
   void adopt(const void* first, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     allocation& block = blocks_[static_cast<const char*>(first)];
-    if (block.first == nullptr)
-      block = {static_cast<const char*>(first), bytes, false, false, ++added_};
+    if (block.first != nullptr) return;
+    block = {static_cast<const char*>(first), bytes, false, false, ++added_};
+    scattered_memory::add(first, bytes, "registered memory");
   }
 
   /// Undoes `allocate` or `adopt`. False if `first` is not the start of a live block.
@@ -101,30 +86,23 @@ class device_memory {
     if (found == blocks_.end() || found->second.freed) return false;
     allocation& block = found->second;
     if (!block.owned) {
+      scattered_memory::remove(first);
       blocks_.erase(found);
       return true;
     }
     block.freed = true;
     used_ -= block.bytes;
-    std::free(block.pages);
+    shadow_page::destroy(block.pages, block.bytes);
     block.pages = nullptr;
     set_forbidden(first, block.bytes, true);
     madvise(const_cast<char*>(block.first) - margin, units_for(block.bytes) * unit, MADV_DONTNEED);
     return true;
   }
 
-  /// The host has copied to these bytes, or filled them.
-  static void set_written(const void* first, std::size_t bytes) {
-    const allocation* const block = holds(first) ? near(first) : nullptr;
-    if (block == nullptr || !block->tracks_writes || block->freed) return;
-    const auto start = static_cast<std::size_t>(static_cast<const char*>(first) - block->first);
-    const std::size_t end = start > block->bytes ? 0 : std::min(start + bytes, block->bytes);
-    constexpr std::size_t size = shadow_page::size;
-    for (std::size_t at = start; at < end; at += size - (at % size)) {
-      shadow_page& page = block->pages[at / size];
-      const std::lock_guard lock(page);
-      page.set_written(at % size, std::min(end - (at / size * size), size));
-    }
+  /// The live or freed block that any address is in or near, or null.
+  [[gnu::always_inline]] static const allocation* block_near(const void* address) {
+    if (holds(address)) return near(address);
+    return scattered_memory::may_hold(address) ? scattered_memory::near(address) : nullptr;
   }
 
   /// The last block that starts at or before `address`. It may also end before it.

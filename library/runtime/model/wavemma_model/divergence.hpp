@@ -42,13 +42,21 @@ inline lane_mask next_group(const wave& w) {
   const lane_mask first = waiting_with(w, first_of(w.alive));
   if (first == w.alive) return first;
   lane_mask paused = 0;
+  lane_mask stepping = 0;
   lane_mask divergent = 0;
   for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
     const operation& op = w.operation_of(first_of(rest));
     if (op.pauses()) paused |= only(first_of(rest));
+    if (op.needs == quorum::in_step) stepping |= only(first_of(rest));
     if (op.needs == quorum::active_lanes) divergent |= only(first_of(rest));
   }
   if (paused != 0) return paused;
+  if (stepping != 0) {
+    // The earliest may be polling for what the others are about to store.
+    const lane_mask earliest = choose_among_diverged(w, stepping);
+    const bool is_others_turn = w.steps % 1024 == 1023 && earliest != stepping;
+    return is_others_turn ? choose_among_diverged(w, stepping & ~earliest) : earliest;
+  }
   return divergent != 0 ? choose_among_diverged(w, divergent) : first;
 }
 
@@ -62,6 +70,7 @@ inline bool all_at_barriers(const wave& w) {
 [[gnu::cold]] inline std::string whereabouts(const wave& w, int id) {
   if ((w.alive & only(id)) == 0) return "has left the kernel";
   const operation& op = w.operation_of(id);
+  if (op.needs == quorum::in_step) return "is at a volatile access";
   return text("is at %s, %s:%d", op.name, op.site.file, op.site.line);
 }
 

@@ -76,7 +76,13 @@ class fiber {
     bottom_ = stack.bottom();
     size_ = fiber_stack::size();
     const std::size_t used = size_ - (stagger * 448 % 16384);
+    top_ = stack.bottom() + used;
     context_ = boost::context::detail::make_fcontext(stack.bottom() + used, used, entry);
+  }
+
+  /// The same for one local variable in every fiber.
+  [[nodiscard]] std::uintptr_t depth_of(const void* local) const {
+    return reinterpret_cast<std::uintptr_t>(top_) - reinterpret_cast<std::uintptr_t>(local);
   }
 
   WAVEMMA_UNWATCHED static void arrive(transfer from, [[maybe_unused]] void* fake_stack = nullptr) {
@@ -99,6 +105,7 @@ class fiber {
 
  private:
   boost::context::detail::fcontext_t context_ = nullptr;
+  const void* top_ = nullptr;
   const void* bottom_ = nullptr;
   std::size_t size_ = 0;
 };

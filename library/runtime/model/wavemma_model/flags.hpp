@@ -16,16 +16,20 @@ class flags {
     if (made.kind != use::volatile_write) polls::poll(made);
     if (!group.checks()) return;
     group.acquire_now();
+    if (!shared_memory::holds(made.address)) replay::of_this_thread().forbid();
     race_detector::check(made, group.memory());
     if (is_read(made.kind)) return;
     const own_accesses own;
     const int wave = group.running_wave().id;
-    const history* const fenced = group.order().fenced(wave);
-    if (fenced == nullptr && !releases) return;
-    const std::lock_guard lock(mutex_);
-    history& flag = released()[made.address];
-    flag.join(releases ? group.order().so_far(wave) : *fenced);
-    in_use_ = true;
+    ordering& order = group.order();
+    if (const history* const near = order.fenced(wave, reach::workgroup)) {
+      release({made.address, order.group()}, *near);
+    }
+    if (releases) {
+      release({made.address, 0}, order.so_far(wave));
+    } else if (const history* const fenced = order.fenced(wave, reach::device)) {
+      release({made.address, 0}, *fenced);
+    }
   }
 
   /// After one that has read.
@@ -33,27 +37,42 @@ class flags {
     if (!in_use_) return;
     const own_accesses own;
     const std::lock_guard lock(mutex_);
-    const auto found = released().find(address);
-    if (found != released().end()) this_workgroup().order().acquire(this_wave().id, found->second);
+    ordering& order = this_workgroup().order();
+    for (const std::uint32_t group : {0U, order.group()}) {
+      const auto found = released().find({address, group});
+      if (found != released().end()) order.acquire(this_wave().id, found->second);
+    }
   }
 
-  WAVEMMA_UNWATCHED static void fence() {
+  WAVEMMA_UNWATCHED static void fence(reach to = reach::device) {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (workgroup::current == nullptr) return;
     this_workgroup().acquire_now();
-    this_workgroup().order().fence(this_wave().id);
+    this_workgroup().order().fence(this_wave().id, to);
     // As in lockstep, the other lanes reach their fences before this one sets a flag.
     yield();
   }
 
-  static void end_launch() {
-    if (in_use_.exchange(false)) released().clear();
+  /// Says whether the launch released anything.
+  static bool end_launch() {
+    if (!in_use_.exchange(false)) return false;
+    released().clear();
+    return true;
   }
 
  private:
-  static std::map<const void*, history>& released() {
-    static auto* const all = new std::map<const void*, history>;
+  /// A flag's address, and the only workgroup that may acquire, or else 0.
+  using key = std::pair<const void*, std::uint32_t>;
+
+  static std::map<key, history>& released() {
+    static auto* const all = new std::map<key, history>;
     return *all;
+  }
+
+  static void release(const key& flag, const history& done) {
+    const std::lock_guard lock(mutex_);
+    released()[flag].join(done);
+    in_use_ = true;
   }
 
   static inline std::mutex mutex_;

@@ -1,11 +1,12 @@
 // Runs a grid: OpenMP threads take workgroups in order, reusing one set of lanes each, so memory
-// does not grow with the grid.
+// does not grow with the grid. More threads start only if those all wait for a later workgroup.
 #pragma once
 
 #include <wavemma_model/crashes.hpp>
 #include <wavemma_model/hooks.hpp>
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <atomic>
 
@@ -27,8 +28,8 @@ struct grid_request {
   unsigned cluster = 0;
   /// The most static and dynamic shared memory together.
   std::size_t total_limit = shared_memory::capacity;
-  /// An argument that points to the host's memory, if there is one.
-  const void* host_argument = nullptr;
+  host_pointers host_arguments{};
+  queue stream{};
 };
 
 enum class outcome : std::uint8_t { done, refused, failed };
@@ -40,7 +41,8 @@ inline bool fits(index3 size, index3 limit) {
 
 /// Whether the modelled GPU would take this launch. If not, says why.
 [[gnu::cold]] inline bool within_limits(const grid_request& request) {
-  const auto [grid, block, bytes, limit, site, members, total_limit, host_argument] = request;
+  const auto [grid, block, bytes, limit, site, members, total_limit, host_arguments, stream] =
+      request;
   const auto refuse = [&](const fault& found) {
     if (settings().checks) fault_log::report(found, "a launch");
     return false;
@@ -74,72 +76,142 @@ inline bool fits(index3 size, index3 limit) {
                   : "Raise hipFuncAttributeMaxDynamicSharedMemorySize with hipFuncSetAttribute."});
 }
 
-/// Runs the grid. If the kernel's attributes do not suit the request, runs nothing and gives them.
-inline bool run_workgroups(const grid_request& request, kernel_call kernel,
-                           kernel_attributes& unsuited) {
-  const index3 grid = request.grid;
-  const std::size_t threads = std::size_t{request.block.x} * request.block.y * request.block.z;
-  const std::uint64_t blocks = std::uint64_t{grid.x} * grid.y * grid.z;
-  const int members = std::max(static_cast<int>(request.cluster), 1);
-  // Each stack takes two of the 65530 mappings that Linux allows a process.
-  constexpr std::size_t most_stacks = 16384;
-  const auto teams = std::min<std::uint64_t>(
-      blocks / members,
-      std::min<std::uint64_t>(most_stacks / threads / members, omp_get_max_threads()));
-  const std::size_t workers = teams * members;
+/// One launch's workers. Each is a thread, and a team of them runs one cluster at a time.
+class grid_run {
+ public:
+  grid_run(const grid_request& request, kernel_call kernel)
+      : request_(&request),
+        kernel_(kernel),
+        threads_(std::size_t{request.block.x} * request.block.y * request.block.z),
+        blocks_(std::uint64_t{request.grid.x} * request.grid.y * request.grid.z),
+        members_(std::max(static_cast<int>(request.cluster), 1)) {}
 
-  static std::mutex one_launch_at_a_time;
-  static std::array<lane*, most_stacks> lanes{};  // Made on first use, and kept.
-  const std::lock_guard lock(one_launch_at_a_time);
-  for (std::size_t i = 0; i < workers * threads; ++i) {
-    if (lanes[i] == nullptr) lanes[i] = new lane;
+  /// If the kernel's attributes do not suit the request, runs nothing and gives them.
+  bool run(kernel_attributes& unsuited) {
+    static std::mutex one_launch_at_a_time;
+    const std::lock_guard lock(one_launch_at_a_time);
+    running_ = this;
+    const int teams = add_teams(std::min<std::uint64_t>(blocks_ / members_, omp_get_max_threads()));
+    const int workers = teams * members_;
+    plain_access::watch_for(request_->host_arguments);
+    polls::begin_launch(workers, [] { return running_->start_more(); });
+#pragma omp parallel num_threads(workers)
+    if (const int id = omp_get_thread_num(); id / members_ < omp_get_num_threads() / members_) {
+      work(id);
+    }
+    // Each is counted before the thread that started it ends.
+    for (int i = 0; i < added_count_; ++i) pthread_join(added_[i], nullptr);
+    end_accesses();
+    for (int i = 0; i < teams_; ++i) delete clusters_[i];
+    unsuited = unsuited_;
+    if (next_ == 0) {
+      fault_log::report({request_->site, "OpenMP gave fewer threads than a cluster has workgroups",
+                         "Raise OMP_THREAD_LIMIT, and launch from outside any parallel region."},
+                        "a launch");
+      return false;
+    }
+    // Abandoned frames leave AddressSanitizer's marks on their stacks.
+    for (std::size_t i = 0; failed_ && i < threads_ * teams_ * members_; ++i) {
+      set_forbidden(lanes_[i]->stack.bottom(), fiber_stack::size(), false);
+    }
+    return !failed_;
   }
-  std::vector<cluster> clusters(teams);
-  for (cluster& each : clusters) each.resize(members);
 
-  plain_access::watch_for(request.host_argument);
-  std::atomic<std::uint64_t> next{0};
-  std::atomic<bool> failed{false};
-#pragma omp parallel num_threads(static_cast<int>(workers))
-  if (const int worker = omp_get_thread_num(); worker / members < omp_get_num_threads() / members) {
-    crash_handler::install_on_this_thread(request.site);
+ private:
+  /// Each stack takes two of the 65530 mappings that Linux allows a process.
+  static constexpr std::size_t most_stacks = 16384;
+
+  void end_accesses() const {
+    const own_accesses own;
+    const queues::work launch(request_->stream);
+    const auto note = [&](shadow_page& page) { launch.note_cells(page); };
+    if (!failed_) {
+      device_memory::host_pages_in_use.for_each(note);
+      if (queues::are_several()) device_memory::pages_in_use.for_each(note);
+    }
+    device_memory::host_pages_in_use.forget_accesses();
+    device_memory::pages_in_use.forget_accesses();
+    // Others may wait for its flags, and not for its end.
+    if (flags::end_launch() && queues::are_several()) queues::host_waits_for(launch.done());
+  }
+
+  /// Makes lanes for up to `wanted` more teams, and gives the number of teams.
+  int add_teams(std::uint64_t wanted) {
+    const std::size_t most = std::min<std::size_t>(most_stacks / threads_, most_workers) / members_;
+    for (; wanted != 0 && static_cast<std::size_t>(teams_) < most; --wanted, ++teams_) {
+      clusters_[teams_] = new cluster;
+      clusters_[teams_]->resize(members_);
+    }
+    for (std::size_t i = 0; i < threads_ * teams_ * members_; ++i) {
+      if (lanes_[i] == nullptr) lanes_[i] = new lane;
+    }
+    return teams_;
+  }
+
+  /// Doubles the workers, if there is work for them.
+  [[gnu::cold]] int start_more() {
+    const std::lock_guard lock(mutex_);
+    const int first = teams_ * members_;
+    const std::uint64_t left = (blocks_ - std::min<std::uint64_t>(next_, blocks_)) / members_;
+    const int end = add_teams(std::min<std::uint64_t>(left, teams_)) * members_;
+    if (added_count_ == 0) next_worker_ = first;
+    const auto enter = [](void* /*unused*/) -> void* {
+      running_->work(running_->next_worker_++);
+      return nullptr;
+    };
+    for (int id = first; id < end; ++id, ++added_count_) {
+      if (pthread_create(&added_[added_count_], nullptr, enter, nullptr) != 0)
+        throw std::bad_alloc();
+    }
+    return end;
+  }
+
+  void work(int worker) {
+    const index3 grid = request_->grid;
+    const crash_handler handler(request_->site);
     gridDim = grid;
-    blockDim = request.block;
-    cluster& peers = clusters[worker / members];
-    const int rank = worker % members;
-    workgroup group(&lanes[static_cast<std::size_t>(worker) * threads], request.block, kernel,
-                    peers, rank, worker);
-    const auto take = [&] { return failed ? blocks : next.fetch_add(members); };
+    blockDim = request_->block;
+    cluster& peers = *clusters_[worker / members_];
+    const int rank = worker % members_;
+    workgroup group(&lanes_[worker * threads_], request_->block, kernel_, peers, rank, worker);
+    const auto take = [&] { return failed_ ? blocks_ : next_.fetch_add(members_); };
     peers.enter(rank);
-    for (std::uint64_t i = 0; (i = peers.begin(rank, take) + rank) < blocks; peers.end(rank)) {
+    for (std::uint64_t i = 0; (i = peers.begin(rank, take) + rank) < blocks_; peers.end(rank)) {
       blockIdx = {static_cast<unsigned>(i % grid.x), static_cast<unsigned>(i / grid.x % grid.y),
                   static_cast<unsigned>(i / grid.x / grid.y)};
-      group.memory().begin_workgroup(request.shared_bytes, request.total_limit);
-      if (!group.run(i, failed) && !failed.exchange(true)) unsuited = group.attributes();
+      const bool passed = replay::of_this_thread().judge(group, [&](char fill) {
+        group.memory().begin_workgroup(request_->shared_bytes, request_->total_limit, fill);
+        return group.run(i, failed_);
+      });
+      if (!passed && !failed_.exchange(true)) unsuited_ = group.attributes();
     }
     peers.leave(rank);
   }
-  device_memory::pages_in_use.forget_accesses();
-  flags::end_launch();
-  if (next == 0) {
-    fault_log::report({request.site, "OpenMP gave fewer threads than a cluster has workgroups",
-                       "Raise OMP_THREAD_LIMIT, and launch from outside any parallel region."},
-                      "a launch");
-    return false;
-  }
-  // Abandoned frames leave AddressSanitizer's marks on their stacks.
-  for (std::size_t i = 0; failed && i < workers * threads; ++i) {
-    set_forbidden(lanes[i]->stack.bottom(), fiber_stack::size(), false);
-  }
-  return !failed;
-}
+
+  static inline grid_run* running_ = nullptr;
+  static inline std::array<lane*, most_stacks> lanes_{};  // Made on first use, and kept.
+  const grid_request* request_;
+  kernel_call kernel_;
+  std::size_t threads_;
+  std::uint64_t blocks_;
+  int members_;
+  int teams_ = 0;
+  std::array<cluster*, most_workers> clusters_{};
+  std::atomic<std::uint64_t> next_{0};
+  std::atomic<bool> failed_{false};
+  kernel_attributes unsuited_;
+  std::mutex mutex_;
+  std::array<pthread_t, most_workers> added_{};
+  std::atomic<int> added_count_{0};
+  std::atomic<int> next_worker_{0};
+};
 
 /// Calls `kernel` once for each thread of the grid, and returns when all have ended.
 [[gnu::noinline]] inline outcome run_grid(grid_request request, kernel_call kernel) {
   kernel_attributes unsuited;
   while (within_limits(request)) {
     unsuited = {};
-    if (run_workgroups(request, kernel, unsuited)) return outcome::done;
+    if (grid_run(request, kernel).run(unsuited)) return outcome::done;
     if (unsuited.cluster == 0 && unsuited.most_threads == 0) return outcome::failed;
     if (unsuited.cluster == 0 || request.cluster != 0) break;
     request.cluster = std::exchange(unsuited.cluster, 0);

@@ -18,7 +18,7 @@ constexpr int row_named(std::string_view name) {
 }
 
 template <int Row, format A, format B, class RA, class RB, class RC>
-RC issue_raw(const RA& a, const RB& b, RC sums) {
+RC issue_raw(const RA& a, const RB& b, RC sums, lane_scales scales = {}) {
   constexpr instruction row = instruction_row<Row>::info;
   constexpr auto bits = [](const layout& held, format f) {
     return static_cast<std::size_t>(held.element.size()) * bits_of(f);
@@ -28,7 +28,7 @@ RC issue_raw(const RA& a, const RB& b, RC sums) {
                     8 * sizeof(RC) == bits(accumulator_layout(this_target(), row), row.c),
                 "A vector has the wrong size for this builtin.");
   static const matrix_unit unit(row, matrix_unit::types<type_of<A>, type_of<B>, type_of<row.c>>{});
-  unit.issue(&a, &b, &sums, {});
+  unit.issue(&a, &b, &sums, scales);
   return sums;
 }
 
@@ -56,20 +56,70 @@ struct raw_row {
     return issue_raw<Row, a, b>(operand<a>(x), operand<b>(y), sums);
   }
 
-  template <class T1, class T2, class T3, class T4, class T5, class T6>
-  static auto run(const T1& first, const T2& second, const T3& third, const T4& fourth,
-                  const T5& fifth, const T6& sixth) {
-    const auto require_zero = [](bool any) {
-      if (!any) return;
-      fail({this_lane().call_place, "the model has no clamp, cbsz, abid or blgp",
-            "Pass 0 for each."});
+  static void require_zero(bool any) {
+    if (!any) return;
+    fail({this_lane().call_place, "the model has no clamp, cbsz, abid, blgp or negation",
+          "Pass 0 for each."});
+  }
+
+  template <class RA, class RB, class RC>
+  static RC run_with_signs(bool signed_a, const RA& x, bool signed_b, const RB& y, const RC& sums) {
+    return signed_a ? (signed_b ? issue_raw<Row, with_sign, with_sign>(x, y, sums)
+                                : issue_raw<Row, with_sign, without>(x, y, sums))
+                    : (signed_b ? issue_raw<Row, without, with_sign>(x, y, sums)
+                                : issue_raw<Row, without, without>(x, y, sums));
+  }
+
+  /// Calls `use` with the format that the scaled instructions know by this code.
+  template <class Use>
+  static auto with_format(int code, Use use) {
+    const auto as = [&](auto index) {
+      constexpr format all[] = {format::e4m3, format::e5m2, format::e2m3, format::e3m2,
+                                format::e2m1};
+      return use(std::integral_constant<format, all[decltype(index)::value]>{});
     };
-    if constexpr (has_signs) {
-      require_zero(sixth != 0);
-      return first ? (third ? issue_raw<Row, with_sign, with_sign>(second, fourth, fifth)
-                            : issue_raw<Row, with_sign, without>(second, fourth, fifth))
-                   : (third ? issue_raw<Row, without, with_sign>(second, fourth, fifth)
-                            : issue_raw<Row, without, without>(second, fourth, fifth));
+    if (code < 0 || code > 4) {
+      fail({this_lane().call_place, text("%d is not the code of a format", code), "Pass 0 to 4."});
+    }
+    return code == 0   ? as(constant<0>{})
+           : code == 1 ? as(constant<1>{})
+           : code == 2 ? as(constant<2>{})
+           : code == 3 ? as(constant<3>{})
+                       : as(constant<4>{});
+  }
+
+  template <class RA, class RB, class RC>
+  static RC run_scaled(const RA& x, const RB& y, const RC& sums, int code_a, int code_b, int byte_a,
+                       unsigned scale_a, int byte_b, unsigned scale_b) {
+    // Two words of zero mean no scaling. The bit above the byte keeps other words from that.
+    const unsigned mark = scale_a != 0 || scale_b != 0 ? 0x100 : 0;
+    lane_scales scales{};
+    scales.a = static_cast<decltype(scales.a)>(((scale_a >> (8 * (byte_a & 3))) & 0xFFU) | mark);
+    scales.b = static_cast<decltype(scales.b)>(((scale_b >> (8 * (byte_b & 3))) & 0xFFU) | mark);
+    return with_format(code_a, [&](auto of_a) {
+      return with_format(code_b, [&](auto of_b) {
+        return issue_raw<Row, decltype(of_a)::value, decltype(of_b)::value>(x, y, sums, scales);
+      });
+    });
+  }
+
+  /// The signatures that have more than the three operands. gfx1250's end in two hints for reuse.
+  template <class T1, class T2, class T3, class T4, class T5, class T6, class... More>
+  static auto run(const T1& first, const T2& second, const T3& third, const T4& fourth,
+                  [[maybe_unused]] const T5& fifth, [[maybe_unused]] const T6& sixth,
+                  [[maybe_unused]] const More&... more) {
+    if constexpr (row.scales()) {
+      return run_scaled(first, second, third, fourth, fifth, sixth, more...);
+    } else if constexpr (has_signs) {
+      const bool flags[] = {sixth != 0, (more != 0)...};
+      require_zero(sizeof...(More) != 1 && flags[sizeof...(More)]);  // The clamp is last, if any.
+      return run_with_signs(first, second, third, fourth, fifth);
+    } else if constexpr (sizeof...(More) == 2) {
+      require_zero(first != 0 || third != 0 || fifth != 0);
+      return run(second, fourth, sixth);
+    } else if constexpr (this_target().is(family::gfx1250)) {
+      require_zero(third != 0);
+      return run(first, second, fourth);
     } else {
       require_zero(fourth != 0 || fifth != 0 || sixth != 0);
       return run(first, second, third);
@@ -81,9 +131,9 @@ struct raw_row {
 template <class Name, class... Arguments>
 auto matrix_builtin(Name name, call_site site, const Arguments&... arguments) {
   constexpr int row = row_named(name());
-  static_assert(row >= 0 && (sizeof...(Arguments) == 3 || sizeof...(Arguments) == 6),
+  static_assert(row >= 0 && (sizeof...(Arguments) == 3 || sizeof...(Arguments) >= 6),
                 "The model of this target lacks this builtin: it has the dense ones that "
-                "mma_sync uses, without scales or modifiers.");
+                "mma_sync uses.");
   const check::call call(name(), site);
   return raw_row<greater(row, 0)>::run(arguments...);
 }

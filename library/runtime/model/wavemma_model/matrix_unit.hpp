@@ -26,6 +26,7 @@ class matrix_unit {
 
   /// Called by every lane with its own registers. `sums` is both C and D.
   void issue(const void* a, const void* b, void* sums, lane_scales scales) const {
+    if (remarks::are_wanted) doubt_subnormals(a, b);
     registers own{this, a, b, sums, scales};
     suspend_in_call([](wave& w, lane_mask) { w.payload<registers>(0).unit->run(w); }, &own);
   }
@@ -134,6 +135,22 @@ class matrix_unit {
   }
 
   [[nodiscard]] int operand_bits() const { return bits_of(static_cast<format>(first_of(row_.a))); }
+
+  [[gnu::cold]] void doubt_subnormals(const void* a, const void* b) const {
+    const auto f = static_cast<format>(first_of(row_.a));
+    if (f != format::f16 && f != format::bf16) return;
+    const unsigned least_normal = f == format::f16 ? 0x400 : 0x80;
+    for (int i = 0; i < a_.count() + b_.count(); ++i) {
+      const unsigned code = i < a_.count() ? static_cast<const uint16_t*>(a)[i]
+                                           : static_cast<const uint16_t*>(b)[i - a_.count()];
+      if ((code & 0x7FFFU) == 0 || (code & 0x7FFFU) >= least_normal) continue;
+      const lane& self = this_lane();
+      remarks::add(model::places::of_call(self.call_name, self.call_place),
+                   f == format::f16
+                       ? "multiplies a subnormal f16, which gfx90a takes for zero"
+                       : "multiplies a subnormal bf16, which gfx90a and gfx11 take for zero");
+    }
+  }
 
   void apply_scales(const wave& w, double* a, double* b) const {
     for (int lane = 0; lane < lane_count; ++lane) {

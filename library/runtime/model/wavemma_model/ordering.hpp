@@ -27,6 +27,8 @@ class history {
     return found != nullptr ? found->of_wave[wave] : 0;
   }
 
+  [[nodiscard, gnu::always_inline]] bool is_empty() const { return group_ == 0; }
+
   [[gnu::always_inline]] void set(int wave, std::uint32_t time) { own_.of_wave[wave] = time; }
 
   void join(const history& other) {
@@ -121,6 +123,9 @@ class history {
   tree others_;
 };
 
+/// Whom a fence reaches.
+enum class reach : std::uint8_t { workgroup, device };
+
 /// The clock and histories of the running workgroup.
 class ordering {
  public:
@@ -132,8 +137,8 @@ class ordering {
     now_ = 1;
     published_ = history(group);
     for (int i = 0; i < waves; ++i) {
-      waves_[i].seen = waves_[i].fenced = published_;
-      waves_[i].has_fenced = false;
+      waves_[i].seen = published_;
+      waves_[i].fenced = {};
       waves_[i].lanes_met.clear();
     }
   }
@@ -165,11 +170,12 @@ class ordering {
   /// A barrier of the first `count` waves. `across` may add what other workgroups have done.
   template <class Across>
   void barrier(int count, Across across) {
-    wave_state all{history(group_), history(group_), false, {}};
+    wave_state all{history(group_), {}, {}};
     for (int i = 0; i < count; ++i) {
       all.seen.join(release(i));
-      if (waves_[i].has_fenced) all.fenced.join(waves_[i].fenced);
-      all.has_fenced = all.has_fenced || waves_[i].has_fenced;
+      for (std::size_t to = 0; to < all.fenced.size(); ++to) {
+        if (!waves_[i].fenced[to].is_empty()) all.fenced[to].join(waves_[i].fenced[to]);
+      }
     }
     across(all.seen);
     for (int i = 0; i < count; ++i) waves_[i] = all;
@@ -182,13 +188,13 @@ class ordering {
   }
   void acquire(int wave, const history& other) { waves_[wave].seen.join(other); }
 
-  void fence(int wave) {
-    waves_[wave].fenced = so_far(wave);
-    waves_[wave].has_fenced = true;
+  void fence(int wave, reach to) {
+    waves_[wave].fenced[static_cast<std::size_t>(to)] = so_far(wave);
   }
   /// What a relaxed atomic of this wave hands on, if anything.
-  [[nodiscard]] const history* fenced(int wave) const {
-    return waves_[wave].has_fenced ? &waves_[wave].fenced : nullptr;
+  [[nodiscard]] const history* fenced(int wave, reach to) const {
+    const history& covered = waves_[wave].fenced[static_cast<std::size_t>(to)];
+    return covered.is_empty() ? nullptr : &covered;
   }
 
   /// `release`, for one lane, which does not order the wave's lanes among themselves.
@@ -216,8 +222,8 @@ class ordering {
 
   struct wave_state {
     history seen;
-    history fenced;  // What some fence that it knows of has covered.
-    bool has_fenced = false;
+    std::array<history, 2>
+        fenced;  // For each reach, what the fences that it knows of have covered.
     std::vector<lane_times> lanes_met;  // Empty until the wave diverges.
   };
 

@@ -46,13 +46,20 @@ class places {
     return {"a plain access", line_of(reinterpret_cast<std::uintptr_t>(call.site.file))};
   }
 
+  using trace = std::array<void*, 32>;
+
+  [[gnu::cold]] static trace calls_so_far() {
+    trace frames{};
+    backtrace(frames.data(), frames.size());
+    return frames;
+  }
+
   /// `site`, or if that is in the library, as for an operator, the program's line that led there.
-  [[gnu::cold]] static call_site users_line(call_site site) {
+  [[gnu::cold]] static call_site users_line(call_site site, const trace& frames = calls_so_far()) {
     if (site.line != 0 && is_users(site.file)) return site;
-    std::array<void*, 32> frames{};
-    const int count = backtrace(frames.data(), frames.size());
-    for (int i = 0; i < count; ++i) {
-      const call_site caller = line_of(reinterpret_cast<std::uintptr_t>(frames[i]));
+    for (void* const frame : frames) {
+      if (frame == nullptr) break;
+      const call_site caller = line_of(reinterpret_cast<std::uintptr_t>(frame));
       if (caller.line != 0 && is_users(caller.file)) return caller;
     }
     return site;

@@ -1,15 +1,11 @@
 // Checks each access against the shadow of its bytes, and then records it there.
 #pragma once
 
+#include <wavemma_model/pattern.hpp>
 #include <wavemma_model/polls.hpp>
-#include <wavemma_model/race_reports.hpp>
-
-#include <omp.h>
+#include <wavemma_model/replay.hpp>
 
 namespace wavemma::detail::model {
-
-/// Set if the compiler reports plain accesses. Otherwise the model cannot know what is unwritten.
-inline bool sees_plain_accesses = false;
 
 class race_detector {
  public:
@@ -20,7 +16,21 @@ class race_detector {
     if (range.pages == nullptr) return;
     workgroup& group = this_workgroup();
     group.acquire_now();
+    if (!is_read(made.kind) && group.running_lane().kept.kinds != 0) {
+      group.refuse_kept("writes to memory");
+    }
+    // The shadow of global memory still has the accesses of the workgroup's first run.
+    if (replay::of_this_thread().note(made, range.block != nullptr) && range.block != nullptr)
+      return;
     if (!is_read(made.kind)) begin_store(group, made);
+    if (range.block != nullptr && !is_read(made.kind) && made.bytes >= sizeof(void*) &&
+        !range.block->kernels_stored_words) {
+      __atomic_store_n(&range.block->kernels_stored_words, true, __ATOMIC_RELAXED);
+    }
+    if (made.kind == use::read && !group.running_lane().in_transfer &&
+        has_pattern(made.address, made.bytes)) {
+      group.note_pattern_as_data();
+    }
     finding found{};
     const std::size_t end = range.offset + made.bytes;
     constexpr std::size_t size = shadow_page::size;
@@ -141,8 +151,8 @@ class race_detector {
     const bool reading = is_read(made.kind);
     shadow_page& page = range.pages[start / shadow_page::size];
     page.prepare(first, end, reading, *range.in_use);
-    if (reads_value(made.kind) && !found.written) found.written = page.any_written(first, end);
-    if (!reading) page.set_written(first, end);
+    if (reads_value(made.kind) && !found.written) found.written = page.written().any(first, end);
+    if (!reading) page.written().set(first, end);
 
     for (std::size_t i = first >> page.shift(); i < end >> page.shift(); ++i) {
       const record* other = nullptr;
@@ -159,6 +169,7 @@ class race_detector {
         const record& read = page.reads()[j];
         if (other == nullptr && read.group != 0 && races(order, read, mine, range)) other = &read;
       }
+      if (remarks::are_wanted) doubt_order(page, i, mine, range);
       // A conflict that no value can excuse comes first.
       if (other != nullptr && (found.other.group == 0 || !is_store(other->kind))) {
         found.other = *other;
@@ -176,6 +187,22 @@ class race_detector {
                                            const record& mine, const shadow_range& range) {
     return clash(earlier, mine, range.block == nullptr) &&
            !order.precedes(earlier, mine.wave, mine.lane);
+  }
+
+  /// A shuffle or a fragment's load or store brings lanes together, but promises no order.
+  [[gnu::cold]] static void doubt_order(const shadow_page& page, std::size_t cell,
+                                        const record& read, const shadow_range& range) {
+    if (!is_read(read.kind) || range.block != nullptr || page.writes() == nullptr) return;
+    const record& write = page.writes()[cell];
+    if (write.group == read.group && write.wave == read.wave && write.kind == use::write &&
+        write.time >= this_wave().synchronized_at && write.lane <= ordering::whole_wave &&
+        (write.lane != read.lane || read.lane == ordering::whole_wave) &&
+        this_workgroup().order().precedes(write, read.wave, read.lane)) {
+      remarks::add(
+          read.where,
+          "reads shared memory that its wave wrote, with no __syncwarp between. That works "
+          "on today's GPUs, but CUDA does not promise it");
+    }
   }
 
   /// Keeps the two unordered reads that are furthest apart: any writer is far from one of them.
@@ -202,11 +229,16 @@ class race_detector {
   }
 
   [[gnu::cold]] static void check_unwritten(const access& made, const shadow_range& range) {
-    if (!sees_plain_accesses || (range.block != nullptr && !range.block->tracks_writes)) return;
+    if (!sees_plain_accesses || (range.block != nullptr && !range.block->device_only)) return;
     // Code that was built without the hooks may have written it.
-    const auto is_fresh = [](char byte) { return byte == '\xFF'; };
-    if (std::all_of(made.address, made.address + made.bytes, is_fresh))
-      report_unwritten(made, range);
+    const char fresh = range.block != nullptr ? range.block->fresh_byte : shared_memory::fresh_byte;
+    if (!is_made_of(made.address, made.bytes, static_cast<unsigned char>(fresh))) return;
+    if (range.block == nullptr) {
+      replay::of_this_thread().suspect(made, range);
+    } else if (!this_workgroup().is_failing()) {
+      // The write may yet come from another wave, and the race is then the better report.
+      this_workgroup().fail_at_barrier(unwritten_read(made, range, places::calls_so_far()));
+    }
   }
 
   /// The hooks run before a store, so its value is known only at the lane's next store or pause.
@@ -250,7 +282,7 @@ class race_detector {
 
   /// Another thread may have recorded its store to these bytes, and be about to make it.
   WAVEMMA_UNWATCHED static void await_first_store(const access& made) {
-    for (int worker = 0; worker < most_workers && worker < omp_get_num_threads(); ++worker) {
+    for (int worker = 0; worker < most_workers && worker < polls::workers(); ++worker) {
       const store_in_progress& other = stores_[worker];
       // Bounded, since that lane may compute for long before it stores again.
       for (int i = 0; i < 20000 && __atomic_load_n(&other.end, __ATOMIC_ACQUIRE) > made.address &&
@@ -261,7 +293,6 @@ class race_detector {
     }
   }
 
-  static constexpr int most_workers = 256;
   static inline store_in_progress stores_[most_workers];
 };
 

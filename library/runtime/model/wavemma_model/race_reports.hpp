@@ -25,9 +25,9 @@ inline void require_held(const void* address, place where) {
 }
 
 [[gnu::cold]] inline std::string name_of_byte(const shadow_range& range) {
-  return range.block == nullptr
-             ? text("byte %zu of shared memory", range.offset)
-             : text("byte %zu of an allocation of %zu bytes", range.offset, range.block->bytes);
+  return range.block == nullptr ? text("byte %zu of shared memory", range.offset)
+                                : text("byte %zu of %s of %zu bytes", range.offset,
+                                       range.block->what, range.block->bytes);
 }
 
 /// `range` starts at a byte that both use.
@@ -46,11 +46,12 @@ inline void require_held(const void* address, place where) {
     missing = "fence and atomic";
     cure =
         "Give each workgroup its own part, or use atomics, or two launches. A flag needs "
-        "__threadfence() before it is set.";
+        "__threadfence(), and not __threadfence_block(), before it is set.";
   } else if (wave == this_wave().id) {
     who = text("lane %d of the same wave", static_cast<int>(other.lane));
     cure =
-        "Lanes need not run in lockstep: call __syncwarp() or synchronize_wave() between the two.";
+        "Lanes need not run in lockstep: call __syncwarp() or synchronize_wave() between the two, "
+        "or a barrier if other waves take part. For a sum, use atomicAdd.";
   }
   if (wave == tma_wave || made.kind == use::copying) {
     missing = "wait";
@@ -63,17 +64,14 @@ inline void require_held(const void* address, place where) {
       cure);
 }
 
-/// The write may yet come from another wave, and the race is then the better report.
-[[gnu::cold]] inline void report_unwritten(const access& made, const shadow_range& range) {
-  workgroup& group = this_workgroup();
-  if (group.is_failing()) return;
+[[gnu::cold]] inline fault unwritten_read(const access& made, const shadow_range& range,
+                                          const places::trace& calls) {
   const auto [name, site] = places::describe(made.where);
-  group.fail_at_barrier(
-      {places::users_line(site),
-       text("%s reads %s, which nobody has written", name, name_of_byte(range).c_str()),
-       range.block == nullptr
-           ? "Shared memory starts with no value: write it first."
-           : "Memory from hipMalloc starts with no value: copy to it or fill it."});
+  return {places::users_line(site, calls),
+          text("%s reads %s, which nobody has written", name, name_of_byte(range).c_str()),
+          range.block == nullptr
+              ? "Shared memory starts with no value: write it first."
+              : "Memory from hipMalloc starts with no value: copy to it or fill it."};
 }
 
 [[noreturn, gnu::cold]] inline void report_unpublished(const access& made, const record& write) {

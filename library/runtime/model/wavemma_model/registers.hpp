@@ -1,49 +1,13 @@
 // A fragment's registers: whether they have been filled, and whether an index is within them.
-//
-// -ftrivial-auto-var-init=pattern gives a new variable known bytes. Once a workgroup has seen the
-// same bytes as real data, they prove nothing there.
 #pragma once
 
 #include <wavemma_model/lanes.hpp>
+#include <wavemma_model/pattern.hpp>
 #include <wavemma_model/places.hpp>
 
 #include <type_traits>
 
 namespace wavemma::detail::model {
-
-/// The byte of which a new T is made.
-template <class T>
-inline constexpr unsigned char pattern_of =
-#if defined(__clang__)
-    std::is_integral_v<T> || sizeof(T) == 1 ? 0xAA : 0xFF;
-#else
-    0xFE;
-#endif
-
-/// Whether one element can show that it is new. Among small integers the pattern is a usual value,
-/// and an unsigned word may hold several.
-template <class T>
-inline constexpr bool shows_pattern =
-    (sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8) && !std::is_unsigned_v<T>;
-
-[[gnu::always_inline]] inline bool is_made_of(const void* first, std::size_t bytes,
-                                              unsigned char byte) {
-  const auto* const all = static_cast<const unsigned char*>(first);
-  std::size_t i = 0;
-  while (i < bytes && all[i] == byte) ++i;
-  return i == bytes;
-}
-
-/// The first of the elements that looks new, or -1.
-template <class T>
-WAVEMMA_UNWATCHED int find_unfilled(const T* elements, std::size_t bytes) {
-  const std::size_t step = shows_pattern<T> ? sizeof(T) : bytes;
-  const auto* const first = reinterpret_cast<const char*>(elements);
-  for (std::size_t at = 0; at < bytes; at += step) {
-    if (is_made_of(first + at, step, pattern_of<T>)) return static_cast<int>(at / step);
-  }
-  return -1;
-}
 
 /// The running lane has by now made the assignment to an `x[i]` that it began last.
 [[gnu::always_inline]] inline void end_assignment() {
@@ -52,6 +16,34 @@ WAVEMMA_UNWATCHED int find_unfilled(const T* elements, std::size_t bytes) {
     this_workgroup().note_pattern_as_data();
   }
   last.element = nullptr;
+}
+
+inline visited_slots* visits_to(lane& self, const void* array) {
+  for (visited_slots& each : self.visited) {
+    if (each.array == array) return &each;
+  }
+  return nullptr;
+}
+
+[[gnu::noinline]] inline void note_visit(lane& self, const void* array, int slot, int slots,
+                                         call_site site, bool is_promised) {
+  if (slots > 64) return;
+  visited_slots* known = visits_to(self, array);
+  if (known == nullptr) {
+    known = &self.visited.emplace_back();
+    *known = {array, ~std::uint64_t{0} >> (64 - slots), site, false};
+  }
+  known->missing &= ~(std::uint64_t{1} << slot);
+  known->is_promised = known->is_promised || is_promised;
+}
+
+/// Gives the lane's visits to these registers, and forgets them.
+[[gnu::noinline]] inline visited_slots take_visits(lane& self, const void* array) {
+  visited_slots* const known = visits_to(self, array);
+  if (known == nullptr) return {};
+  const visited_slots taken = std::exchange(*known, self.visited.back());
+  self.visited.pop_back();
+  return taken;
 }
 
 /// What the tokens around an `x[i]` say that the code does with it.
@@ -88,6 +80,14 @@ struct checked_elements {
     }
     if (does == intent::assigns || does == intent::updates) {
       this_lane().assigned = {chosen, sizeof(T), pattern_of<element>};
+    }
+    // One such element cannot show that it is new, but all of them together can.
+    if constexpr (!shows_pattern<element>) {
+      const void* const array = const_cast<const element*>(first);
+      if (does == intent::assigns && (visits_to(this_lane(), array) != nullptr ||
+                                      is_made_of(array, Count * sizeof(T), pattern_of<element>))) {
+        note_visit(this_lane(), array, static_cast<int>(i), static_cast<int>(Count), site, false);
+      }
     }
   }
 

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdarg>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -29,6 +30,15 @@ namespace wavemma::detail::model {
 
 [[gnu::always_inline]] inline bool same_place(const call_site& a, const call_site& b) {
   return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
+}
+
+/// Adds bytes to a hash.
+inline std::uint64_t mixed(std::uint64_t hash, const void* first, std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; ++i) {
+    hash = ((hash + 1) ^ static_cast<const unsigned char*>(first)[i]) * 0x100000001B3U;
+    hash ^= hash >> 29U;
+  }
+  return hash;
 }
 
 [[noreturn, gnu::cold]] inline void refuse_setting(const char* name, const char* value,

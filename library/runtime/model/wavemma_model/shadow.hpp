@@ -38,6 +38,45 @@ struct record {
   use kind;
 };
 
+/// One bit for each byte of a page.
+class byte_set {
+ public:
+  WAVEMMA_UNWATCHED void set(std::size_t first, std::size_t end) {
+    for (; first < end; first = (first | 63U) + 1) words_[first / 64] |= bits(first, end);
+  }
+  [[nodiscard]] WAVEMMA_UNWATCHED bool any(std::size_t first, std::size_t end) const {
+    for (; first < end; first = (first | 63U) + 1) {
+      if ((words_[first / 64] & bits(first, end)) != 0) return true;
+    }
+    return false;
+  }
+  [[nodiscard]] WAVEMMA_UNWATCHED bool overlap(const byte_set& other) const {
+    for (int i = 0; i < 16; ++i) {
+      if ((words_[i] & other.words_[i]) != 0) return true;
+    }
+    return false;
+  }
+
+ private:
+  /// Those of the word that holds `first`.
+  [[gnu::always_inline]] static std::uint64_t bits(std::size_t first, std::size_t end) {
+    const std::size_t count = end - first;
+    return (count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1) << (first % 64);
+  }
+
+  std::uint64_t words_[16];
+};
+
+/// What one launch or copy read, or wrote, in a page; see queues.hpp.
+struct queued_use {
+  queued_use* next;
+  std::uint32_t queue;
+  std::uint32_t step;
+  place where;
+  use kind;
+  byte_set bytes;
+};
+
 /// All zeros is a page that nobody has touched.
 class shadow_page {
  public:
@@ -48,6 +87,11 @@ class shadow_page {
    public:
     WAVEMMA_UNWATCHED void add(shadow_page& page) {
       page.next_ = __atomic_exchange_n(&first_, &page, __ATOMIC_RELAXED);
+    }
+
+    template <class Visit>
+    void for_each(Visit visit) const {
+      for (shadow_page* page = first_; page != nullptr; page = page->next_) visit(*page);
     }
 
     void forget_accesses() {
@@ -88,23 +132,26 @@ class shadow_page {
     cells = new_records((size >> shift()) * (to_read ? 2 : 1));
   }
 
-  WAVEMMA_UNWATCHED void set_written(std::size_t first, std::size_t end) {
-    for (; first < end; first = (first | 63U) + 1) written_[first / 64] |= bits(first, end);
+  [[nodiscard, gnu::always_inline]] byte_set& written() { return written_; }
+
+  [[nodiscard, gnu::always_inline]] queued_use* queued() const { return queued_; }
+  queued_use* add_queued() { return queued_ = new queued_use{queued_, 0, 0, 0, {}, {}}; }
+
+  static shadow_page* make(std::size_t bytes) {
+    return static_cast<shadow_page*>(std::calloc((bytes / size) + 1, sizeof(shadow_page)));
   }
-  [[nodiscard]] WAVEMMA_UNWATCHED bool any_written(std::size_t first, std::size_t end) const {
-    for (; first < end; first = (first | 63U) + 1) {
-      if ((written_[first / 64] & bits(first, end)) != 0) return true;
+  WAVEMMA_UNWATCHED static void destroy(shadow_page* pages, std::size_t bytes) {
+    for (std::size_t i = 0; pages != nullptr && i <= bytes / size; ++i) {
+      for (queued_use* each = pages[i].queued_; each != nullptr;) {
+        queued_use* const next = each->next;
+        delete each;
+        each = next;
+      }
     }
-    return false;
+    std::free(pages);
   }
 
  private:
-  /// Those of the word that holds `first`.
-  [[gnu::always_inline]] static std::uint64_t bits(std::size_t first, std::size_t end) {
-    const std::size_t count = end - first;
-    return (count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1) << (first % 64);
-  }
-
   static record* new_records(std::size_t count) {
     void* const memory = std::calloc(count, sizeof(record));
     if (memory == nullptr) throw std::bad_alloc();
@@ -131,7 +178,8 @@ class shadow_page {
   record* writes_;
   record* reads_;
   shadow_page* next_;
-  std::uint64_t written_[size / 64];
+  queued_use* queued_;
+  byte_set written_;
   std::uint8_t splits_;
   bool locked_;
 };

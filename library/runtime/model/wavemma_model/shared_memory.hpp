@@ -19,6 +19,9 @@ class shared_memory {
   /// What a kernel may declare, or be launched with unless it asks for more.
   static constexpr std::size_t default_limit = this_target().is_nvidia() ? 48 * 1024 : capacity;
 
+  /// A GPU hands over whatever the last workgroup left. These bytes read as NaN.
+  static constexpr char fresh_byte = '\xFF';
+
   struct region {
     const char* first;  // Null until this workgroup has the variable.
     std::size_t bytes;
@@ -64,8 +67,9 @@ class shared_memory {
   }
 
   /// `limit` is for static and dynamic memory together.
-  void begin_workgroup(std::size_t dynamic_bytes, std::size_t limit) {
+  void begin_workgroup(std::size_t dynamic_bytes, std::size_t limit, char fill) {
     limit_ = limit;
+    fill_ = fill;
     for (const std::size_t slot : declared_) regions_[slot].first = nullptr;
     declared_.clear();
     in_use_.forget_accesses();
@@ -144,8 +148,7 @@ class shared_memory {
     used_ = offset + bytes;
     regions_[slot] = {start_of(slot), bytes, offset};
     declared_.push_back(slot);
-    // A GPU hands over whatever the last workgroup left. 0xFF bytes read as NaN.
-    std::memset(start_of(slot), 0xFF, std::min(bytes, capacity));
+    std::memset(start_of(slot), fill_, std::min(bytes, capacity));
   }
 
   static inline thread_local char* base_ = nullptr;
@@ -155,6 +158,7 @@ class shared_memory {
   std::vector<std::size_t> declared_;
   std::size_t used_ = 0;
   std::size_t limit_ = 0;
+  char fill_ = fresh_byte;
   shadow_page pages_[(capacity / shadow_page::size) + 1]{};
   shadow_page::list in_use_;
 };

@@ -14,6 +14,9 @@
 
 namespace wavemma::detail::model {
 
+/// Set if the compiler reports plain accesses. Otherwise the model cannot know what is unwritten.
+inline bool sees_plain_accesses = false;
+
 /// While this lives, the thread's accesses are the model's and not the kernel's. A lane must not
 /// suspend meanwhile.
 class own_accesses {

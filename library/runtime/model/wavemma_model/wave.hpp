@@ -37,6 +37,7 @@ constexpr int count_of(lane_mask lanes) { return __builtin_popcountll(lanes); }
 enum class quorum : std::uint8_t {
   whole_wave,
   active_lanes,  // Whoever is there, as in a shuffle under a divergent branch.
+  in_step,       // The same, before a volatile access. The line stands for the instruction.
   workgroup,
   workers,       // The first threads of the workgroup. The payload says how many.
   nobody,        // The lane only lets other waves run.
@@ -92,6 +93,25 @@ struct assignment {
   unsigned char pattern = 0;
 };
 
+/// The slots of one fragment's `x` that a lane has assigned since the library last saw it.
+struct visited_slots {
+  const void* array;
+  std::uint64_t missing;
+  call_site site;
+  bool is_promised;  // By --elementwise. Otherwise the fragment was new before.
+};
+
+/// With --elementwise: a slot that the lane has read, and has yet to write.
+struct kept_slot {
+  call_site site;
+  int slot = 0;
+  unsigned kinds = 0;        // A bit for each kind of fragment that it was read from.
+  bool has_crossed = false;  // It was then written to another kind.
+};
+
+inline constexpr const char* elementwise_cure =
+    "This relies on which lane and slot hold an element: drop --elementwise.";
+
 struct lane {
   fiber context;
   fiber_stack stack;
@@ -104,6 +124,13 @@ struct lane {
   /// Whether the library is itself telling the model of each access.
   bool in_transfer = false;
   assignment assigned;
+  std::vector<visited_slots> visited;
+  kept_slot kept;
+  bool knows_coordinates = false;
+  const void* last_load = nullptr;
+  std::uint32_t last_load_place = 0;
+  /// Its latest volatile reads of shared memory, the newest first.
+  const char* volatile_reads[3]{};
   std::vector<pending_copy> copies;
   int copy_groups = 0;
   std::vector<awaited_tile> awaited_tiles;
@@ -126,6 +153,10 @@ struct wave {
   lane_mask alive = 0;
   lane_mask ready = 0;
   bool at_barrier = false;
+  lane_mask stepped = 0;  // The lanes that are making one volatile access together.
+  unsigned steps = 0;
+  int combining_lane = -1;            // The first that folded one volatile element into another.
+  std::uint32_t synchronized_at = 0;  // The time of its last barrier, of either kind.
 
   /// What the last exchange gathered. It changes only when every lane is suspended again.
   std::array<std::uint64_t, lane_count> values{};
@@ -134,6 +165,9 @@ struct wave {
   std::vector<memory_access> accesses;
   /// For each operand of the current call, the lanes in which it looks never filled.
   std::array<int, 5> unfilled{};
+  /// Likewise: 1 if some lane has assigned to its `x`, plus 2 if some lane has not.
+  std::array<int, 5> assigners{};
+  call_site assigned_at;
 
   [[nodiscard, gnu::always_inline]] const operation& operation_of(int lane) const {
     return lanes[lane]->waits_for;

@@ -5,6 +5,7 @@
 
 #include <wavemma_model/cluster.hpp>
 #include <wavemma_model/divergence.hpp>
+#include <wavemma_model/remarks.hpp>
 
 #include <atomic>
 #include <utility>
@@ -89,6 +90,7 @@ class workgroup {
     report_late_fault();
     if (at_exit_ != nullptr && !failed_) at_exit_();
     current = nullptr;
+    own_accesses::active = false;  // An abandoned lane may have left it set.
     return !failed_;
   }
 
@@ -123,19 +125,37 @@ class workgroup {
   WAVEMMA_UNWATCHED void suspend(const operation& what) {
     settle();
     lane& self = *lane_;
+    if (self.kept.kinds != 0 && what.needs != quorum::nobody && what.needs != quorum::in_step) {
+      refuse_kept(text("reaches %s", what.name));
+    }
     self.waits_for = what;
     self.context.switch_to(next());
   }
 
-  [[gnu::cold]] void report(const fault& found, int lane_id) const {
-    fault_log::report(found, text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x,
-                                  blockIdx.y, blockIdx.z, wave_->id, lane_id)
-                                 .c_str());
+  [[nodiscard, gnu::cold]] std::string name_lane(int lane_id) const {
+    return text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x, blockIdx.y, blockIdx.z,
+                wave_->id, lane_id);
   }
+  [[gnu::cold]] void report(const fault& found, int lane_id) const {
+    instead_ != nullptr ? instead_() : fault_log::report(found, name_lane(lane_id).c_str());
+  }
+  /// Until it is given null, any fault has one cause, which `report` names.
+  void report_instead(void (*report)()) { instead_ = report; }
   /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
   [[gnu::cold]] void fail(const fault& found, int lane_id) {
     report(found, lane_id);
     abandon();
+  }
+  /// The running lane `does` this while it holds a slot's value; see elementwise.hpp.
+  [[gnu::cold]] void refuse_kept(const std::string& does) {
+    const kept_slot kept = std::exchange(lane_->kept, {});
+    fail({places::users_line(kept.site),
+          kept.has_crossed
+              ? text("x[%d] is read, and written to a fragment of another use or shape", kept.slot)
+              : text("x[%d] is read, but the lane %s before it writes that slot", kept.slot,
+                     does.c_str()),
+          elementwise_cure},
+         lane_->id);
   }
   void abandon() {
     failed_ = true;
@@ -160,6 +180,8 @@ class workgroup {
 
   /// Counts this thread's workgroups.
   static inline thread_local std::uint64_t started = 0;
+  /// Grows whenever one of this thread's lanes starts, goes on, or uses memory.
+  static inline thread_local std::uint64_t activity = 0;
   /// How many lanes passed a true predicate to the last barrier.
   [[nodiscard]] int barrier_count() const { return barrier_count_; }
   /// Whether real data has looked like a never-filled fragment.
@@ -173,6 +195,7 @@ class workgroup {
     group.kernel_();
     group.settle();
     lane& self = *group.lane_;
+    if (self.kept.kinds != 0) group.refuse_kept("ends");
     group.peers_->note_progress();
     group.wave_->alive &= ~only(self.id);
     self.context.switch_to(group.next(), true);
@@ -192,14 +215,20 @@ class workgroup {
   static void start(wave& w) {
     w.alive = w.ready = w.launched;
     w.at_barrier = false;
+    w.stepped = w.steps = w.synchronized_at = 0;
+    w.combining_lane = -1;
     w.accesses.clear();
-    w.unfilled = {};
+    w.unfilled = w.assigners = {};
     for (int id = 0; id < count_of(w.launched); ++id) {
       lane& each = *w.lanes[id];
       each.call_name = nullptr;
       each.call_place = {};
       each.in_transfer = false;
       each.assigned = {};
+      each.visited.clear();
+      each.kept = {};
+      each.knows_coordinates = false;
+      for (const char*& read : each.volatile_reads) read = nullptr;
       each.copies.clear();
       each.copy_groups = 0;
       each.awaited_tiles.clear();
@@ -214,6 +243,7 @@ class workgroup {
       lane_ = nullptr;
       return scheduler_;
     }
+    ++activity;
     lane_ = wave_->lanes[first_of(wave_->ready)];
     wave_->ready &= wave_->ready - 1;
     threadIdx = lane_->thread_index;
@@ -225,7 +255,7 @@ class workgroup {
     wave_ = &w;
     while (w.ready != 0 && !failed_) {
       scheduler_.switch_to(next());
-      w.unfilled = {};
+      w.unfilled = w.assigners = {};
       if (w.alive != 0 && !failed_ && !resolve(w)) return true;
     }
     return false;
@@ -238,6 +268,7 @@ class workgroup {
     for (lane_mask rest = group; rest != 0; rest &= op.pauses() ? rest - 1 : 0) {
       if (w.operation_of(first_of(rest)).needs != quorum::another_lane) peers_->note_progress();
     }
+    if (w.stepped != 0 && !op.pauses()) note_meeting_of(w, std::exchange(w.stepped, 0));
     if (op.needs == quorum::workgroup && !settings().checks && all_at_barriers(w)) group = w.alive;
     // Without its whole wave a matrix instruction has no result, so that is reported regardless.
     const bool absent =
@@ -250,6 +281,11 @@ class workgroup {
       w.at_barrier = true;
     } else {
       if (!op.pauses()) note_meeting(w, group);
+      if (op.needs == quorum::in_step) {
+        w.stepped = group;
+        ++w.steps;
+      }
+      if (remarks::are_wanted && orders_memory(op)) w.synchronized_at = order_.now();
       if (op.run != nullptr) op.run(w, group);
       w.ready = group;
     }
@@ -261,9 +297,17 @@ class workgroup {
     while (lanes != 0) {
       const lane_mask named = w.operation_of(first_of(lanes)).awaited;
       const lane_mask group = named == 0 ? lanes : lanes & (named | only(first_of(lanes)));
-      group == w.alive ? order_.meet(w.id) : order_.meet(w.id, group);
+      note_meeting_of(w, group);
       lanes &= ~group;
     }
+  }
+  [[gnu::always_inline]] void note_meeting_of(const wave& w, lane_mask lanes) {
+    lanes == w.alive ? order_.meet(w.id) : order_.meet(w.id, lanes);
+  }
+
+  [[gnu::cold]] static bool orders_memory(const operation& op) {
+    const std::string_view name = op.name != nullptr ? op.name : "";
+    return name == "__syncwarp" || name == "synchronize_wave" || name == "wave_barrier";
   }
 
   /// Some lanes only paused. Lets the rest of the cluster run, unless it can only wait too.
@@ -327,6 +371,7 @@ class workgroup {
       waves_[i].ready = waves_[i].alive;
     }
     order_.barrier(count, [](history& /*seen*/) {});
+    for (int i = 0; i < count; ++i) waves_[i].synchronized_at = order_.now();
     return true;
   }
 
@@ -358,6 +403,7 @@ class workgroup {
     order_.barrier(static_cast<int>(waves_.size()), [&](history& seen) {
       if (op.joins_cluster) peers_->synchronize(rank_, seen);
     });
+    for (wave& w : waves_) w.synchronized_at = order_.now();
     return true;
   }
 
@@ -376,6 +422,7 @@ class workgroup {
   int late_lane_ = -1;
   kernel_attributes attributes_;
   void (*at_exit_)() = nullptr;
+  void (*instead_)() = nullptr;
   std::vector<wave> waves_;
   fiber scheduler_;
   wave* wave_ = nullptr;

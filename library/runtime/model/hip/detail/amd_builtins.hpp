@@ -60,7 +60,8 @@ inline void __builtin_amdgcn_wave_barrier(WAVEMMA_SITE) {
 template <class... AddressSpaces>
 void __builtin_amdgcn_fence(int order, const char* scope, AddressSpaces... /*spaces*/) {
   const bool within_wave = std::strncmp(scope, "wavefront", 9) == 0;
-  if (order >= __ATOMIC_RELEASE && !within_wave) __threadfence();
+  if (order < __ATOMIC_RELEASE || within_wave) return;
+  std::strncmp(scope, "workgroup", 9) == 0 ? __threadfence_block() : __threadfence();
 }
 inline void __builtin_amdgcn_s_sleep(int /*length*/) {
   wavemma::detail::model::polls::pause_sometimes();

@@ -104,7 +104,9 @@ inline double unsafeAtomicAdd(double* address, double value, WAVEMMA_SITE) {
 #undef WAVEMMA_SITE
 
 inline void __threadfence() { wavemma::detail::model::flags::fence(); }
-inline void __threadfence_block() { __threadfence(); }
+inline void __threadfence_block() {
+  wavemma::detail::model::flags::fence(wavemma::detail::model::reach::workgroup);
+}
 inline void __threadfence_system() { __threadfence(); }
 
 inline long long clock64() {

@@ -50,6 +50,10 @@ T read_lane(const char* name, call_site site, T value, int source, lane_mask mas
   std::uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof(T));
   const wave& met = meet(name, site, bits, mask);
+  if (remarks::are_wanted && mask != 0 && (met.gave & mask & only(source)) == 0) {
+    remarks::add(places::of_call(name, site),
+                 "reads a lane that takes no part: the value is undefined");
+  }
   bits = (met.gave & only(source)) != 0 ? met.values[source] : 0;
   std::memcpy(static_cast<void*>(&value), &bits, sizeof(T));
   return value;

@@ -123,8 +123,12 @@ inline hipError_t hipGetDevice(int* device) { return wavemma::detail::model::ans
 inline hipError_t hipSetDevice(int device) {
   return wavemma::detail::model::require(device == 0, hipErrorInvalidDevice);
 }
-inline hipError_t hipDeviceSynchronize() { return wavemma::detail::model::synchronize(); }
+inline hipError_t hipDeviceSynchronize() {
+  wavemma::detail::model::queues::host_waits_for_all();
+  return wavemma::detail::model::synchronize();
+}
 inline hipError_t hipDeviceReset() {
+  wavemma::detail::model::queues::host_waits_for_all();
   wavemma::detail::model::kernel_failed = false;
   wavemma::detail::model::last_error = hipSuccess;
   return hipSuccess;

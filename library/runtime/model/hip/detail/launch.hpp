@@ -15,19 +15,13 @@
 
 namespace wavemma::detail::model {
 
-inline bool is_on_host(const void* pointer) {
-  Dl_info image;  // A static variable may be a `__device__` one.
-  return !device_memory::holds(pointer) && !may_touch(pointer, 1, 1, 1, true) &&
-         dladdr(pointer, &image) == 0;
-}
-
 struct launch_config {
   launch_config(dim3 grid, dim3 block, std::size_t shared_bytes = 0, hipStream_t on = nullptr,
                 call_site site = call_site::here())
       : request{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0, site},
         stream(on) {}
 
-  /// A copy that knows which of the kernel's arguments, if any, points to the host's memory.
+  /// A copy that knows which of the kernel's arguments may point to the host's memory.
   template <class... Arguments>
   [[nodiscard]] launch_config with(const Arguments&... arguments) const {
     launch_config copy = *this;
@@ -38,8 +32,25 @@ struct launch_config {
   template <class T>
   void inspect([[maybe_unused]] const T& argument) {
     if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, const void*>) {
-      if (request.host_argument == nullptr && is_on_host(argument))
-        request.host_argument = argument;
+      if (!device_memory::holds(argument)) watch(argument);
+    } else if constexpr (std::is_class_v<T> && alignof(T) >= alignof(void*)) {
+      inspect_words(std::addressof(argument), sizeof(T));
+    }
+  }
+
+  [[gnu::noinline]] void inspect_words(const void* first, std::size_t bytes) {
+    for (std::size_t at = 0; at < bytes; at += sizeof(void*)) {
+      const void* word = nullptr;
+      std::memcpy(static_cast<void*>(&word), static_cast<const char*>(first) + at, sizeof word);
+      if (looks_like_host_pointer(word)) watch(word);
+    }
+  }
+
+  void watch(const void* pointer) {
+    for (const void*& each : request.host_arguments) {
+      if (each != nullptr) continue;
+      each = pointer;
+      return;
     }
   }
 
@@ -53,6 +64,7 @@ inline hipError_t run_kernel(launch_config config, kernel_id kernel, kernel_call
     fail({config.request.site, "a kernel launched another", "Launch it from the host."});
   }
   if (const hipError_t error = check_stream(config.stream)) return error;
+  config.request.stream = queue_of(config.stream);
   config.request.shared_limit = shared_limits::of(kernel);
   config.request.total_limit = shared_limits::total_of(kernel);
   const outcome result = run_grid(config.request, body);

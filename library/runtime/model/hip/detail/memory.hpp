@@ -2,7 +2,7 @@
 #pragma once
 
 #include <hip/detail/streams.hpp>
-#include <wavemma_model/device_memory.hpp>
+#include <wavemma_model/transfer.hpp>
 
 #include <cstdint>
 #include <cstring>
@@ -68,7 +68,7 @@ char* symbol_range(T& symbol, std::size_t offset, std::size_t bytes) {
 }
 
 inline hipError_t then_synchronize(hipError_t result) {
-  return result == hipSuccess ? synchronize() : result;
+  return result == hipSuccess ? hipStreamSynchronize(nullptr) : result;
 }
 
 template <class T>
@@ -123,6 +123,7 @@ inline hipError_t hipFreeAsync(void* pointer, hipStream_t stream) {
   return model::require(pointer == nullptr || (block && block->owned && memory.release(pointer)));
 }
 inline hipError_t hipFree(void* pointer) {
+  wavemma::detail::model::queues::host_waits_for_all();
   return wavemma::detail::model::then_synchronize(hipFreeAsync(pointer, nullptr));
 }
 inline hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
@@ -186,10 +187,10 @@ inline hipError_t hipMemcpy2DAsync(void* to, std::size_t to_pitch, const void* f
       !model::may_touch(from, from_pitch, width, height, both || kind == hipMemcpyDeviceToHost)) {
     return model::noted(hipErrorInvalidValue);
   }
+  const model::transfer work(model::queue_of(stream));
   for (std::size_t row = 0; row < height; ++row) {
-    std::memmove(static_cast<char*>(to) + row * to_pitch,
-                 static_cast<const char*>(from) + row * from_pitch, width);
-    model::device_memory::set_written(static_cast<char*>(to) + row * to_pitch, width);
+    work.copy(static_cast<char*>(to) + row * to_pitch,
+              static_cast<const char*>(from) + row * from_pitch, width);
   }
   return hipSuccess;
 }
@@ -215,22 +216,25 @@ inline hipError_t hipMemset2DAsync(void* to, std::size_t pitch, int value, std::
   if (width > pitch || !model::may_touch(to, pitch, width, height, true)) {
     return model::noted(hipErrorInvalidValue);
   }
+  const model::transfer work(model::queue_of(stream));
   for (std::size_t row = 0; row < height; ++row) {
-    std::memset(static_cast<char*>(to) + row * pitch, value, width);
-    model::device_memory::set_written(static_cast<char*>(to) + row * pitch, width);
+    work.fill(static_cast<char*>(to) + row * pitch, value, width);
   }
   return hipSuccess;
 }
 inline hipError_t hipMemset2D(void* to, std::size_t pitch, int value, std::size_t width,
                               std::size_t height) {
-  return hipMemset2DAsync(to, pitch, value, width, height);
+  namespace model = wavemma::detail::model;
+  const hipError_t result = hipMemset2DAsync(to, pitch, value, width, height);
+  model::queues::host_waits_for(model::queues::enqueue({}));
+  return result;
 }
 inline hipError_t hipMemsetAsync(void* to, int value, std::size_t bytes,
                                  hipStream_t stream = nullptr) {
   return hipMemset2DAsync(to, bytes, value, bytes, 1, stream);
 }
 inline hipError_t hipMemset(void* to, int value, std::size_t bytes) {
-  return hipMemsetAsync(to, value, bytes);
+  return hipMemset2D(to, bytes, value, bytes, 1);
 }
 
 // A symbol is the variable itself, never its address, so that its size is known.

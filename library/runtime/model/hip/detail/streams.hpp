@@ -1,17 +1,21 @@
-// Streams and events. Work is done as it is submitted, so a stream is only a name.
+// Streams and events. Work is done as it is submitted, so a stream matters only to the checks.
 #pragma once
 
 #include <hip/detail/errors.hpp>
+#include <wavemma_model/queues.hpp>
 
 #include <chrono>
 #include <mutex>
 #include <optional>
 #include <set>
 
-struct ihipStream_t {};
+struct ihipStream_t {
+  wavemma::detail::model::queue queue;
+};
 struct ihipEvent_t {
   bool timed = true;
   std::optional<std::chrono::steady_clock::time_point> recorded;
+  wavemma::detail::model::queues::progress done{};
 };
 using hipStream_t = ihipStream_t*;
 using hipEvent_t = ihipEvent_t*;
@@ -68,7 +72,12 @@ class handles {
 using streams = handles<ihipStream_t>;
 using events = handles<ihipEvent_t>;
 
-inline ihipStream_t per_thread_stream;
+inline ihipStream_t per_thread_stream{{1, true}};
+
+inline queue queue_of(hipStream_t stream) { return stream != nullptr ? stream->queue : queue{}; }
+inline void wait_for(hipStream_t stream) {
+  queues::host_waits_for(queues::enqueue(queue_of(stream)));
+}
 
 inline hipError_t check_stream(hipStream_t stream) {
   return stream == nullptr || stream == &per_thread_stream ? hipSuccess : streams::check(stream);
@@ -78,21 +87,27 @@ inline hipError_t check_stream(hipStream_t stream) {
 
 inline constexpr ihipStream_t* hipStreamPerThread = &wavemma::detail::model::per_thread_stream;
 
+inline hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
+  namespace model = wavemma::detail::model;
+  return model::streams::create(stream,
+                                {model::queues::create((flags & hipStreamNonBlocking) == 0)});
+}
 inline hipError_t hipStreamCreate(hipStream_t* stream) {
-  return wavemma::detail::model::streams::create(stream, {});
+  return hipStreamCreateWithFlags(stream, 0);
 }
-inline hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
-  return hipStreamCreate(stream);
-}
-inline hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned /*flags*/,
+inline hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags,
                                               int /*priority*/) {
-  return hipStreamCreate(stream);
+  return hipStreamCreateWithFlags(stream, flags);
 }
 inline hipError_t hipStreamDestroy(hipStream_t stream) {
-  return wavemma::detail::model::streams::destroy(stream);
+  namespace model = wavemma::detail::model;
+  if (const hipError_t error = model::streams::check(stream)) return error;
+  model::wait_for(stream);
+  return model::streams::destroy(stream);
 }
 inline hipError_t hipStreamSynchronize(hipStream_t stream) {
   if (const hipError_t error = wavemma::detail::model::check_stream(stream)) return error;
+  wavemma::detail::model::wait_for(stream);
   return wavemma::detail::model::synchronize();
 }
 inline hipError_t hipStreamQuery(hipStream_t stream) { return hipStreamSynchronize(stream); }
@@ -101,29 +116,38 @@ inline hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatu
   return wavemma::detail::model::answer(status, hipStreamCaptureStatusNone);
 }
 inline hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/ = 0) {
-  if (const hipError_t error = wavemma::detail::model::check_stream(stream)) return error;
-  return wavemma::detail::model::events::check(event);
+  namespace model = wavemma::detail::model;
+  if (const hipError_t error = model::check_stream(stream)) return error;
+  if (const hipError_t error = model::events::check(event)) return error;
+  model::queues::enqueue(model::queue_of(stream), event->done);
+  return hipSuccess;
 }
 inline hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) {
   if (const hipError_t error = wavemma::detail::model::check_stream(stream)) return error;
+  wavemma::detail::model::wait_for(stream);
   if (function != nullptr) function(data);
   return wavemma::detail::model::require(function != nullptr);
 }
 
 inline hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
-  return wavemma::detail::model::events::create(event, {(flags & hipEventDisableTiming) == 0, {}});
+  return wavemma::detail::model::events::create(event,
+                                                {(flags & hipEventDisableTiming) == 0, {}, {}});
 }
 inline hipError_t hipEventCreate(hipEvent_t* event) { return hipEventCreateWithFlags(event, 0); }
 inline hipError_t hipEventDestroy(hipEvent_t event) {
   return wavemma::detail::model::events::destroy(event);
 }
 inline hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr) {
-  if (const hipError_t error = hipStreamWaitEvent(stream, event)) return error;
+  namespace model = wavemma::detail::model;
+  if (const hipError_t error = model::check_stream(stream)) return error;
+  if (const hipError_t error = model::events::check(event)) return error;
+  event->done = model::queues::enqueue(model::queue_of(stream));
   event->recorded = std::chrono::steady_clock::now();
   return hipSuccess;
 }
 inline hipError_t hipEventSynchronize(hipEvent_t event) {
   if (const hipError_t error = wavemma::detail::model::events::check(event)) return error;
+  wavemma::detail::model::queues::host_waits_for(event->done);
   return wavemma::detail::model::synchronize();
 }
 inline hipError_t hipEventQuery(hipEvent_t event) { return hipEventSynchronize(event); }

@@ -1,0 +1,72 @@
+"""Tells the model of each `__device__`, `__constant__` and `__managed__` variable."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+
+from .launches import MODEL
+from .tokens import Source, Token
+
+SPACE = re.compile(r"__wavemma_(device|constant|managed)__")
+
+_ATTRIBUTES = ("alignas", "__attribute__", "__attribute", "decltype")
+#: With these it is no variable, or not one definition in one file.
+_OTHERS = {"extern", "template", "inline", "operator", "typedef", "using", "__wavemma_shared__"}
+_CLASS_KEYS = {"struct", "union", "class", "enum"}
+
+
+def _declaration(source: Source, marker: int) -> list[Token]:
+    """The tokens up to and with the semicolon, or none if they may declare anything else."""
+    head = list(takewhile(lambda t: t.text not in (";", "{}"), source.before(marker)))
+    tokens: list[Token] = []
+    for token in source.after(head[-1].start if head else marker):
+        words = [each.text for each in tokens]
+        if "=" not in words:
+            is_call = token.text == "()" and not (words and words[-1] in _ATTRIBUTES)
+            is_type = token.text == "{}" and _CLASS_KEYS.intersection(words)
+            if token.text in _OTHERS or is_call or is_type:
+                return []
+        elif token.start == marker:  # A lambda.
+            return []
+        tokens.append(token)
+        if token.text == ";":
+            return tokens
+    return []
+
+
+def _declarators(tokens: list[Token]) -> list[tuple[str, bool]]:
+    """Each name, up to the first with an initialiser, and whether it is an array's."""
+    found: list[tuple[str, bool]] = []
+    current = None
+    for previous, token, following in zip([tokens[0], *tokens], tokens, [*tokens[1:], tokens[-1]]):
+        if token.text == ">":
+            found, current = [], None
+        elif token.text in (",", ";", "=", "{}"):
+            found += [current] if current else []
+            if token.text != ",":
+                break
+        elif token.is_name and token.text not in _ATTRIBUTES and not SPACE.fullmatch(token.text):
+            current = None if previous.text == "::" else (token.text, following.text == "[]")
+    return found
+
+
+def rewrite_variables(source: Source) -> None:
+    end = 0
+    for marker in source.own_matches(SPACE):
+        if marker.start() < end or not (tokens := _declaration(source, marker.start())):
+            continue
+        end = tokens[-1].end
+        words = {token.text for token in tokens}
+        space = SPACE.findall(source.code, tokens[0].start, end)[-1]
+        # Compilers keep the order of variables of one kind, or reverse it.
+        is_const = bool(words & {"const", "constexpr"})
+        kind = "static " * ("static" in words) + "const " * is_const
+        value = " = {1}" if is_const or words & {"=", "{}"} else ""
+        for name, is_array in _declarators(tokens):
+            gaps = [f"wavemma_{side}_{name}" for side in ("before", "after")] if is_array else []
+            for gap, position in zip(gaps, (tokens[0].start, end)):
+                source.insert(position, f" {kind}{MODEL}::device_variable::gap {gap}{value}; ")
+            arguments = ", ".join([f'"the __{space}__ variable {name}"', name, *gaps])
+            listed = f"{MODEL}::device_variable wavemma_variable_{name}"
+            source.insert(end, f" [[maybe_unused]] static const {listed}({arguments});")
