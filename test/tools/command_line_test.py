@@ -29,6 +29,11 @@ class CommandLine(ScratchTest):
         self.assertIn("-std=c++17", self.arguments("--target", "gfx942", "a.cpp"))
         self.assertNotIn("-std=c++17", self.arguments("--target", "gfx942", "-std=c++20", "a.cpp"))
 
+    def test_only_nvidia_links_cudas_libraries(self):
+        flags = ("a.cpp", "-lcublas", "-l", "cudart", "-lm")
+        self.assertNotRegex(" ".join(self.arguments("--target", "gfx942", *flags)), "cublas|cudart")
+        self.assertRegex(" ".join(self.arguments("--target", "sm_90", *flags)), "cublas.*cudart")
+
     def test_wave64(self):
         arguments = self.arguments("--target", "gfx1100-w64", "a.cpp")
         self.assertLessEqual({"--offload-arch=gfx1100", "-mwavefrontsize64"}, set(arguments))

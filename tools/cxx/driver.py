@@ -41,6 +41,9 @@ Options may come in any position. All other arguments go to the compiler.
   wavemma-cxx --target gfx942 --target gfx1201 -O3 gemm.cpp -o gemm
 """
 
+# CUDA's libraries whose calls our headers define. NVIDIA's own, if installed, would be of no use.
+_IN_HEADERS = ("-lcublas", "-lcuda", "-lcudart", "-lcudart_static")
+
 
 def _build(request: Request) -> None:
     if bool(request.targets) == bool(request.models):
@@ -56,6 +59,8 @@ def _build(request: Request) -> None:
     if not request.has_files:
         raise UserError("no input files")
 
+    if not any(target.startswith("sm_") for target in request.targets):
+        request.arguments = [a for a in request.arguments if "".join(a.words) not in _IN_HEADERS]
     if request.models:
         model.build(request)
     elif all(target.startswith("gfx") for target in request.targets):
