@@ -49,6 +49,7 @@ class elementwise {
   };
 
   static unsigned new_kind() {
+    const own_accesses own;  // A kernel's atomic may suspend, here within a static's guard.
     static std::atomic<unsigned> kinds{0};
     return 1U << (kinds++ % 32);
   }
