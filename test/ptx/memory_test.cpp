@@ -129,11 +129,13 @@ TEST(Ptx, AtomicsActOnce) {
   for (unsigned t = 0; t < threads; ++t) EXPECT_EQ(tickets[t], 1U) << t;
 }
 
-// The first warp waits for the second, whose plain store the model must see as ordered.
+// The first warp waits for the second, whose plain store the model must see as ordered. So is the
+// reset of the flag.
 __global__ void hand_over(unsigned* words) {
   if (threadIdx.x == 32) {
     words[1] = 42;
-    asm volatile("st.release.gpu.global.u32 [%0], 1;" ::"l"(words) : "memory");
+    asm volatile("st.release.gpu.global.u32 [%0 + 12], 1;" ::"l"(words) : "memory");
+    asm volatile("fence.acq_rel.gpu; red.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(words));
   }
   if (threadIdx.x != 0) return;
   for (unsigned flag = 0; flag == 0;) {
@@ -144,13 +146,15 @@ __global__ void hand_over(unsigned* words) {
   }
   asm volatile("fence.acq_rel.gpu; membar.cta;");
   words[2] = words[1];
+  words[0] = 0;
 }
 
 TEST(Ptx, AFlagOrdersAccesses) {
-  const managed<unsigned> words(3);
+  const managed<unsigned> words(4);
   hand_over<<<1, threads>>>(words.data());
   finish();
   EXPECT_EQ(words[2], 42U);
+  EXPECT_EQ(words[3], 1U);
 }
 
 constexpr size_t answers = 13;

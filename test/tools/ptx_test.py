@@ -92,6 +92,7 @@ class Pass(unittest.TestCase):
         for text in (
             '__asm__ __volatile__ ("trap;");',
             'asm\r\nvolatile(\r\n"\\ttr" "ap\\x3b\\n" ::: "memory")\r\n;',
+            'asm("trap;" :: "r"(a) "r"(b), "r"(c));',
             'asm(R"x({ // )"\n trap; })x");',
             'asm(\n# 9 "b.h" 3 4\n"trap"\n# 2 "a.cu"\n";" : : "r"(c ? a::b : d[1, 2]));',
         ):

@@ -82,7 +82,14 @@ def _compile_with_ptx(request: Request, compiler: list[str], mode: Mode) -> None
         rest = _spelled(
             request.with_sources(lambda _: text, Path(scratch), ".hipi"), "hip-cpp-output"
         )
-        flags = ["-Xclang", f"-cuid={identity}", *rest, *PREPROCESSED_CLANG_FLAGS]
+        # Such kernels read their arrays as registers of any type, which works with nvcc.
+        flags = [
+            "-fno-strict-aliasing",
+            "-Xclang",
+            f"-cuid={identity}",
+            *rest,
+            *PREPROCESSED_CLANG_FLAGS,
+        ]
         compile_translated([*compiler, *flags], [text])
 
 

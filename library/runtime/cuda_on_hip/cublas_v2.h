@@ -14,6 +14,8 @@
 #define CUBLAS_API_H_
 #define CUBLAS_V2_H_
 
+inline size_t cublasGetCudartVersion() { return CUDART_VERSION; }
+
 #define WAVEMMA_SHAPE \
   cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op, int m, int n, int k
 

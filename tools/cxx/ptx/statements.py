@@ -107,7 +107,8 @@ def _sections(source: Source, bracket: int) -> list[list[Token]]:
 
 
 def _operands(source: Source, tokens: list[Token]) -> list[Operand] | None:
-    if not re.fullmatch(r'(R?")+\((,(R?")+\()*|', "".join(token.text[0] for token in tokens)):
+    # nvcc does not insist on the commas.
+    if not re.fullmatch(r'(R?")+\((,?(R?")+\()*|', "".join(token.text[0] for token in tokens)):
         return None
     operands, first = [], 0
     for index, token in enumerate(tokens):
@@ -115,7 +116,8 @@ def _operands(source: Source, tokens: list[Token]) -> list[Operand] | None:
             literal = Token('"', tokens[first].start, tokens[index - 1].end)
             constraint = _string_at(source.text, literal.start) or ""
             operands.append(Operand(constraint, source.one_line(token.start, token.end), literal))
-            first = index + 2
+        if token.text in ("()", ","):
+            first = index + 1
     return operands
 
 

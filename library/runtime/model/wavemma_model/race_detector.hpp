@@ -161,9 +161,11 @@ class race_detector {
         const bool may_be_own = last.lane == record::waves_agreed ||
                                 (last.lane == record::lanes_agreed && distance(last, mine) == 0);
         if (last.kind == use::copying ||
-            (!(reading && may_be_own) && races(order, last, mine, range))) {
+            (!(reading && may_be_own) && races(order, last, mine, range) &&
+             !was_observed(order, last, mine))) {
           other = &last;
         }
+        if (made.kind == use::atomic_read && last.kind > use::volatile_write) seen_ = {last, mine};
       }
       for (std::size_t j = 2 * i; !reading && page.reads() != nullptr && j < 2 * (i + 1); ++j) {
         const record& read = page.reads()[j];
@@ -187,6 +189,14 @@ class race_detector {
                                            const record& mine, const shadow_range& range) {
     return clash(earlier, mine, range.block == nullptr) &&
            !order.precedes(earlier, mine.wave, mine.lane);
+  }
+
+  /// An atomic comes before whatever follows a load that saw it, such as the reset of a lock.
+  [[gnu::cold]] static bool was_observed(const ordering& order, const record& write,
+                                         const record& mine) {
+    const auto& [atomic, load] = seen_;
+    return atomic.group == write.group && atomic.time == write.time && atomic.wave == write.wave &&
+           atomic.where == write.where && order.precedes(load, mine.wave, mine.lane);
   }
 
   /// A shuffle or a fragment's load or store brings lanes together, but promises no order.
@@ -293,7 +303,13 @@ class race_detector {
     }
   }
 
+  struct observation {
+    record atomic;
+    record load;
+  };
+
   static inline store_in_progress stores_[most_workers];
+  static inline thread_local observation seen_;
 };
 
 /// Where the running lane is, inside a call to the library.
