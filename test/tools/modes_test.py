@@ -66,8 +66,63 @@ class Modes:
         )
 
 
+# Row r of the product holds 16 (r + 1). Each thread adds one of the first sums, and 1.
+PRODUCT = """
+static __global__ void multiply(int* out) {
+  __shared__ _Float16 rows[256];
+  __shared__ float sums[256];
+  for (int i = threadIdx.x; i < 256; i += warpSize) rows[i] = i / 16 + 1;
+  __syncthreads();
+  fragment<matrix_a, 16, 16, 16, __half, row_major> a;
+  fragment<matrix_b, 16, 16, 16, __half, row_major> b;
+  fragment<accumulator, 16, 16, 16, float> c;
+  load_matrix_sync(a, reinterpret_cast<__half*>(rows), 16);
+  fill_fragment(b, 1);
+  fill_fragment(c, 0);
+  mma_sync(c, a, b, c);
+  store_matrix_sync(sums, c, 16, mem_row_major);
+  __syncthreads();
+  atomicAdd(out, sums[threadIdx.x] + __shfl_xor(1, 1));
+}
+void NAME(int* out) {
+  hipDeviceProp_t device;
+  (void)hipGetDeviceProperties(&device, 0);
+  multiply<<<1, device.warpSize>>>(out);
+}
+"""
+MAIN = """#include <cuda_runtime.h>
+#include <cstdio>
+void native(int*), ported(int*);
+__global__ void count(int* out) { atomicAdd(out, __popc(__ballot_sync(~0U, 1))); }
+int main() {
+  int *out, sums[4];
+  cudaMalloc(&out, sizeof sums);
+  cudaMemset(out, 0, sizeof sums);
+  native(out), ported(out + 1), count<<<1, 64>>>(out + 2), native(out + 3);
+  cudaMemcpy(sums, out, sizeof sums, cudaMemcpyDeviceToHost);
+  std::printf("%d %d %d %d", sums[0], sums[1], sums[2], sums[3]);
+}
+"""
+
+
 class Model(Modes, ScratchTest):
     place = "--model"
+
+    def test_one_program_runs_kernels_of_three_modes(self):
+        if SMOKE:
+            self.skipTest("above the smoke level")
+        native = (
+            "#include <hip/hip_fp16.h>\n#include <wavemma/wavemma.hpp>\nusing namespace wavemma;"
+        )
+        self.write("native.cpp", native + PRODUCT.replace("NAME", "native"))
+        ported = "#include <mma.h>\nusing namespace nvcuda::wmma;"
+        self.write("ported.cu", ported + PRODUCT.replace("NAME", "ported"))
+        self.write("main.cu", MAIN)
+        # Unoptimised, every call goes through the linker.
+        self.cxx("--model", "gfx942", "-O0", "-c", "native.cpp", "ported.cu", "main.cu")
+        for objects in ("native.o ported.o main.o", "ported.o main.o native.o"):
+            self.cxx("--model", "gfx942", *objects.split(), "-o", "program")
+            self.assertEqual(self.call("./program"), "2624 800 2048 2624")
 
 
 class Amd(Modes, ScratchTest):

@@ -6,11 +6,13 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from . import UserError
-from .arguments import Kind, Request, words
+from .arguments import Argument, Kind, Request, words
 from .compilers import (
     PREPROCESSED_CLANG_FLAGS,
     attempt,
@@ -28,6 +30,7 @@ from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
 from .passes import join_passes
 from .ptx import compile_translated, rewrite_ptx
 from .rewrite import rewrite
+from .symbols import add_suffix
 from .tokens import Source
 
 _PREPROCESS = ("-DWAVEMMA_MODEL_REWRITTEN", "-E", "-x", "c++")
@@ -138,7 +141,7 @@ def _preprocess(request: Request, command: list[str], path: str) -> tuple[Mode, 
     return mode, Source(output([*command, *mode.flags, *last]).decode("latin-1"))
 
 
-def _translate(request: Request, command: list[str], path: str, is_clang: bool) -> bytes:
+def _translate(command: list[str], path: str, mode: Mode, source: Source, is_clang: bool) -> bytes:
     """`command` has every flag but those that say what to write."""
 
     def preprocess(*more: str) -> bytes:
@@ -147,7 +150,6 @@ def _translate(request: Request, command: list[str], path: str, is_clang: bool) 
     def rewritten(text: bytes) -> bytes:
         return rewrite(rewrite_ptx(text, bool(mode.warp32)) if mode.ptx else text)
 
-    mode, source = _preprocess(request, command, path)
     command = [*command, *mode.flags]
     text = source.text.encode("latin-1")
     if not is_clang and (found := next(source.own_matches(_CLANG_VECTOR), None)):
@@ -180,6 +182,47 @@ def _translate(request: Request, command: list[str], path: str, is_clang: bool) 
     return device
 
 
+class _Unit(NamedTuple):
+    text: bytes
+    suffix: str  # For its symbols; see symbols.py.
+    source: Source
+
+
+def _suffix(request: Request, mode: Mode) -> str:
+    traits = (
+        (mode.warp32, "warps"),
+        (mode.nvidia_layouts, "slots"),
+        (request.elementwise, "promise"),
+    )
+    return "_".join(name for has, name in traits if has)
+
+
+def _compile_units(
+    request: Request, command: list[str], last: list[str], units: list[_Unit]
+) -> None:
+    """The sources of `request` are the files that hold `units`."""
+    marked = {file: unit for file, unit in zip(request.of_kind(Kind.SOURCE), units) if unit.suffix}
+    # Code that is left for the linker to generate has no symbols yet.
+    last = [*last, "-fno-lto"] if marked and not request.links else last
+    if not request.links:
+        compile_translated([*command, *words(request.arguments), *last], (u.text for u in units))
+    objects = {}
+    for file, unit in marked.items():
+        path = Path(file.name).with_suffix(".o")
+        if request.links:
+            alone = [*request.preprocessor_flags, "-c", file.name, "-o", str(path), "-fno-lto"]
+            compile_translated([*command, *alone, *last], [unit.text])
+            objects[file] = Argument(Kind.INPUT, (str(path),))
+        else:
+            path = Path(request.value("-o") or path.name)
+        if not request.has("-S", "-fsyntax-only") and path.is_file():
+            add_suffix(path, unit.suffix, unit.source.library_words())
+    if request.links:
+        rest = words(objects.get(argument, argument) for argument in request.arguments)
+        plain = (unit.text for unit in units if not unit.suffix)
+        compile_translated([*command, *rest, *last, "-lboost_context"], plain)
+
+
 def _compile(request: Request, compiler: list[str]) -> None:
     version = output([*compiler, "--version"]).decode(errors="replace")
     is_clang = "clang" in version
@@ -191,11 +234,13 @@ def _compile(request: Request, compiler: list[str]) -> None:
     sources = words(request.of_kind(Kind.SOURCE))
     reading = [*command, *request.preprocessor_flags, *quiet]
 
-    texts = []
+    units = []
 
-    def translate(source: str) -> bytes:
-        texts.append(_translate(request, reading, source, is_clang))
-        return texts[-1]
+    def translate(path: str) -> bytes:
+        mode, source = _preprocess(request, reading, path)
+        text = _translate(reading, path, mode, source, is_clang)
+        units.append(_Unit(text, _suffix(request, mode), source))
+        return text
 
     if request.has("-M", "-MM"):
         modes = {mode_on_model(request, reading, source) for source in sources}
@@ -205,6 +250,5 @@ def _compile(request: Request, compiler: list[str]) -> None:
         write_preprocessed(request, b"".join(map(translate, sources)))
     else:
         with TemporaryDirectory(prefix="wavemma-") as scratch:
-            rest = words(request.with_sources(translate, Path(scratch), ".ii"))
-            libraries = ["-lboost_context"] if request.links else []
-            compile_translated([*command, *hooks, *rest, *quiet, *libraries], texts)
+            arguments = request.with_sources(translate, Path(scratch), ".ii")
+            _compile_units(replace(request, arguments=arguments), [*command, *hooks], quiet, units)

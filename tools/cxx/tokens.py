@@ -153,6 +153,16 @@ class Source:
     def is_own(self, position: int) -> bool:
         return any(start <= position < end for _, start, end in self._own_ranges)
 
+    def library_words(self) -> set[str]:
+        """Every name that the library's own files use."""
+        ends = (marker.start() for marker in self._markers[1:])
+        return {
+            word
+            for marker, end in zip(self._markers, ends)
+            if _path(marker[2]).startswith(f"{LIBRARY}/")
+            for word in _NAME.findall(self.text, marker.end(), end)
+        }
+
     def own_parts(self) -> Iterator[tuple[str, str]]:
         """Each stretch of the program's own text, after the name of its file."""
         return ((file, self.text[start:end]) for file, start, end in self._own_ranges)
