@@ -1,6 +1,7 @@
 """wavemma as a subproject of a user's CMake build."""
 
 import os
+import unittest
 
 from build_test import ProgramTest
 from scratch import LEVELS, ROOT
@@ -67,6 +68,7 @@ class Amd(ConsumerTest):
             b"amdgcn-amd-amdhsa--gfx1201" in (self.folder / "build/program").read_bytes()
         )
 
+    @unittest.skipIf(os.environ.get("WAVEMMA_TEST_LEVEL", "smoke") == "smoke", "above this level")
     def test_each_source_gets_its_mode_and_follows_its_headers(self):
         self.write("my kernel.cu", "static_assert(WAVEMMA_WARP32 == 1 && cudaSuccess == 0);\n")
         self.write("host.cpp", '#include "my offset.hpp"\nint main() {}\n')

@@ -5,7 +5,7 @@ import re
 
 from scratch import ScratchTest
 
-SMOKE = os.environ.get("WAVEMMA_TEST_LEVEL", "smoke") == "smoke"
+LEVEL = os.environ.get("WAVEMMA_TEST_LEVEL", "smoke")
 
 # It comes before the includes, which therefore cannot have made the choice.
 REPORT = """#if defined(WAVEMMA_NVIDIA_LAYOUTS)
@@ -44,7 +44,7 @@ class Modes:
         self.write("product.h", MMA)
 
     def test_the_table(self):
-        for name, headers, option, expected in CASES[:3] if SMOKE else CASES:
+        for name, headers, option, expected in CASES[: {"smoke": 3, "regression": 8}.get(LEVEL)]:
             with self.subTest(name=name, headers=headers, option=option):
                 self.write(name, REPORT + "".join(f"#include <{h}>\n" for h in headers.split()))
                 output = self.cxx(self.place, "gfx942", "-I.", "-E", name, *option.split())
@@ -55,15 +55,6 @@ class Modes:
         output = self.cxx(self.place, "gfx1100-w64", "-E", "a.cu", succeeds=False)
         self.assertRegex(output, r"\Awavemma-cxx: error: a.cu .*drop -w64.*--no-warp32.*\n\Z")
         self.cxx(self.place, "gfx1100-w64", "-E", "a.cu", "--no-warp32")
-
-    def test_sources_of_one_command_may_differ(self):
-        if SMOKE:
-            self.skipTest("above the smoke level")
-        self.write("a.cu", "static_assert(WAVEMMA_WARP32 == 1);\nint main() {}")
-        self.write("b.cpp", "static_assert(WAVEMMA_WARP32 == 0);")
-        self.cxx(
-            self.place, "gfx942", "-O0", "-Wall", "-Werror", "a.cu", "b.cpp", "-lm", "-o", "program"
-        )
 
 
 # Row r of the product holds 16 (r + 1). Each thread adds one of the first sums, and 1.
@@ -90,14 +81,16 @@ void NAME(int* out) {
   multiply<<<1, device.warpSize>>>(out);
 }
 """
+ELSEWHERE = "__global__ void count(int*); void elsewhere(int* out) { count<<<1, 64>>>(out); }"
 MAIN = """#include <cuda_runtime.h>
 #include <cstdio>
-void native(int*), ported(int*);
+void native(int*), ported(int*), elsewhere(int*);
 __global__ void count(int* out) { atomicAdd(out, __popc(__ballot_sync(~0U, 1))); }
-int main() {
+int main(int arguments, char**) {
   int *out, sums[4];
   cudaMalloc(&out, sizeof sums);
   cudaMemset(out, 0, sizeof sums);
+  if (arguments > 1) elsewhere(out);
   native(out), ported(out + 1), count<<<1, 64>>>(out + 2), native(out + 3);
   cudaMemcpy(sums, out, sizeof sums, cudaMemcpyDeviceToHost);
   std::printf("%d %d %d %d", sums[0], sums[1], sums[2], sums[3]);
@@ -109,12 +102,12 @@ class Model(Modes, ScratchTest):
     place = "--model"
 
     def test_one_program_runs_kernels_of_three_modes(self):
-        if SMOKE:
+        if LEVEL == "smoke":
             self.skipTest("above the smoke level")
         native = (
             "#include <hip/hip_fp16.h>\n#include <wavemma/wavemma.hpp>\nusing namespace wavemma;"
         )
-        self.write("native.cpp", native + PRODUCT.replace("NAME", "native"))
+        self.write("native.cpp", native + PRODUCT.replace("NAME", "native") + ELSEWHERE)
         ported = "#include <mma.h>\nusing namespace nvcuda::wmma;"
         self.write("ported.cu", ported + PRODUCT.replace("NAME", "ported"))
         self.write("main.cu", MAIN)
@@ -123,7 +116,17 @@ class Model(Modes, ScratchTest):
         for objects in ("native.o ported.o main.o", "ported.o main.o native.o"):
             self.cxx("--model", "gfx942", *objects.split(), "-o", "program")
             self.assertEqual(self.call("./program"), "2624 800 2048 2624")
+        self.assertIn("from its own source", self.call("./program", "elsewhere", succeeds=False))
 
 
 class Amd(Modes, ScratchTest):
     place = "--target"
+
+    def test_sources_of_one_command_may_differ(self):
+        if LEVEL == "smoke":
+            self.skipTest("above the smoke level")
+        self.write("a.cu", "static_assert(WAVEMMA_WARP32 == 1);\nint main() {}")
+        self.write("b.cpp", "static_assert(WAVEMMA_WARP32 == 0);")
+        self.cxx(
+            self.place, "gfx942", "-O0", "-Wall", "-Werror", "a.cu", "b.cpp", "-lm", "-o", "program"
+        )

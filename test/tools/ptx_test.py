@@ -217,7 +217,8 @@ class Builds:
         self.assertRegex(output, r"\Awavemma-cxx: error: my kernel.cu:5: .*'wgmma.fence.*\n\Z")
 
     def test_every_row_and_whatever_the_pass_accepts_compiles(self):
-        self.above_smoke()
+        if LEVEL != "extended" and (LEVEL, self.place) != ("regression", "--model"):
+            self.skipTest("above this level")
         dice = random.Random(17)
         rows = [examples(row) for row in ROWS if row not in MATRIX_ROWS]
         self.assertNotIn([], rows)

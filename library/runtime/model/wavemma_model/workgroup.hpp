@@ -123,6 +123,7 @@ class workgroup {
 
   /// Suspends the running lane until `what` has run.
   WAVEMMA_UNWATCHED void suspend(const operation& what) {
+    if (launchers_lanes_ != lane_count) refuse_launcher();
     settle();
     lane& self = *lane_;
     if (self.kept.kinds != 0 && what.needs != quorum::nobody && what.needs != quorum::in_step) {
@@ -407,6 +408,16 @@ class workgroup {
     return true;
   }
 
+  /// The waves were laid out by the other source's code, so no report may read them.
+  [[noreturn, gnu::cold]] void refuse_launcher() const {
+    std::fprintf(stderr,
+                 "wavemma model: a kernel with %d-lane warps was launched from a source with %d. "
+                 "Launch it from its own source, or build both with --warp32 or --no-warp32.\n",
+                 lane_count, launchers_lanes_);
+    std::_Exit(EXIT_FAILURE);
+  }
+
+  int launchers_lanes_ = lane_count;
   kernel_call kernel_;
   cluster* peers_;
   int rank_;
