@@ -65,6 +65,7 @@ __global__ void kernel(const char* name, const float* in, float* out) {
   wmma::load_matrix_sync(c, in, 16, wmma::mem_row_major);
   wmma::fill_fragment(a, 1.0F);
   float sum = 0;
+  if (is(name, "by_factor")) wmma::load_matrix_sync(c, in + 1024, 16, wmma::mem_row_major);
   if (is(name, "kept")) keep(c, in, out);
   if (is(name, "sum")) {
     for (int i = 0; i < slots; ++i) sum += c.x[i];  // sum
@@ -80,8 +81,9 @@ __global__ void kernel(const char* name, const float* in, float* out) {
   }
   const auto row = static_cast<float>(lane >> 2U);
   for (int i = 0; i < slots; ++i) {
-    if (is(name, "by_lane")) c.x[i] = row;          // by_lane
-    if (is(name, "by_index")) c.x[i] *= in[i / 2];  // by_index
+    if (is(name, "by_lane")) c.x[i] = row;             // by_lane
+    if (is(name, "by_factor")) c.x[i] = c.x[i] * row;  // by_factor
+    if (is(name, "by_index")) c.x[i] *= in[i / 2];     // by_index
     const unsigned col = (2 * (lane % 4)) + (i % 2);
     if (is(name, "by_address")) c.x[i] += in[col];       // by_address
     if (is(name, "some_slots") && i < 4) c.x[i] = 0;     // some_slots
@@ -101,6 +103,8 @@ int main(int argc, char** argv) {
   }
   std::memcpy(name, argv[1], std::strlen(argv[1]) + 1);
   for (int i = 0; i < 256; ++i) data[i] = static_cast<float>(i % 7);
+  for (int i = 1024; i < 1280; ++i) data[i] = static_cast<float>(i);  // No two are equal.
   kernel<<<1, 32>>>(name, data, data + 256);
-  return cudaDeviceSynchronize() == cudaSuccess ? 0 : 1;
+  if (cudaDeviceSynchronize() != cudaSuccess) return 1;
+  std::printf("%g\n", data[256 + 5]);
 }

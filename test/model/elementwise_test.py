@@ -14,6 +14,7 @@ BROKEN = {
     "neighbour": "x[1] is read, but the lane goes on to x[0]",
     "pairing": "x[0] is read, and written to a fragment of another use or shape",
     "by_lane": "x[0] is given a value that depends on the lane or the index",
+    "by_factor": "x[0] is given a value that depends on the lane or the index",
     "by_index": "x[0] is given a value that depends on its index",
     "by_address": "is given a value that follows a load whose address depends on the lane",
     "some_slots": "some slots of x are assigned, but not x[4]",
@@ -26,6 +27,8 @@ class Promise(unittest.TestCase):
         program = build(SOURCE, *built, "--elementwise")
         result = run(program, "kept")
         self.assertEqual((result.stderr, result.returncode), ("", 0))
+        # The run with one number in every slot must leave nothing behind.
+        self.assertEqual(result.stdout, run(program, "kept", WAVEMMA_MODEL_CHECKS="0").stdout)
         for name, problem in BROKEN.items():
             with self.subTest(name):
                 report = (

@@ -27,6 +27,7 @@ _CLANG_FLAGS = [
     *("-mllvm", "-tsan-distinguish-volatile"),
     *("-mllvm", "-tsan-instrument-read-before-write"),
     *("-mllvm", "-tsan-instrument-func-entry-exit=0"),
+    "-Wno-pass-failed",  # The checks keep some loops from being unrolled as a pragma asks.
 ]
 
 

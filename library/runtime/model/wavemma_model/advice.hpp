@@ -13,6 +13,7 @@ class advice {
   static inline const bool is_wanted = settings().advice;
 
   [[gnu::cold]] static void record_accesses(wave& w, lane_mask /*lanes*/) {
+    if (replay::of_this_thread().is_repeating()) w.accesses.clear();
     const std::lock_guard lock(mutex_);
     record(w, subject::shared);
     record(w, subject::global);
@@ -20,6 +21,7 @@ class advice {
   }
 
   [[gnu::cold]] static void record_multiply(const char* instruction, bool native) {
+    if (replay::of_this_thread().is_repeating()) return;
     const std::lock_guard lock(mutex_);
     count_row(this_lane().call_place, this_lane().call_name,
               native ? subject::native : subject::emulated, instruction);

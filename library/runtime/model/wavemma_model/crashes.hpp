@@ -73,7 +73,7 @@ class crash_handler {
     if (idle_ms < 500 || own_accesses::active || idle_ms < settings().wait_ms) return;
     own_accesses::active = true;
     end_with(
-        {site_of(*static_cast<const ucontext_t*>(context)),
+        {places::users_line(site_of(*static_cast<const ucontext_t*>(context))),
          text("a loop has run for %ld ms without using memory or meeting another lane", idle_ms),
          "Make a flag that it waits for volatile or atomic, or else raise "
          "WAVEMMA_MODEL_WAIT_MS."});

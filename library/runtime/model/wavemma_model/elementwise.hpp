@@ -8,6 +8,7 @@
 #pragma once
 
 #include <wavemma_model/registers.hpp>
+#include <wavemma_model/replay.hpp>
 
 #include <map>
 
@@ -40,6 +41,7 @@ class elementwise {
   struct slot_use {
     const char* array;
     std::size_t bytes;  // Of an element.
+    bool is_integer;
     int slot;
     int slots;      // Those that matter. Any others repeat them.
     unsigned kind;  // One bit, which like fragments share.
@@ -69,6 +71,7 @@ class elementwise {
 
     const bool writes = made.does == intent::assigns || made.does == intent::updates;
     if (made.does != intent::assigns) {
+      if (replay::of_this_thread().wants_levelling() && self.stack.holds(made.array)) level(made);
       state.inputs_ = mixed(state.inputs_, address_of(made), made.bytes);
     }
     if (writes || made.around == context::may_stay) {
@@ -86,6 +89,13 @@ class elementwise {
  private:
   static const char* address_of(const slot_use& made) {
     return made.array + (static_cast<std::size_t>(made.slot) * made.bytes);
+  }
+
+  /// 3, or in any format of floats a number near 1.
+  static void level(const slot_use& made) {
+    char* const element = const_cast<char*>(address_of(made));
+    std::memset(element, made.is_integer ? 0 : 0x3F, made.bytes);
+    if (made.is_integer) *element = 3;
   }
 
   static std::uint64_t key_of(std::uint64_t seed, std::uint64_t more) {
@@ -167,8 +177,8 @@ struct promised {
     const workgroup* const group = workgroup::current;
     if (group != nullptr && group->in_lane() && group->checks()) {
       constexpr int bits = Traits::by_type ? Traits::bits : 0;
-      elementwise::check({reinterpret_cast<const char*>(all.first), sizeof(T), static_cast<int>(i),
-                          Traits::storage_count,
+      elementwise::check({reinterpret_cast<const char*>(all.first), sizeof(T),
+                          std::is_integral_v<T>, static_cast<int>(i), Traits::storage_count,
                           kind_of<typename Traits::use, Traits::height, Traits::width, bits>(),
                           all.does, around, all.site});
     }

@@ -175,6 +175,7 @@ class grid_run {
     const int rank = worker % members_;
     workgroup group(&lanes_[worker * threads_], request_->block, kernel_, peers, rank, worker);
     const auto take = [&] { return failed_ ? blocks_ : next_.fetch_add(members_); };
+    replay::of_this_thread().begin_launch();
     peers.enter(rank);
     for (std::uint64_t i = 0; (i = peers.begin(rank, take) + rank) < blocks_; peers.end(rank)) {
       blockIdx = {static_cast<unsigned>(i % grid.x), static_cast<unsigned>(i / grid.x % grid.y),

@@ -120,6 +120,7 @@ class plain_access {
   }
 
   WAVEMMA_UNWATCHED static void check_stray(const access& made) {
+    if (made.address == nullptr) return;  // As is every unused place in the list.
     bool is_given = made.address == loaded_;
     const auto* const arguments = reinterpret_cast<const void* const*>(&arguments_);
     for (std::size_t i = 0; i < std::tuple_size_v<host_pointers>; ++i) {

@@ -19,9 +19,10 @@ class race_detector {
     if (!is_read(made.kind) && group.running_lane().kept.kinds != 0) {
       group.refuse_kept("writes to memory");
     }
+    replay& runs = replay::of_this_thread();
+    runs.note(made, range.block != nullptr);
     // The shadow of global memory still has the accesses of the workgroup's first run.
-    if (replay::of_this_thread().note(made, range.block != nullptr) && range.block != nullptr)
-      return;
+    if (runs.is_repeating() && range.block != nullptr) return;
     if (!is_read(made.kind)) begin_store(group, made);
     if (range.block != nullptr && !is_read(made.kind) && made.bytes >= sizeof(void*) &&
         !range.block->kernels_stored_words) {
@@ -99,6 +100,7 @@ class race_detector {
     shadow_range range;
     record other;
     std::string before;
+    std::uint64_t undoings;
   };
 
   /// The latest store that a thread has recorded, and may not have made yet.
@@ -158,13 +160,7 @@ class race_detector {
       const record* other = nullptr;
       if (page.writes() != nullptr && page.writes()[i].group != 0) {
         const record& last = page.writes()[i];
-        const bool may_be_own = last.lane == record::waves_agreed ||
-                                (last.lane == record::lanes_agreed && distance(last, mine) == 0);
-        if (last.kind == use::copying ||
-            (!(reading && may_be_own) && races(order, last, mine, range) &&
-             !was_observed(order, last, mine))) {
-          other = &last;
-        }
+        if (conflicts_with_write(order, last, mine, range)) other = &last;
         if (made.kind == use::atomic_read && last.kind > use::volatile_write) seen_ = {last, mine};
       }
       for (std::size_t j = 2 * i; !reading && page.reads() != nullptr && j < 2 * (i + 1); ++j) {
@@ -183,6 +179,16 @@ class race_detector {
         add_write(page, i, mine, other);
       }
     }
+  }
+
+  [[gnu::always_inline]] static bool conflicts_with_write(const ordering& order, const record& last,
+                                                          const record& mine,
+                                                          const shadow_range& range) {
+    const bool may_be_own = last.lane == record::waves_agreed ||
+                            (last.lane == record::lanes_agreed && distance(last, mine) == 0);
+    return last.kind == use::copying ||
+           (!(is_read(mine.kind) && may_be_own) && races(order, last, mine, range) &&
+            !was_observed(order, last, mine));
   }
 
   [[gnu::always_inline]] static bool races(const ordering& order, const record& earlier,
@@ -266,7 +272,8 @@ class race_detector {
     if (!own.is_doubted) return;
     own.is_doubted = false;
     const doubt& last = doubted();
-    if (std::memcmp(last.before.data(), last.made.address, last.made.bytes) != 0) {
+    if (std::memcmp(last.before.data(), last.made.address, last.made.bytes) != 0 &&
+        (last.range.block == nullptr || replay::was_quiet_since(last.undoings))) {
       report_race(last.made, last.range, last.other);
     }
   }
@@ -286,7 +293,8 @@ class race_detector {
     if (own.is_doubted) return;
     __atomic_store_n(&own.end, nullptr, __ATOMIC_RELEASE);
     if (range.block != nullptr) await_first_store(made);
-    doubted() = {made, range, other, {made.address, made.bytes}};
+    const std::uint64_t undoings = replay::undoings();
+    doubted() = {made, range, other, {made.address, made.bytes}, undoings};
     own.is_doubted = true;
   }
 

@@ -1,6 +1,9 @@
-// Whether a read of unwritten shared memory mattered. Kernels often load a tile's padding, or one
-// step ahead, and discard it. So the workgroup's stores are undone and it runs again, with other
-// bytes in its shared memory. The read is a fault if it then stores something else.
+// Undoes a workgroup's stores and runs it again, to learn what one run cannot show:
+//
+// - Whether a read of unwritten shared memory mattered. Kernels often load a tile's padding and
+//   discard it. The read is a fault if, with other bytes there, the workgroup stores something
+//   else.
+// - Whether, with --elementwise, lanes that hold the same values in `x` compute the same ones.
 #pragma once
 
 #include <wavemma_model/race_reports.hpp>
@@ -19,37 +22,46 @@ class replay {
   bool judge(workgroup& group, Run run) {
     forget();
     can_repeat_ = group.peers().size() == 1;
-    has_suspect_ = false;
+    has_suspect_ = wants_levelling_ = false;
     if (!run(shared_memory::fresh_byte)) return false;
-    if (!has_suspect_) return true;
-    // With no store there is nothing to compare.
-    bool same = can_repeat_ && count_ != 0;
-    const std::uint64_t first = digest();
+    const bool levels = wants_levelling_ && can_repeat_ && !has_levelled_;
+    if (!has_suspect_ && !levels) return true;
     most_accesses_ = (2 * accesses_) + 1024;
-    group.report_instead(report_suspect);
-    // The first was a NaN or -1. These are large and positive, large and negative, and zero.
-    for (const int byte : {0x7B, 0xFB, 0}) {
-      if (!same) break;
-      undo();
-      if (!run(static_cast<char>(byte))) break;
-      same = can_repeat_ && digest() == first;
-      has_suspect_ = byte != 0 || !same;
-    }
-    group.report_instead(nullptr);
+    __atomic_fetch_add(&undoings_, begun + 1, __ATOMIC_SEQ_CST);
+    const bool passed = (!has_suspect_ || acquit(group, run)) && (!levels || level(group, run));
+    __atomic_fetch_sub(&undoings_, 1, __ATOMIC_SEQ_CST);
     most_accesses_ = 0;
-    if (!same) report_suspect();
-    return !has_suspect_;
+    group.report_through(fault_log::report);
+    return passed;
   }
 
-  /// Counts an access. True if this is not the workgroup's first run.
-  [[gnu::always_inline]] bool note(const access& made, bool is_global) {
+  /// While any workgroup runs again, bytes that it shares with another may hold made-up values.
+  WAVEMMA_UNWATCHED static std::uint64_t undoings() {
+    return __atomic_load_n(&undoings_, __ATOMIC_SEQ_CST);
+  }
+  static bool was_quiet_since(std::uint64_t then) {
+    return then % begun == 0 && undoings() == then;
+  }
+
+  void begin_launch() { has_levelled_ = false; }
+  [[nodiscard, gnu::always_inline]] bool is_repeating() const { return most_accesses_ != 0; }
+
+  /// Asks for a run in which every slot of `x` reads as one number, and says if this is it.
+  bool wants_levelling() {
+    wants_levelling_ = true;
+    return is_levelling_;
+  }
+
+  /// Counts an access, and keeps what a store overwrites.
+  [[gnu::always_inline]] void note(const access& made, bool is_global) {
     if (++accesses_ == most_accesses_) fail({});  // The bytes were a loop's bound.
+    // What the first run did not do, this one must not either, as it cannot be undone.
+    if (is_levelling_ && (!can_repeat_ || (is_global && made.kind > use::write))) fail({});
     if (is_global && made.kind == use::write) {
       keep(made);
     } else if (is_global && made.kind != use::read) {
       can_repeat_ = false;
     }
-    return most_accesses_ != 0;
   }
 
   /// The workgroup does something that cannot be undone, such as printing.
@@ -73,6 +85,41 @@ class replay {
     char before[16];
   };
   static constexpr std::size_t most_stores = 1U << 17U;
+
+  template <class Run>
+  [[gnu::cold]] bool acquit(workgroup& group, Run run) {
+    const std::uint64_t first = digest();
+    group.report_through([](const fault&, const char*) { report_suspect(); });
+    const auto is_same_with = [&](char byte) {
+      // With no store there is nothing to compare.
+      if (can_repeat_ && count_ != 0) {
+        undo();
+        if (!run(byte)) return false;
+        if (can_repeat_ && digest() == first) return true;
+      }
+      report_suspect();
+      return false;
+    };
+    // The first was a NaN or -1. These are large and positive, large and negative, and zero.
+    return is_same_with('\x7B') && is_same_with('\xFB') && is_same_with(0);
+  }
+
+  template <class Run>
+  [[gnu::cold]] bool level(workgroup& group, Run run) {
+    // Other faults may come of the made-up numbers.
+    group.report_through([](const fault& found, const char* where) {
+      if (std::strcmp(found.cure, elementwise_cure) != 0) return;
+      fault_log::report(found, where);
+      of_this_thread().is_levelling_ = false;
+    });
+    undo();
+    has_levelled_ = is_levelling_ = true;
+    run(shared_memory::fresh_byte);
+    if (!std::exchange(is_levelling_, false)) return false;
+    undo();
+    group.report_through(fault_log::report);
+    return run(shared_memory::fresh_byte);
+  }
 
   static void report_suspect() {
     const replay& own = of_this_thread();
@@ -124,12 +171,19 @@ class replay {
     [[gnu::always_inline]] store& operator[](std::size_t i) const { return all[i]; }
   };
 
+  /// The low half counts the workgroups that are running again, and the high half all that have.
+  static inline std::uint64_t undoings_ = 0;
+  static constexpr std::uint64_t begun = std::uint64_t{1} << 32U;
+
   journal stores_;
   std::size_t count_ = 0;
   std::uint64_t accesses_ = 0;
   std::uint64_t most_accesses_ = 0;  // Zero in the first run.
   bool can_repeat_ = false;
   bool has_suspect_ = false;
+  bool wants_levelling_ = false;
+  bool is_levelling_ = false;
+  bool has_levelled_ = false;  // Once in a launch is enough.
   access read_{};
   shadow_range range_;
   places::trace calls_{};

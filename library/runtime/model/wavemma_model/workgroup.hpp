@@ -138,10 +138,11 @@ class workgroup {
                 wave_->id, lane_id);
   }
   [[gnu::cold]] void report(const fault& found, int lane_id) const {
-    instead_ != nullptr ? instead_() : fault_log::report(found, name_lane(lane_id).c_str());
+    reporter_(found, name_lane(lane_id).c_str());
   }
-  /// Until it is given null, any fault has one cause, which `report` names.
-  void report_instead(void (*report)()) { instead_ = report; }
+  /// For runs whose faults are not to be taken as they are; see replay.hpp.
+  using reporter = void (*)(const fault&, const char* where);
+  void report_through(reporter chosen) { reporter_ = chosen; }
   /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
   [[gnu::cold]] void fail(const fault& found, int lane_id) {
     report(found, lane_id);
@@ -433,7 +434,7 @@ class workgroup {
   int late_lane_ = -1;
   kernel_attributes attributes_;
   void (*at_exit_)() = nullptr;
-  void (*instead_)() = nullptr;
+  reporter reporter_ = fault_log::report;
   std::vector<wave> waves_;
   fiber scheduler_;
   wave* wave_ = nullptr;
