@@ -3,6 +3,6 @@ add_library(test_support STATIC support/matrix.cpp support/numbers.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC wavemma::wavemma GTest::gtest PRIVATE wavemma_warnings)
 
-foreach(folder bench compat compile docs gemm host layout model package plot ptx rtc runtime tools validation)
+foreach(folder attention bench compat compile docs gemm host layout model package plot ptx rtc runtime tools validation)
   add_subdirectory(${folder})
 endforeach()

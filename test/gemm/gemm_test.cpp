@@ -206,10 +206,10 @@ TEST(gemm, a_refusal_names_its_cause) {
   trial t(bytes, {6, 6, 6});
   t.call().alpha = 0.25;
   t.expect_nothing_done(hipErrorInvalidValue);
-  EXPECT_EQ(std::string(wavemma::gemm_refusal()).find("alpha must be a whole number"), 0U);
+  EXPECT_EQ(std::string(wavemma::last_refusal()).find("alpha must be a whole number"), 0U);
   t.call().alpha = 1;
   t.expect_right();
-  EXPECT_STREQ(wavemma::gemm_refusal(), "");
+  EXPECT_STREQ(wavemma::last_refusal(), "");
 }
 
 TEST(gemm, bad_calls_are_refused_and_do_nothing) {
@@ -249,7 +249,7 @@ TEST(gemm, bad_calls_are_refused_and_do_nothing) {
       trial t(kind, {6, 6, 6});
       spoil(t.call());
       t.expect_nothing_done(hipErrorInvalidValue);
-      EXPECT_STRNE(wavemma::gemm_refusal(), "");
+      EXPECT_STRNE(wavemma::last_refusal(), "");
     }
   }
 }

@@ -169,7 +169,7 @@ class trial {
   }
 
   void run(hipError_t status = hipSuccess) const {
-    EXPECT_EQ(kind_.launch(call_), status) << wavemma::gemm_refusal();
+    EXPECT_EQ(kind_.launch(call_), status) << wavemma::last_refusal();
     finish_kernel();
   }
 

@@ -1,7 +1,7 @@
 // The tuned GEMM, called from the host. Include this in a HIP program.
 //
 // The calls are asynchronous, on the current device, and take any size, layout and alignment. One
-// that is refused returns hipErrorInvalidValue and does nothing; `gemm_refusal` says why. Any other
+// that is refused returns hipErrorInvalidValue and does nothing; `last_refusal` says why. Any other
 // status is that of its own launch. The same call always gives the same bits.
 #pragma once
 
@@ -17,9 +17,6 @@
 
 namespace wavemma {
 
-/// Why this thread's latest `gemm` was refused, as a sentence; empty if it was not.
-inline const char* gemm_refusal() { return detail::refusal_text().data(); }
-
 WAVEMMA_BEGIN_MODE
 
 /// Computes A x B, and has each wave call `epilogue(sums, row, col, batch)` on the device with an
@@ -30,7 +27,7 @@ template <class A, class LayoutA, class B, class LayoutB, class Epilogue>
 hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Epilogue& epilogue,
                 const gemm_options& options = {}) {
   if constexpr (detail::check_operand_types<A, B>()) {
-    detail::verdict checks;
+    detail::gemm_verdict checks(options);
     const auto in = detail::checked_operands(a, b, options, checks);
     if (checks.passed())
       return detail::launch_gemm<detail::plain<A>>(in, epilogue, 4, options, checks);
@@ -60,7 +57,7 @@ hipError_t gemm(matrix_view<A, LayoutA> a, matrix_view<B, LayoutB> b, const Tran
                 "gemm: after a transform, D must be row_major and not const. For another layout, "
                 "store the sums in an epilogue.");
   if constexpr (writable && detail::check_operand_types<A, B>()) {
-    detail::verdict checks;
+    detail::gemm_verdict checks(options);
     const auto in = detail::checked_operands(a, b, options, checks);
     const auto out = detail::checked_result(in, d, options.batch, checks);
     if (checks.passed()) {
@@ -85,7 +82,7 @@ hipError_t gemm(gemm_scalar alpha, matrix_view<A, LayoutA> a, matrix_view<B, Lay
   if constexpr (one_type && detail::check_operand_types<A, B>()) {
     using scalar = detail::scalar_for<accumulator_t<detail::plain<A>>, D>;
     const gemm_batch& batch = options.batch;
-    detail::verdict checks;
+    detail::gemm_verdict checks(options);
     const auto times = detail::checked_scalar<scalar>("alpha", alpha.value(), checks);
     const auto plus = detail::checked_scalar<scalar>("beta", beta.value(), checks);
     const auto in = detail::checked_operands(a, b, options, checks, times != 0);

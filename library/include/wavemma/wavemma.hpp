@@ -23,6 +23,7 @@
 #include <wavemma/fragment/fragment.hpp>
 #include <wavemma/fragment/load_store.hpp>
 #include <wavemma/fragment/mma.hpp>
+#include <wavemma/fragment/online_softmax.hpp>
 #include <wavemma/fragment/scaled_mma.hpp>
 #include <wavemma/fragment/support.hpp>
 #include <wavemma/fragment/vector.hpp>

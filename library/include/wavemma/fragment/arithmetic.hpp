@@ -176,6 +176,13 @@ WAVEMMA_DEVICE auto map_elements(Function function, const Fragment& first,
 /// and gives 0 in place of a subnormal.
 WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
+/// The hyperbolic tangent in a few instructions, within a part in 100,000.
+WAVEMMA_DEVICE float fast_tanh(float x) {
+  const float far = 1 - (2 * detail::quick_inverse(1 + detail::quick_exp2(2.88539008F * x)));
+  const float square = x * x;
+  return square < 0.002F ? x - (x * square * (1.0F / 3)) : far;
+}
+
 #define WAVEMMA_ARITHMETIC(op, operation)                                                        \
   /** Element by element. `Result` is the larger fragment, or else the first, promoted. */       \
   template <class A, class B, class Result = detail::arithmetic_result<A, B>>                    \

@@ -83,6 +83,60 @@ WAVEMMA_DEVICE To fragment_cast(
   }
 }
 
+/// `fragment_cast` for the results of arithmetic, in a loop. Where a GPU has no instruction that
+/// rounds `float` to bf16, it takes a third of the time, and rounds ties away from zero.
+template <class To, class From, detail::if_fragment<From> = 0>
+WAVEMMA_DEVICE To fast_cast(const From& from, detail::call_site site = detail::call_site::here()) {
+  using source = detail::traits_of<From>;
+  using element = typename To::element_type;
+  if constexpr (detail::is_same<typename source::use, accumulator> &&
+                source::element_format == detail::format::f32 && source::count % 2 == 0 &&
+                detail::format_of<element> == detail::format::bf16 &&
+                !detail::this_target().rounds_bf16()) {
+    const auto bits =
+        detail::bit_cast<detail::array<uint32_t, source::count>>(detail::values_of(from));
+    detail::array<uint32_t, source::count / 2> pairs;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < source::count / 2; ++i) {
+      pairs[i] = detail::pair_up({bits[2 * i] + 0x8000, true}, {bits[(2 * i) + 1] + 0x8000, true});
+    }
+    using rounded_type = fragment<typename source::use, source::m, source::n, source::k, element,
+                                  void, typename source::policy>;
+    rounded_type rounded;
+    detail::set_values(rounded, detail::bit_cast<detail::array<element, source::count>>(pairs));
+    return wavemma::fragment_cast<To>(rounded, site);
+  } else {
+    return wavemma::fragment_cast<To>(from, site);
+  }
+}
+
+/// The part of `whole` that is `Row` of `Part`'s heights down and `Col` of its widths across, with
+/// elements of the same type. Every lane of the wave calls this together.
+template <class Part, int Row, int Col, class Whole, detail::if_fragment<Whole> = 0>
+WAVEMMA_DEVICE Part slice_of(const Whole& whole,
+                             [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  using from = detail::traits_of<Whole>;
+  using to = detail::traits_of<Part>;
+  constexpr bool inside = Row >= 0 && Col >= 0 && (Row + 1) * to::height <= from::height &&
+                          (Col + 1) * to::width <= from::width;
+  constexpr bool fits = from::element_format == to::element_format && !from::shared &&
+                        !to::shared && !to::padded &&
+                        (Row == 0 || to::height == detail::lowest_bit(to::height)) &&
+                        (Col == 0 || to::width == detail::lowest_bit(to::width));
+  static_assert(inside, "slice_of: that part lies outside the fragment. Row and Col count parts.");
+  static_assert(
+      !inside || fits,
+      "slice_of: the part must be one wave's, of the fragment's element type, and a power "
+      "of two from 16 up each way that it is cut.");
+  const detail::check::call call("slice_of", site);
+  detail::check::used(whole.x, from::bytes, 0, "a fragment");
+  if constexpr (inside && fits) {
+    return detail::part_of<Part>(whole, {Row * to::height, Col * to::width});
+  } else {
+    return Part{};
+  }
+}
+
 /// The type of a fragment's transpose: M and N swap, as do `matrix_a` and `matrix_b`, and
 /// `row_major` and `col_major`.
 template <class Fragment, class Traits = detail::traits_of<Fragment>>

@@ -122,7 +122,20 @@ WAVEMMA_CONSTEXPR bool check_view() {
   return whole_bytes;
 }
 
+namespace exposed {
+template <class T, class Layout>
+struct added_view {
+  matrix_view<T, Layout> view;
+};
+}  // namespace exposed
+
 }  // namespace detail
+
+/// Makes a store add each element to the view, atomically.
+template <class T, class Layout>
+WAVEMMA_CONSTEXPR detail::added_view<T, Layout> adding_to(const matrix_view<T, Layout>& view) {
+  return {view};
+}
 
 /// Loads the top left of a view, with zeros past its edges. Every lane of the wave calls this.
 template <class Fragment, class T, class Layout, detail::if_fragment<Fragment> = 0>
@@ -152,6 +165,17 @@ WAVEMMA_DEVICE void store_matrix_sync(
   if constexpr (detail::check_view<Fragment>()) {
     detail::checked_store(detail::as_pointer(view.data), frag, view.ld,
                           detail::checked_order<Layout>(), bounds{view.rows, view.cols}, site);
+  }
+}
+
+/// Adds to the top left of a view, up to its edges. Every lane of the wave calls this.
+template <class T, class Layout, class Fragment, detail::if_fragment<Fragment> = 0>
+WAVEMMA_DEVICE void store_matrix_sync(
+    const detail::added_view<T, Layout>& to, const Fragment& frag,
+    [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  if constexpr (detail::check_view<Fragment>()) {
+    detail::checked_store(wavemma::adding_to(to.view.data), frag, to.view.ld,
+                          detail::checked_order<Layout>(), bounds(to.view), site);
   }
 }
 

@@ -73,16 +73,30 @@ struct instruction_sums {
       lane_local(accumulator_layout(this_target(), instruction_row<Row>::info).element);
 };
 
+template <class Whole, class Block, int Step, class Visit, int... I>
+WAVEMMA_DEVICE void visit_from(int first, Visit visit, sequence<I...> /*all*/) {
+  using block = typename coordinates<Block>::element;
+  (visit(I, first + constant<owners<Whole>::element(block::at(I * Step)) / Step>::value), ...);
+}
+
 /// Calls `visit(i, index)` for every `Step`th element i of a `Block`, with its index in `Whole`
 /// if it is there. The block stands at `position`, counted in blocks.
 template <class Whole, class Block, int Step, class Visit>
 WAVEMMA_DEVICE void for_each_in_block(coord position, Visit visit) {
   using block = coordinates<Block>;
   const coord origin{position.row * block::height, position.col * block::width};
-  written_out<block::element::size / Step>([&](int i) WAVEMMA_LAMBDA {
-    const coord at = origin + block::element::at(i * Step);
-    if (owners<Whole>::covers(at)) visit(i, owners<Whole>::element(at) / Step);
-  });
+  constexpr int count = block::element::size / Step;
+  if constexpr (coordinates<Whole>::height % block::height == 0 &&
+                coordinates<Whole>::width % block::width == 0) {
+    // The same, in a fraction of the time to compile.
+    detail::visit_from<Whole, Block, Step>(owners<Whole>::element(origin) / Step, visit,
+                                           make_sequence<count>{});
+  } else {
+    written_out<count>([&](int i) WAVEMMA_LAMBDA {
+      const coord at = origin + block::element::at(i * Step);
+      if (owners<Whole>::covers(at)) visit(i, owners<Whole>::element(at) / Step);
+    });
+  }
 }
 
 template <class Whole, class Block, int Step, class T, int Count>

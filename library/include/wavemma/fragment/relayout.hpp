@@ -50,6 +50,11 @@ struct relayout_plan {
       differing == 0 ? 1 : travelling_together(look_up(To::value.element, From::value), 4 / Bytes);
   static constexpr bool overhangs = coordinates<To>::height > coordinates<From>::height ||
                                     coordinates<To>::width > coordinates<From>::width;
+  /// Whether every lane takes the same of its own registers.
+  static constexpr bool only_picks = differing == 0 && candidates::size == 1 && !overhangs;
+  static constexpr bool fills_words =
+      Bytes < 4 && slice(look_up(To::value.element, From::value), 0, log2_of(4 / Bytes)) ==
+                       cols(1, greater(4 / Bytes, 1));
 };
 
 template <class A, class B>
@@ -63,6 +68,18 @@ template <class From, class To, class T, int Count>
 WAVEMMA_DEVICE auto relayout(const array<T, Count>& from, [[maybe_unused]] coord offset = {}) {
   if constexpr (same_layout<From, To>::value != 0) {
     return from;
+  } else if constexpr (relayout_plan<From, To, sizeof(T)>::only_picks) {
+    // Whole registers stay whole, or clang takes them apart and later puts them together again.
+    constexpr int count = coordinates<To>::element::size;
+    constexpr int run = relayout_plan<From, To, sizeof(T)>::fills_words ? 4 / sizeof(T) : 1;
+    using piece = conditional<run == 1, T, uint32_t>;
+    const auto pieces = detail::bit_cast<array<piece, Count / run>>(from);
+    array<piece, count / run> to;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < count / run; ++i) {
+      to[i] = pieces[owners<From>::element(coordinates<To>::element::at(i * run) + offset) / run];
+    }
+    return detail::bit_cast<array<T, count>>(to);
   } else {
     using plan = relayout_plan<From, To, sizeof(T)>;
     using place = coordinates<To>;
@@ -76,28 +93,27 @@ WAVEMMA_DEVICE auto relayout(const array<T, Count>& from, [[maybe_unused]] coord
       const coord start = place::element::at(first) + offset;
       const int source_lane = (source.row + owners<From>::lane(start)) | (lane & plan::copies);
       group chosen{};
-      WAVEMMA_UNROLL
-      for (int c = 0; c < plan::candidates::size; ++c) {
+      // With a loop in each element, clang would take time that grows with the square of their
+      // number.
+      unrolled<plan::candidates::size>([&](int c) WAVEMMA_LAMBDA {
         const int skip = plan::candidates::col(c);
         group moved;
-        WAVEMMA_UNROLL
-        for (int i = 0; i < plan::together; ++i) {
+        unrolled<plan::together>([&](int i) WAVEMMA_LAMBDA {
           const int index = skip + owners<From>::element(start + place::element::at(i));
           moved[i] = from[lesser(index, Count - 1)];
-        }
+        });
         if constexpr (plan::differing != 0)
           moved = detail::shuffle(moved, source_lane, plan::differing);
         using bits = unsigned_of<sizeof(group)>;
         chosen =
             detail::bit_cast<group>(c == 0 || source.col == skip ? detail::bit_cast<bits>(moved)
                                                                  : detail::bit_cast<bits>(chosen));
-      }
-      WAVEMMA_UNROLL
-      for (int i = 0; i < plan::together; ++i) {
+      });
+      unrolled<plan::together>([&](int i) WAVEMMA_LAMBDA {
         const bool inside = !plan::overhangs || owners<From>::covers(place::lane::at(lane) + start +
                                                                      place::element::at(i));
         to[first + i] = inside ? chosen[i] : zero<T>();
-      }
+      });
     });
     return to;
   }

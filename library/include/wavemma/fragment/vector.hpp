@@ -27,14 +27,14 @@ struct count_of_elements {
 template <class Fragment, class T = typename traits_of<Fragment>::value_type>
 using reduced_t = conditional<(is_built_in<T> && sizeof(T) >= 4), T, accumulator_t<T>>;
 
-/// Folds the first `width` columns of each row of `Layout`. They are all unless it is `Cut`.
+/// Folds a lane's own part of the first `width` columns of each row of `Layout`. They are all
+/// unless it is `Cut`.
 template <class Layout, bool Cut, class T, int Count, class Op>
-WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, int width, Op op) {
+WAVEMMA_DEVICE auto fold_within_lane(const array<T, Count>& values, int width, Op op) {
   using place = coordinates<Layout>;
   using line = owners<projected_layout<Layout, true>>;
   constexpr int lines = coordinates<projected_layout<Layout, true>>::element::size;
-  const int lane = lane_index();
-  int first_col = place::lane::col(lane);
+  const int first_col = place::lane::col(lane_index());
 
   // A row's element in the lane's first column comes before its others.
   array<T, lines> folded{};
@@ -47,7 +47,15 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, int width, Op op) {
     const bool counts = at.col == 0 || !Cut || first_col + at.col < width;
     result = counts ? joined : before;
   });
+  return folded;
+}
 
+/// Then folds the parts of the lanes.
+template <class Layout, bool Cut, class T, int Lines, class Op>
+WAVEMMA_DEVICE auto fold_across_lanes(array<T, Lines> folded, int width, Op op) {
+  using place = coordinates<Layout>;
+  const int lane = lane_index();
+  int first_col = place::lane::col(lane);
   unrolled<lane_count == 64 ? 6 : 5>([&](int position) WAVEMMA_LAMBDA {
     const int bit = 1 << position;
     const int step = place::lane::col(bit);
@@ -56,7 +64,7 @@ WAVEMMA_DEVICE auto fold_rows(const array<T, Count>& values, int width, Op op) {
     const bool upper = (lane & bit) != 0;
     first_col &= ~step;
     const bool both = !Cut || first_col + step < width;
-    unrolled<lines>([&](int i) WAVEMMA_LAMBDA {
+    unrolled<Lines>([&](int i) WAVEMMA_LAMBDA {
       const T other = exchange(folded[i], bit);
       const T joined = wavemma::convert<T>(op(folded[i], other));
       const T alone = upper ? other : folded[i];
@@ -84,9 +92,9 @@ WAVEMMA_DEVICE auto reduce(const Fragment& frag, Op op, Limit limit, reduced_t<F
     constexpr bool bounded = is_same<Limit, bounds>;
     constexpr bool cut = bounded || coordinates<typename view::order>::width > view::width;
     const coord size = view::size(limit);
-    detail::set_values(result,
-                       fold_rows<typename view::order, cut>(
-                           detail::convert_all<sum>(detail::values_of(frag)), size.col, op));
+    const auto own = fold_within_lane<typename view::order, cut>(
+        detail::convert_all<sum>(detail::values_of(frag)), size.col, op);
+    detail::set_values(result, fold_across_lanes<typename view::order, cut>(own, size.col, op));
     if constexpr (bounded) {
       const int lines = size.col > 0 ? size.row : 0;
       fill_outside(result, {lines, lines}, empty);

@@ -19,6 +19,12 @@ WAVEMMA_DEVICE int lane_id() {
 /// The calling wave's index in its workgroup, for a block of any shape.
 WAVEMMA_DEVICE int wave_id() { return detail::wave_index(); }
 
+/// Whether any lane of the wave passes true. Every lane calls this together.
+WAVEMMA_DEVICE bool any_lane(bool answer, detail::call_site site = detail::call_site::here()) {
+  const detail::check::call call("any_lane", site);
+  return detail::vote(answer);
+}
+
 /// Waits for every thread of the workgroup, and makes their writes visible to each other.
 WAVEMMA_DEVICE void synchronize_workgroup(detail::call_site site = detail::call_site::here()) {
   detail::workgroup_barrier(site);

@@ -4,35 +4,15 @@
 #include <wavemma/gemm/options.hpp>
 #include <wavemma/host/overlap.hpp>
 
-#include <array>
-#include <cstdio>
-
 namespace wavemma::detail {
 
 /// Far above any real size, and low enough that no coordinate overflows.
 inline constexpr int largest_gemm_extent = 1 << 30;
 inline constexpr int most_splits = 1024;
 
-inline std::array<char, 200>& refusal_text() {
-  thread_local std::array<char, 200> text{};
-  return text;
-}
-
-/// Keeps the first cause that a call is given.
-class verdict {
+class gemm_verdict : public verdict {
  public:
-  verdict() { refusal_text()[0] = '\0'; }
-
-  bool require(bool holds, const char* subject, const char* fault) {
-    if (!holds && passed_) {
-      static_cast<void>(
-          std::snprintf(refusal_text().data(), refusal_text().size(), "%s %s", subject, fault));
-      passed_ = false;
-    }
-    return passed_;
-  }
-
-  [[nodiscard]] bool passed() const { return passed_; }
+  using verdict::verdict;
 
   /// Checks one operand, and clears the strides that are never taken, which may be anything.
   template <class T, class Layout>
@@ -41,10 +21,8 @@ class verdict {
     const auto [lines, length] = detail::size_in_memory(view);
     require(lesser(lines, length) >= 0, name, "has a negative size.");
     require(greater(lines, length) <= largest_gemm_extent, name, "has an extent over 2^30.");
-    if (!passed_ || !used || lines == 0 || length == 0 || count == 0) return {view, 0};
-    require(view.data != nullptr, name, "is null.");
-    require(reinterpret_cast<size_t>(view.data) % alignof(T) == 0, name,
-            "is not aligned to the size of an element.");
+    if (!passed() || !used || lines == 0 || length == 0 || count == 0) return {view, 0};
+    require_array(name, view.data);
     if (lines == 1) view.ld = round_up(length, 16);
     if (count == 1) stride = 0;
     require(view.ld >= static_cast<size_t>(length), name,
@@ -66,13 +44,10 @@ class verdict {
   /// Workgroups write D while others still read.
   template <class Input, class Output>
   void apart(const char* name, const Input& input, const Output& d, int count) {
-    if (!passed_ || count == 0) return;
+    if (!passed() || count == 0) return;
     require(!overlap(detail::footprint_of(input, count), detail::footprint_of(d, count)), name,
             "overlaps D. Give D memory of its own; only C may be the very same matrix.");
   }
-
- private:
-  bool passed_ = true;
 };
 
 }  // namespace wavemma::detail

@@ -22,10 +22,9 @@ constexpr bool check_operand_types() {
 template <class A, class LayoutA, class B, class LayoutB, class T = plain<A>>
 gemm_operands<T, LayoutA, LayoutB> checked_operands(matrix_view<A, LayoutA> a,
                                                     matrix_view<B, LayoutB> b,
-                                                    const gemm_options& options, verdict& checks,
-                                                    bool used = true) {
+                                                    const gemm_options& options,
+                                                    gemm_verdict& checks, bool used = true) {
   const gemm_batch& batch = options.batch;
-  if (options.workspace_needed != nullptr) *options.workspace_needed = 0;
   checks.settings(options);
   gemm_operands<T, LayoutA, LayoutB> in{
       checks.operand<const T, LayoutA>("A", a, batch.a_stride, batch.count, used),
@@ -37,7 +36,7 @@ gemm_operands<T, LayoutA, LayoutB> checked_operands(matrix_view<A, LayoutA> a,
 
 template <class Operands, class D, class Layout>
 matrix_batch<D, Layout> checked_result(const Operands& in, matrix_view<D, Layout> view,
-                                       const gemm_batch& batch, verdict& checks) {
+                                       const gemm_batch& batch, gemm_verdict& checks) {
   const auto d = checks.operand("D", view, batch.d_stride, batch.count);
   checks.require(view.rows == in.a.view.rows && view.cols == in.b.view.cols, "D",
                  "must have A's rows and B's columns.");
@@ -54,7 +53,7 @@ matrix_batch<D, Layout> checked_result(const Operands& in, matrix_view<D, Layout
 template <class Fed, class T, class LayoutA, class LayoutB, class TransformTo, class D>
 hipError_t launch_stored(const gemm_operands<T, LayoutA, LayoutB>& in, TransformTo transform_to,
                          const matrix_batch<D>& d, size_t widest, const gemm_options& options,
-                         verdict& checks) {
+                         gemm_verdict& checks) {
   const int rows = d.view.rows;
   const size_t reach = (no_offset - 0x10000) / greater<size_t>(widest, 1);
   const int slab =
@@ -74,7 +73,7 @@ hipError_t launch_stored(const gemm_operands<T, LayoutA, LayoutB>& in, Transform
 }
 
 template <class Scalar>
-Scalar checked_scalar(const char* name, double value, verdict& checks) {
+Scalar checked_scalar(const char* name, double value, gemm_verdict& checks) {
   if constexpr (is_same<Scalar, int32_t>) {
     const bool whole = value >= -0x1p31 && value < 0x1p31 && static_cast<int32_t>(value) == value;
     checks.require(whole, name,
@@ -89,7 +88,7 @@ Scalar checked_scalar(const char* name, double value, verdict& checks) {
 template <class Fed, class Shapes, class Operands, class Scalar, class D>
 hipError_t launch_scaled(Scalar alpha, const Operands& in, Scalar beta,
                          const matrix_batch<const D>& c, const matrix_batch<D>& d,
-                         const gemm_options& options, verdict& checks) {
+                         const gemm_options& options, gemm_verdict& checks) {
   const auto transform_to = [&](int end) {
     scale_and_add<Scalar, D, Shapes> transform{alpha, beta, c};
     transform.c.view.rows = end;
@@ -109,7 +108,7 @@ template <class Shapes, class T, class LayoutA, class LayoutB, class Scalar, cla
 hipError_t multiply_and_add(Scalar alpha, const gemm_operands<T, LayoutA, LayoutB>& in, Scalar beta,
                             const matrix_batch<const D, Layout>& c,
                             const matrix_batch<D, Layout>& d, const gemm_options& options,
-                            verdict& checks) {
+                            gemm_verdict& checks) {
   if constexpr (is_same<Layout, col_major>) {
     // Accumulators store wide along rows, so compute the transpose.
     const gemm_operands<T, flipped_order<LayoutB>, flipped_order<LayoutA>> swapped{

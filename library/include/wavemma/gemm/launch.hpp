@@ -80,7 +80,7 @@ class gemm_runner {
         b_(given.b.transposed(), options.batch.count) {}
 
   /// hipErrorOutOfMemory means that nothing was queued.
-  hipError_t run(int out_bytes, verdict& checks) {
+  hipError_t run(int out_bytes, gemm_verdict& checks) {
     const gemm_options& options = *options_;
     const gemm_work work{given_->a.view.rows,
                          given_->b.view.cols,
@@ -117,14 +117,10 @@ class gemm_runner {
         join_memory::slot_size<accumulator_t<Fed>>(plan.settings.tile_m, plan.settings.tile_n);
     const size_t repacked = in_parts || plan.shape != 0 ? work.repacked_bytes : 0;
     const size_t bytes = repacked + (slot_bytes * schedule.slots());
-    if (size_t* const needed = options_->workspace_needed) {
-      *needed = greater(*needed, bytes == 0 ? 0 : bytes + scratch::alignment);
-      return true;
-    }
+    if (scratch::is_query(*options_, bytes)) return true;
     if (repacked != 0 && a_.tiles() + b_.tiles() >= (wide_int{1} << 32) / repack_threads)
       return false;
-    const scratch memory(options_->workspace, options_->workspace_bytes, bytes, device_->id,
-                         options_->stream);
+    const scratch memory(*options_, bytes, device_->id);
     if (bytes != 0 && memory.data() == nullptr) return false;
     if (repacked != 0) status = repack(memory.data());
     const gemm_launch launch{plan,
@@ -175,7 +171,7 @@ class gemm_runner {
 
 template <class Fed, class T, class LayoutA, class LayoutB, class Epilogue>
 hipError_t launch_gemm(const gemm_operands<T, LayoutA, LayoutB>& in, const Epilogue& epilogue,
-                       int out_bytes, const gemm_options& options, verdict& checks) {
+                       int out_bytes, const gemm_options& options, gemm_verdict& checks) {
   if (in.a.view.rows == 0 || in.b.view.cols == 0 || options.batch.count == 0) return hipSuccess;
   const device_facts* device = nullptr;
   if (const hipError_t error = find_device(device); error != hipSuccess) return error;

@@ -1,8 +1,7 @@
 // What a caller may tell the GEMM besides its matrices.
 #pragma once
 
-#include <hip/hip_runtime.h>
-
+#include <wavemma/host/call.hpp>
 #include <wavemma/numeric/types.hpp>
 
 namespace wavemma {
@@ -30,18 +29,8 @@ enum class gemm_precision : uint8_t {
 };
 
 /// The last argument of `gemm`. A stream converts to it.
-struct gemm_options {
-  hipStream_t stream = nullptr;  ///< Where the work is queued.
-  gemm_batch batch;              ///< One product, by default.
-
-  /// Device memory for split sums and repacked operands, or null. A call that needs more than this
-  /// has uses the library's own.
-  void* workspace = nullptr;
-  /// The size of `workspace`.
-  size_t workspace_bytes = 0;
-  /// If not null, the call queues nothing, and only writes here the workspace that it would need.
-  size_t* workspace_needed = nullptr;
-
+struct gemm_options : call_options {
+  gemm_batch batch;                                 ///< One product, by default.
   gemm_precision precision = gemm_precision::full;  ///< For `float` operands.
 
   /// For tuning: an index into the table of tile shapes, or -1 to let the GEMM choose.
@@ -53,7 +42,7 @@ struct gemm_options {
 
   gemm_options() = default;
   /// So that a stream can be passed where options are wanted.
-  gemm_options(hipStream_t on) : stream(on) {}
+  gemm_options(hipStream_t on) : call_options{on} {}
   /// The same for the null stream.
   gemm_options(decltype(nullptr)) {}
 };

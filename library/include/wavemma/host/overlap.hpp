@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace wavemma::detail {
 
-/// Runs of `length` bytes at first + i * line_step + j * batch_step. All are below 2^60.
+/// Runs of `length` bytes at first + i * line_step + j * batch_step + k * group_step. All are below
+/// 2^60.
 struct footprint {
-  wide_int first, length, lines, line_step, batches, batch_step;
+  wide_int first, length, lines, line_step, batches, batch_step, groups = 1, group_step = 0;
 };
 
 template <class T, class Layout>
@@ -35,7 +37,7 @@ class sum_search {
     wide_int step, least, most;
   };
 
-  explicit sum_search(const std::array<term, 4>& terms) : terms_(terms) {
+  explicit sum_search(const std::array<term, 6>& terms) : terms_(terms) {
     std::sort(terms_.begin(), terms_.end(), [](term x, term y) { return x.step > y.step; });
     for (size_t i = 1; i < terms_.size(); ++i) {
       if (terms_[i].step != terms_[i - 1].step) continue;
@@ -46,7 +48,7 @@ class sum_search {
   }
 
   /// Also true if it has to give up, which takes strides that no real layout has.
-  // NOLINTNEXTLINE(misc-no-recursion): four deep.
+  // NOLINTNEXTLINE(misc-no-recursion): six deep.
   bool reaches(wide_int low, wide_int high, size_t index = 0) {
     if (index == terms_.size()) return low <= 0 && high >= 0;
     const term own = terms_[index];
@@ -67,32 +69,39 @@ class sum_search {
   }
 
  private:
-  std::array<term, 4> terms_;
+  std::array<term, 6> terms_;
   int tries_ = 1 << 24;
 };
 
 inline bool overlap(const footprint& x, const footprint& y) {
   const auto end_of = [](const footprint& f) {
-    return f.first + ((f.lines - 1) * f.line_step) + ((f.batches - 1) * f.batch_step) + f.length;
+    return f.first + ((f.lines - 1) * f.line_step) + ((f.batches - 1) * f.batch_step) +
+           ((f.groups - 1) * f.group_step) + f.length;
   };
   if (lesser(lesser(x.length, x.lines), lesser(y.length, y.lines)) == 0) return false;
   if (end_of(x) <= y.first || end_of(y) <= x.first) return false;
   const wide_int apart = y.first - x.first;
   return sum_search({{{x.line_step, 0, x.lines - 1},
                       {x.batch_step, 0, x.batches - 1},
+                      {x.group_step, 0, x.groups - 1},
+                      {y.group_step, 1 - y.groups, 0},
                       {y.line_step, 1 - y.lines, 0},
                       {y.batch_step, 1 - y.batches, 0}}})
       .reaches(apart - x.length + 1, apart + y.length - 1);
 }
 
-/// Whether two matrices of the batch overlap.
-inline bool overlaps_itself(const footprint& x) {
-  footprint first = x;
-  footprint rest = x;
-  first.batches = 1;
-  rest.first += x.batch_step;
-  --rest.batches;
-  return x.batches > 1 && overlap(first, rest);
+/// Whether two of its runs overlap.
+inline bool overlaps_itself(footprint x) {
+  for (const auto& [count, step] :
+       {std::pair{&footprint::groups, x.group_step}, std::pair{&footprint::batches, x.batch_step},
+        std::pair{&footprint::lines, x.line_step}}) {
+    footprint rest = x;
+    rest.first += step;
+    --(rest.*count);
+    x.*count = 1;
+    if (rest.*count > 0 && overlap(x, rest)) return true;
+  }
+  return false;
 }
 
 }  // namespace wavemma::detail

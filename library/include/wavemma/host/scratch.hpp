@@ -5,6 +5,7 @@
 // graph keeps its blocks for as long as it lives.
 #pragma once
 
+#include <wavemma/host/call.hpp>
 #include <wavemma/target/host_runtime.hpp>
 
 #include <atomic>
@@ -148,7 +149,15 @@ class scratch {
  public:
   static constexpr size_t alignment = 256;
 
-  scratch(void* workspace, size_t workspace_bytes, size_t bytes, int device, hipStream_t stream) {
+  /// Whether the caller only asks how much it would need. If so, this tells it.
+  static bool is_query(const call_options& options, size_t bytes) {
+    size_t* const needed = options.workspace_needed;
+    if (needed != nullptr && bytes != 0) *needed = greater(*needed, bytes + alignment);
+    return needed != nullptr;
+  }
+
+  scratch(const call_options& options, size_t bytes, int device) {
+    const auto [stream, workspace, workspace_bytes, needed] = options;
     const size_t skipped =
         (alignment - (reinterpret_cast<size_t>(workspace) % alignment)) % alignment;
     if (bytes == 0) return;

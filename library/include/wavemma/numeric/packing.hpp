@@ -58,9 +58,11 @@ template <class To, class From, int Count>
 WAVEMMA_DEVICE array<To, Count> convert_all(const array<From, Count>& from) {
 #if defined(WAVEMMA_AMD_DEVICE)
   // In pairs, or clang does not use packed instructions for the arithmetic that follows.
-  if constexpr (is_same<From, float> && format_of<To> == format::f16 && Count % 2 == 0) {
+  constexpr bool is_bf16 = format_of<To> == format::bf16;
+  if constexpr (is_same<From, float> && (format_of<To> == format::f16 || is_bf16) &&
+                Count % 2 == 0) {
     using floats __attribute__((ext_vector_type(2))) = float;
-    using halves __attribute__((ext_vector_type(2))) = _Float16;
+    using halves __attribute__((ext_vector_type(2))) = conditional<is_bf16, __bf16, _Float16>;
     array<halves, Count / 2> pairs;
     WAVEMMA_UNROLL
     for (int i = 0; i < Count / 2; ++i) {

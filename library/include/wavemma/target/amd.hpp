@@ -101,6 +101,9 @@ WAVEMMA_DEVICE uint32_t exchange_halves(uint32_t word) {
     if (source == (lane_index() ^ 32)) result = value;
   }
   return result;
+#elif defined(__gfx950__)
+  const auto both = from_whole_wave(__builtin_amdgcn_permlane32_swap(word, word, false, false));
+  return lane_index() < 32 ? both[1] : both[0];
 #else
   return permute_word(word, lane_index() ^ 32);
 #endif
@@ -146,6 +149,10 @@ WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing) {
   if (!permutes_within_halves || differing < 32) return own_half;
   const uint32_t other_half = permute_word(exchange_halves(word), source);
   return changed >= 32 ? other_half : own_half;
+}
+
+WAVEMMA_DEVICE bool vote(bool answer) {
+  return hides_twins ? mirror::ballot(answer) != 0 : __builtin_amdgcn_ballot_w64(answer) != 0;
 }
 
 WAVEMMA_DEVICE bool in_shared([[maybe_unused]] const void* address) {
@@ -318,6 +325,8 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
 }
 
 WAVEMMA_DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
+WAVEMMA_DEVICE float quick_log2(float x) { return __builtin_amdgcn_logf(x); }
+WAVEMMA_DEVICE float quick_inverse(float x) { return __builtin_amdgcn_rcpf(x); }
 
 // A wave that has its operands goes ahead of those that are copying, so the matrix unit stays busy.
 template <int Reads>

@@ -28,6 +28,12 @@ inline uint32_t exchange_word(uint32_t word, int bit) {
   return shuffle_word(word, lane_index() ^ bit, bit);
 }
 
+inline bool vote(bool answer) {
+  const auto& answers = model::gather_in_call(answer ? 1 : 0).values;
+  for (int lane = 0; lane < lane_count; ++lane) answer = answer || answers.at(lane) != 0;
+  return answer;
+}
+
 inline bool in_shared(const void* address) { return model::shared_memory::holds(address); }
 inline bool in_global(const void* address) { return !detail::in_shared(address); }
 
@@ -124,6 +130,8 @@ inline void atomic_add(T* address, T value) {
 }
 
 inline float quick_exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
+inline float quick_log2(float x) { return __builtin_log2f(x); }
+inline float quick_inverse(float x) { return 1 / x; }
 
 template <int Reads>
 inline void begin_multiplying() {}

@@ -150,6 +150,10 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
   });
 }
 
+WAVEMMA_DEVICE bool vote(bool answer) { return __any_sync(~0U, answer) != 0; }
+
+WAVEMMA_DEVICE float quick_log2(float x) { return __log2f(x); }
+WAVEMMA_DEVICE float quick_inverse(float x) { return __fdividef(1, x); }
 WAVEMMA_DEVICE float quick_exp2(float x) {
   float result;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));

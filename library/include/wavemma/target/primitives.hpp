@@ -27,6 +27,9 @@ WAVEMMA_DEVICE uint32_t shuffle_word(uint32_t word, int source, int differing);
 /// The `word` of the lane whose number differs in one bit, a constant.
 WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit);
 
+/// Whether any lane passes true.
+WAVEMMA_DEVICE bool vote(bool answer);
+
 /// These fold to a constant wherever the compiler can see where the pointer came from.
 WAVEMMA_DEVICE bool in_shared(const void* address);
 WAVEMMA_DEVICE bool in_global(const void* address);
@@ -88,6 +91,9 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update);
 
 /// Two to the power `x`, in one instruction.
 WAVEMMA_DEVICE float quick_exp2(float x);
+/// Likewise the logarithm to base 2, and 1 / `x`.
+WAVEMMA_DEVICE float quick_log2(float x);
+WAVEMMA_DEVICE float quick_inverse(float x);
 
 /// Hints, to put around a stretch of `Steps` products that each take `Reads` reads of shared memory
 /// and `Multiplies` matrix instructions. They change no result. With no `Reads`, the stretch has

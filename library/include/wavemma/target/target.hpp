@@ -104,6 +104,10 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_short_offsets() const { return !is_nvidia(); }
   /// Whether clang keeps 16-bit values in registers' halves, and so moves them one at a time.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const { return is(family::gfx11); }
+  /// Whether one instruction rounds `float` to bf16.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool rounds_bf16() const {
+    return is(family::sm_80_up | family::gfx950 | family::gfx1250);
+  }
   /// On AMD, whether adding to a lane's 64-bit address is one instruction.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool adds_addresses_at_once() const {
     return is(family::cdna3_4 | family::gfx1250);

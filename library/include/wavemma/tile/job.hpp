@@ -20,13 +20,17 @@ struct job {
 };
 
 /// A schedule of one job, which lets the compiler see that the job never changes.
+template <class Job = job>
 class single_job {
  public:
+  /// A schedule may name, as this, a class that adds to `job`.
+  using job_type = Job;
+
   /// Hands out `only`, once.
-  WAVEMMA_DEVICE explicit single_job(const job& only) : only_(only) {}
+  WAVEMMA_DEVICE explicit single_job(const Job& only) : only_(only) {}
 
   /// Gives the job the first time, and then returns false.
-  WAVEMMA_DEVICE bool next(job& result) {
+  WAVEMMA_DEVICE bool next(Job& result) {
     result = only_;
     const bool fresh = fresh_;
     fresh_ = false;
@@ -34,24 +38,33 @@ class single_job {
   }
 
  private:
-  job only_;
+  Job only_;
   bool fresh_ = true;
 };
 
 namespace detail {
 
+template <class Schedule, class = void>
+struct job_for : type_is<job> {};
+template <class Schedule>
+struct job_for<Schedule, decltype(void(sizeof(typename Schedule::job_type)))>
+    : type_is<typename Schedule::job_type> {};
+
 template <class Schedule, class PushStep>
 class job_feed {
+  using job_type = typename job_for<Schedule>::type;
+  static constexpr bool is_single = is_same<Schedule, single_job<job_type>>;
+
  public:
   WAVEMMA_DEVICE job_feed(const Schedule& schedule, const PushStep& push_step)
       : schedule_(schedule), push_step_(push_step) {
-    if constexpr (is_same<Schedule, single_job>) take_job();
+    if constexpr (is_single) take_job();
   }
 
   template <class Push>
   WAVEMMA_DEVICE bool operator()(Push push) {
     while (!WAVEMMA_LIKELY(step_ != end_)) {
-      if (is_same<Schedule, single_job> || !take_job()) return false;
+      if (is_single || !take_job()) return false;
     }
     WAVEMMA_INLINED push_step_(push, job_, step_++);
     return true;
@@ -77,7 +90,7 @@ class job_feed {
 
   Schedule schedule_;
   PushStep push_step_;
-  job job_;
+  job_type job_;
   int step_ = 0;
   int end_ = 0;
 };

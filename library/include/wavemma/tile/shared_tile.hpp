@@ -197,6 +197,12 @@ class shared_tile {
     return {this, {row, col}};
   }
 
+  /// The same memory as the transposed tile.
+  [[nodiscard]] WAVEMMA_DEVICE const auto& transposed() const {
+    using flipped = shared_tile<T, Cols, Rows, detail::conditional<by_cols, row_major, col_major>>;
+    return *reinterpret_cast<const flipped*>(this);
+  }
+
   /// One element.
   WAVEMMA_DEVICE T& operator()(int row, int col) { return element(*this, row, col); }
   /// One element, to read.

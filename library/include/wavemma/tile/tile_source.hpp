@@ -2,6 +2,7 @@
 // tile. On sm_90a that is what lets TMA do the copy.
 #pragma once
 
+#include <wavemma/tile/gathered_view.hpp>
 #include <wavemma/tile/mapped_matrix.hpp>
 #include <wavemma/tile/shared_tile.hpp>
 
@@ -14,6 +15,16 @@ struct filled_from {
   using tile_type = Tile;  ///< `Tile`.
   /// A `matrix_view` in `Layout` of the tile's elements, const.
   using view_type = matrix_view<const typename Tile::element_type, Layout>;
+  /// What a push takes.
+  using position = view_type;
+};
+
+/// Likewise a tile that is copied from a `gathered_view`.
+template <class Tile>
+struct gathered_into {
+  using tile_type = Tile;  ///< `Tile`.
+  /// A `gathered_view` of the tile's elements, const.
+  using view_type = gathered_view<const typename Tile::element_type>;
   /// What a push takes.
   using position = view_type;
 };
@@ -179,6 +190,11 @@ WAVEMMA_DEVICE void require_usable_source(bool usable) {
 
 template <class T, class Layout>
 WAVEMMA_DEVICE matrix_view<T, Layout> view_at(const matrix_view<T, Layout>& view) {
+  return view;
+}
+
+template <class T>
+WAVEMMA_DEVICE gathered_view<T> view_at(const gathered_view<T>& view) {
   return view;
 }
 

@@ -9,15 +9,6 @@
 
 namespace wavemma {
 
-/// How a stream's waves keep time.
-enum class pace : uint8_t {
-  /// All work on the same stage.
-  together,
-  /// On CDNA, with 512 threads and two stages or more: half the waves multiply while the others
-  /// read and copy. Elsewhere it means `together`.
-  staggered
-};
-
 /// `Stages` sets of tiles, as in a `pipeline`, for `Threads` working threads.
 template <int Threads, int Stages, class... Fills>
 class tile_stream {
@@ -62,13 +53,15 @@ class tile_stream {
     if constexpr (uses_tma) {
       detail::run_with_tma<Threads, PerUnit>(memory, feed, work, site);
     } else {
-      constexpr bool staggered = Pace == pace::staggered && detail::this_target().can_stagger() &&
-                                 Threads == 512 && Stages > 1;
+      constexpr bool staggered =
+          Pace != pace::together && detail::this_target().can_stagger() && Threads == 512 &&
+          (Pace == pace::staggered ? Stages : filler::depth) > 1 &&
+          (Pace == pace::staggered || filler::any_direct == filler::all_direct);
       constexpr int copying =
           staggered && Stages == 2 && filler::all_direct ? Threads / 2 : Threads;
       detail::wait_for_earlier_kernels();
       detail::thread_stages<Threads, detail::thread_filler<copying, Stages, Fills...>, Feed,
-                            staggered>
+                            staggered ? Pace : pace::together>
           stages(memory, feed, site);
       WAVEMMA_INLINED work(stages);
       stages.release(site);

@@ -62,9 +62,14 @@ class wave_product {
       constexpr int reads =
           (is_fragment<A> ? 0 : ceil_div(sizeof(step_a), by_cols<TileA> ? 8 : 16)) +
           ceil_div(sizeof(step_b), by_cols<TileB> ? 16 : 8);
+      // A wide step is read a piece ahead, as all of it would take too many registers.
+      constexpr int pieces = reads >= 8 && reads % 4 == 0 && N >= 4 * M &&
+                                     step::multiplies % greater(reads / 4, 1) == 0
+                                 ? reads / 4
+                                 : 1;
       begin_multiplying<reads>();
       detail::unrolled<steps>(add_step);
-      end_multiplying<steps, reads, step::multiplies>();
+      end_multiplying<steps * pieces, reads / pieces, step::multiplies / pieces>();
     } else {
       WAVEMMA_NO_UNROLL
       for (int i = 0; i < steps; ++i) add_step(i);

@@ -45,7 +45,7 @@ class direct_copy {
     if constexpr (direct_loads % 2 != 0) start_passes(direct_loads - 1, constant<1>{});
     if (count > direct_loads) start_passes(direct_loads, constant<1>{});
     check::end();
-    if (!from.is_whole()) {
+    if (!WAVEMMA_LIKELY(from.is_whole())) {
       // The zeros must be there before what replaces them.
       commit_copies();
       wait_for_copies<0>();
@@ -81,7 +81,7 @@ class direct_copy {
 /// The best copy that threads can make. A direct one needs the tile to be `Free` from its start.
 template <int Threads, class Fill, bool Free, class Shape = copy_shape<Threads, Fill>>
 using thread_copy = conditional<Free && this_target().copies_async() && !Shape::transposes &&
-                                    Shape::bytes % (16 * lane_count) == 0,
+                                    !Shape::gathers && Shape::bytes % (16 * lane_count) == 0,
                                 direct_copy<Threads, Fill>, register_copy<Threads, Fill>>;
 
 }  // namespace wavemma::detail

@@ -1,7 +1,7 @@
 // A copy that waits in registers between `start` and `deliver`, which lets it transpose.
 #pragma once
 
-#include <wavemma/tile/engine/window.hpp>
+#include <wavemma/tile/engine/gathered_window.hpp>
 
 namespace wavemma::detail {
 
@@ -24,13 +24,7 @@ class register_copy {
 
   WAVEMMA_DEVICE void start(typename shape::tile& /*to*/, const view_of<Fill>& view) {
     from_ = decltype(from_)(view);
-    from_.begin_reading();
-    const coord lane = plan::lanes::at(thread_index());
-    detail::unrolled<runs>([&](int j) WAVEMMA_LAMBDA {
-      held_[j] = detail::read_below<run>(from_.base(), from_.offset(lane, plan::offsets::at(j), j),
-                                         from_.limit());
-    });
-    check::end();
+    from_.template read<typename plan::offsets>(held_, plan::lanes::at(thread_index()));
   }
 
   /// Waits for the loads, and writes this thread's share to the tile.
@@ -41,9 +35,13 @@ class register_copy {
     const bool owns = (thread & coordinates<order>::copies) == 0;
     check::begin(memory.describe({}), check::access::write);
     if constexpr (shape::transposes) {
+      // Or clang takes the words apart right after their loads, and waits for them there.
+      auto words = detail::bit_cast<array<unit, runs * run_bytes / sizeof(unit)>>(held_);
+      WAVEMMA_UNROLL
+      for (unit& word : words.items) pin(word);
       detail::write_matrix<transposed_layout<order>, shape::width, shape::height,
                            check::access::write>(
-          detail::bit_cast<array<element, runs * plan::width>>(held_), memory, thread, unbounded{});
+          detail::bit_cast<array<element, runs * plan::width>>(words), memory, thread, unbounded{});
     } else if (owns) {
       detail::unrolled<runs>([&](int j) WAVEMMA_LAMBDA {
         element* const place = memory.at(lane, plan::offsets::at(j));
@@ -52,13 +50,15 @@ class register_copy {
       });
     }
     check::end();
-    if (!from_.is_whole() && owns) {
+    if (!WAVEMMA_LIKELY(from_.is_whole()) && owns) {
       from_.finish(to, runs, [=](int j) WAVEMMA_LAMBDA { return lane + plan::offsets::at(j); });
     }
   }
 
  private:
-  window<shape, plan::width, needs_alignment> from_;
+  conditional<shape::gathers, gathered_window<shape, plan::width>,
+              window<shape, plan::width, needs_alignment>>
+      from_;
   array<run, runs> held_{};
 };
 

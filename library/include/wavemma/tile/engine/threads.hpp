@@ -14,9 +14,9 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
   // With one stage there is no spare tile to copy into, so the data waits in registers.
   template <class Fill>
   using copy = thread_copy<Threads, Fill, (Stages > 1)>;
-  static constexpr bool any_direct = (copy<Fills>::is_direct || ...);
 
  public:
+  static constexpr bool any_direct = (copy<Fills>::is_direct || ...);
   using storage = stage_memory<Stages, Fills...>;
   static constexpr int threads = Threads;
   static constexpr bool all_direct = (copy<Fills>::is_direct && ...);
@@ -35,11 +35,17 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
     (detail::get<Index>(copies_).deliver(detail::get<Index>(memory.stages[delivered_.stage])), ...);
   }
 
-  /// Waits for this thread's direct copies of the oldest of the `outstanding` pushes.
+  [[nodiscard]] WAVEMMA_DEVICE bool holds_any() const {
+    return started_.stage != delivered_.stage || started_.lap != delivered_.lap;
+  }
+
+  /// Waits for this thread's direct copies of the oldest of the `outstanding` pushes, which are
+  /// `Usual` until the last ones.
+  template <int Usual = depth>
   WAVEMMA_DEVICE static void land([[maybe_unused]] int outstanding) {
     if constexpr (any_direct) {
-      if (depth > 1 && !WAVEMMA_LIKELY(outstanding >= depth)) wait_for_copies<0>();
-      wait_for_copies<depth - 1, (0 + ... + copy<Fills>::direct_loads)>();
+      if (Usual > 1 && !WAVEMMA_LIKELY(outstanding >= Usual)) wait_for_copies<0>();
+      wait_for_copies<Usual - 1, (0 + ... + copy<Fills>::direct_loads)>();
     }
     if constexpr (has_tma) fence_proxy_async();
   }

@@ -19,11 +19,36 @@ struct copy_shape {
   using tile = tile_of<Fill>;
   using element = typename tile::element_type;
   static constexpr bool from_cols = view_of<Fill>::order == mem_col_major;
+  static constexpr bool gathers = is_same<Fill, gathered_into<tile>>;
   static constexpr bool transposes = from_cols != by_cols<tile>;
   static constexpr int height = from_cols ? tile::num_cols : tile::num_rows;
   static constexpr int width = from_cols ? tile::num_rows : tile::num_cols;
   static constexpr int bytes = height * width * sizeof(element);
 };
+
+/// Copies the run at `at`, of which the first `inside` elements exist, at any alignment.
+template <class Shape, int Run>
+WAVEMMA_DEVICE void copy_run(typename Shape::tile& to, coord at,
+                             const typename Shape::element* from, int inside) {
+  using bits = unsigned_of<sizeof(*from)>;
+  using run = array<bits, Run>;
+  const auto tile = tile_access::memory(to);
+  if constexpr (Shape::transposes) {
+    WAVEMMA_NO_UNROLL
+    for (int i = 0; i < lesser(inside, Run); ++i) {
+      detail::write_run(tile.at({at.col + i, at.row}, {}), detail::read_run<bits>(from + i));
+    }
+  } else if (!needs_alignment && inside >= Run) {
+    detail::write_aligned(tile.at(at, {}), detail::read_run<run>(from));
+  } else {
+    run part{};
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Run; ++i) {
+      if (i < inside) part[i] = detail::read_run<bits>(from + i);
+    }
+    detail::write_aligned(tile.at(at, {}), part);
+  }
+}
 
 /// Negative unless a view has all of a tile's columns, in rows that are aligned and do not overlap.
 /// As a number, that takes few scalar instructions to tell of several views.
@@ -61,7 +86,8 @@ class window {
 
   /// Offsets from here on are past the last row.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t limit() const {
-    return regular_ && size_.row > 0 ? size_.row * pitch() : 0;
+    const uint32_t bytes = size_.row * (regular_ ? pitch() : 0);
+    return size_.row > 0 ? bytes : 0;
   }
 
   /// The offset of the run at `lane` + `step`, or `no_offset` if it crosses the last column.
@@ -80,6 +106,17 @@ class window {
     check::begin(memory_.describe(within<Shape::height, Shape::width>(size_)), check::access::read);
   }
 
+  /// Reads a thread's runs, of which number j is at `lane` + `Steps::at(j)`.
+  template <class Steps, class Runs>
+  WAVEMMA_DEVICE void read(Runs& runs, coord lane) const {
+    begin_reading();
+    detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA {
+      runs[j] = detail::read_below<plain<decltype(runs[0])>>(base(), offset(lane, Steps::at(j), j),
+                                                             limit());
+    });
+    check::end();
+  }
+
   /// Whether the offsets above reach all of it.
   [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
     return regular_ && (size_.col & (Run - 1)) == 0;
@@ -88,29 +125,12 @@ class window {
   /// Copies what they left out of this thread's `count` runs, of which number j is at `place(j)`.
   template <class Place>
   WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {
-    using run = array<unsigned_of<size>, Run>;
-    const auto tile = tile_access::memory(to);
     WAVEMMA_NO_UNROLL
     for (int j = 0; j < count; ++j) {
       const coord at = place(j);
       const int inside = reach{size_}.inside(at);
-      if (inside <= 0 || (regular_ && inside >= Run)) continue;
-      if constexpr (Shape::transposes) {
-        WAVEMMA_NO_UNROLL
-        for (int i = 0; i < lesser(inside, Run); ++i) {
-          detail::write_run(tile.at({at.col + i, at.row}, {}),
-                            detail::read_run<unsigned_of<size>>(address(at) + i));
-        }
-      } else if (!needs_alignment && inside >= Run) {
-        detail::write_aligned(tile.at(at, {}), detail::read_run<run>(address(at)));
-      } else {
-        run part{};
-        WAVEMMA_UNROLL
-        for (int i = 0; i < Run; ++i) {
-          if (i < inside) part[i] = detail::read_run<unsigned_of<size>>(address(at) + i);
-        }
-        detail::write_aligned(tile.at(at, {}), part);
-      }
+      if (inside > 0 && (!regular_ || inside < Run))
+        detail::copy_run<Shape, Run>(to, at, address(at), inside);
     }
   }
 

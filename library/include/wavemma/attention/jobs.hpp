@@ -1,0 +1,136 @@
+// Which rows a workgroup takes, and which columns they see.
+#pragma once
+
+#include <wavemma/attention/options.hpp>
+#include <wavemma/wavemma.hpp>
+
+namespace wavemma::detail {
+
+/// Sums of two of these fit in an int.
+inline constexpr int longest_sequence = 1 << 28;
+
+/// A sequence's rows among those of its tensor.
+struct row_span {
+  int first = 0;
+  int count = 0;
+};
+
+/// One block of rows, from `row` on, of one head of the sequence `batch`. There is none if `row` is
+/// past the sequence's end.
+struct attention_job : job {
+  int head = 0;
+  row_span queries;
+  row_span keys;
+  /// A query sees the keys that are from `behind` to `ahead` after it.
+  int behind = 0;
+  int ahead = 0;
+
+  [[nodiscard]] WAVEMMA_DEVICE bool hides(int query, int key) const {
+    return key < query + behind || key > lesser(query + ahead, keys.count - 1);
+  }
+
+  /// Whether it hides none of a block's scores. One comparison is enough to tell.
+  [[nodiscard]] WAVEMMA_DEVICE bool sees_all(int query, int height, int key, int width) const {
+    return ((key - (query + height - 1 + behind)) |
+            (lesser(query + ahead, keys.count - 1) - (key + width - 1))) >= 0;
+  }
+
+  /// Makes its steps the blocks of `width` that hold these columns. There is always one.
+  WAVEMMA_DEVICE void cover(int first, int end, int width) {
+    first_step = clamp(first, 0, longest_sequence) / width;
+    steps = greater(((end + width - 1) / width) - first_step, 1);
+  }
+};
+
+/// Scores are multiplied by `inner`; and if there is a cap, their tanh by that.
+struct score_scale {
+  float inner;
+  float cap;
+};
+
+struct attention_problem {
+  attention_sizes sizes;
+  /// Heads of Q for each of K.
+  divisor group;
+  bool causal;
+  bool from_end;
+  int window;
+  float scale;
+  score_scale capped;
+  float* log_sum_exp;
+
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool is_packed() const { return sizes.query_starts != nullptr; }
+
+  /// Blocks of `height` queries, or keys, in a head. Packed sequences get one more each, so that
+  /// their lengths are not needed.
+  [[nodiscard]] WAVEMMA_CONSTEXPR int blocks(int height, bool of_keys) const {
+    const int rows = of_keys ? sizes.keys : sizes.queries;
+    return is_packed() ? (rows / height) + sizes.batch : ceil_div(rows, height);
+  }
+
+  [[nodiscard]] WAVEMMA_CONSTEXPR wide_int jobs(int height, bool of_keys) const {
+    return wide_int{blocks(height, of_keys)} * (of_keys ? sizes.key_heads : sizes.heads) *
+           (is_packed() ? 1 : sizes.batch);
+  }
+
+  /// Eight heads go side by side, so that each stays in one chiplet's cache. Among their blocks,
+  /// those that a causal mask leaves the most work come first.
+  [[nodiscard]] WAVEMMA_DEVICE attention_job job_at(int index, int height, bool of_keys) const {
+    const int count = blocks(height, of_keys);
+    const int heads = of_keys ? sizes.key_heads : sizes.heads;
+    const int first_head = index / count / 8 * 8;
+    const int abreast = lesser((heads * (is_packed() ? 1 : sizes.batch)) - first_head, 8);
+    const int rest = index - (first_head * count);
+    const int head = first_head + (rest % abreast);
+    int block = of_keys ? rest / abreast : count - 1 - (rest / abreast);
+
+    attention_job j;
+    j.batch = head / heads;
+    j.head = head % heads;
+    if (is_packed()) {
+      const auto first_block = [&](int batch) WAVEMMA_LAMBDA {
+        return (span_of(batch, of_keys).first / height) + batch;
+      };
+      for (int end = sizes.batch; end - j.batch > 1;) {
+        const int middle = (j.batch + end) / 2;
+        const bool is_later = first_block(middle) <= block;
+        j.batch = is_later ? middle : j.batch;
+        end = is_later ? end : middle;
+      }
+      block -= first_block(j.batch);
+    }
+    j.row = block < 0 ? longest_sequence : lesser(block, longest_sequence / height) * height;
+    j.queries = span_of(j.batch, false);
+    j.keys = span_of(j.batch, true);
+    const int own = from_end ? j.keys.count - j.queries.count : 0;
+    j.ahead = causal ? own : 2 * longest_sequence;
+    j.behind = window != 0 ? own - window + 1 : -2 * longest_sequence;
+    return j;
+  }
+
+  /// Where the numbers of a head's queries start, in an array like `log_sum_exp`.
+  [[nodiscard]] WAVEMMA_DEVICE size_t first_of(const attention_job& j, int head) const {
+    const int line = is_packed() ? head : (j.batch * sizes.heads) + head;
+    return (static_cast<size_t>(line) * sizes.queries) + j.queries.first;
+  }
+
+  template <class T>
+  [[nodiscard]] WAVEMMA_DEVICE matrix_view<T> view_of(const attention_tensor<T>& tensor, int batch,
+                                                      int head, row_span rows, int row) const {
+    const size_t offset = (batch * tensor.batch_stride) + (head * tensor.head_stride) +
+                          (static_cast<uint32_t>(rows.first + row) * tensor.row_stride);
+    return {tensor.data + offset, rows.count - row, sizes.head_size, tensor.row_stride};
+  }
+
+ private:
+  /// Numbers from the device are kept within the tensor.
+  [[nodiscard]] WAVEMMA_DEVICE row_span span_of(int batch, bool of_keys) const {
+    const int rows = of_keys ? sizes.keys : sizes.queries;
+    if (!is_packed()) return {0, rows};
+    const int* const starts = of_keys ? sizes.key_starts : sizes.query_starts;
+    const int first = clamp(starts[batch], 0, rows);
+    return {first, clamp(starts[batch + 1], first, rows) - first};
+  }
+};
+
+}  // namespace wavemma::detail

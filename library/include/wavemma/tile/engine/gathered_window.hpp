@@ -1,0 +1,56 @@
+// A `window` on rows that a table names. Each run then has an address of its own.
+#pragma once
+
+#include <wavemma/tile/engine/window.hpp>
+
+namespace wavemma::detail {
+
+template <class Shape, int Run>
+class gathered_window {
+  using element = typename Shape::element;
+
+ public:
+  gathered_window() = default;
+  WAVEMMA_DEVICE explicit gathered_window(const gathered_view<const element>& view) : view_(view) {}
+
+  template <class Steps, class Runs>
+  WAVEMMA_DEVICE void read(Runs& runs, coord lane) const {
+    using run = plain<decltype(runs[0])>;
+    // Loads finish in order, so a lookup between two runs would wait for the first of them.
+    array<const element*, Steps::size> starts{};
+    if (view_.rows() > 0) {
+      detail::unrolled<Steps::size>(
+          [&](int j) WAVEMMA_LAMBDA { starts[j] = view_.start_of(lane.row + Steps::row(j)); });
+    }
+    detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA {
+      const int col = lane.col + Steps::col(j);
+      const bool is_whole = starts[j] != nullptr && col + Run <= view_.cols() && is_aligned();
+      runs[j] = is_whole ? detail::read_run<run>(starts[j] + col) : run{};
+    });
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
+    return is_aligned() && lesser(view_.cols(), Shape::width) % Run == 0;
+  }
+
+  template <class Place>
+  WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {
+    WAVEMMA_NO_UNROLL
+    for (int j = 0; j < count; ++j) {
+      const coord at = place(j);
+      const element* const start = view_.rows() > 0 ? view_.start_of(at.row) : nullptr;
+      const int inside = start == nullptr ? 0 : view_.cols() - at.col;
+      if (inside > 0 && (!is_aligned() || inside < Run))
+        detail::copy_run<Shape, Run>(to, at, start + at.col, inside);
+    }
+  }
+
+ private:
+  [[nodiscard]] WAVEMMA_DEVICE bool is_aligned() const {
+    return !needs_alignment || view_.is_aligned(Run * sizeof(element));
+  }
+
+  gathered_view<const element> view_;
+};
+
+}  // namespace wavemma::detail
