@@ -20,13 +20,9 @@ class Launches(unittest.TestCase):
         report = "a block of 1088 x 1 x 1 threads; the GPU takes 1 to 1024"
         self.check(["gfx942"], (1, 1024, 0), (1, 1088, 0), CONFIGURATION, report)
 
-    def test_warp32_halves_the_block(self):
-        report = "a block of 544 x 1 x 1 threads; the GPU takes 1 to 512...\n...\n  With --warp32"
-        self.check(["gfx942", "--warp32"], (1, 512, 0), (1, 544, 0), CONFIGURATION, report)
-
-    def test_warp32_changes_nothing_with_32_lanes(self):
+    def test_warp32_keeps_the_limit_for_a_kernel_with_no_matrix_call(self):
         report = "...1 to 1024...\n...\n  Change the block's size."
-        self.check(["sm_90", "--warp32"], (1, 1024, 0), (1, 1056, 0), CONFIGURATION, report)
+        self.check(["gfx942", "--warp32"], (1, 1024, 0), (1, 1056, 0), CONFIGURATION, report)
 
     def test_launch_bounds(self):
         report = "a block of 129 threads, for a kernel with __launch_bounds__(128)"
