@@ -234,7 +234,7 @@ _CONVERSIONS = [
 _LOAD = "load<{T}, {vector}, {order}, {scope}>({a})"
 _ADD_EACH = "fetch_add_each<{T}, %s, {order}, {near}>({a}, {b})"
 _ATOMICS = [
-    Row("add", f"{_ATOMIC}|f32|f64", "[] T", "fetch_add<{order}, {scope}>({a}, {b})"),
+    Row("add", "[su]32|u64|f32|f64", "[] T", "fetch_add<{order}, {scope}>({a}, {b})"),
     Row("add", "f32", "[] T*{vector}", _ADD_EACH % "{T}"),
     Row("add.noftz", "b?f16", "[] b16*{vector}", _ADD_EACH % "unsigned short"),
     Row("add.noftz", "b?f16x2", "[] b32*{vector}", _ADD_EACH % "unsigned"),
