@@ -37,6 +37,30 @@ static_assert(ceil_div(33U, 16) == 3 && next_multiple(33, 16) == 48 && next_pow2
 static_assert(Log2<64>::value == 6 && pow2<6>::value == 64 && is_pow2(64) && !is_pow2(48));
 static_assert(get<0>(swap((make_coord2d(1, 2) * make_coord2d(3, 4)) + make_coord2d(5, 6))) == 14);
 
+template <class Fragment>
+constexpr int count_of(const Fragment& /*one*/, GetDataType_t<Fragment> /*value*/) {
+  return 1;
+}
+template <class Fragment, int Count>
+constexpr int count_of(const Fragment (& /*several*/)[Count], GetDataType_t<Fragment> /*value*/) {
+  return Count;
+}
+
+TEST(Rocwmma, TraitsStepAsideForOtherTypes) {
+  const fragment<accumulator, 16, 16, 16, float> several[3] = {};
+  EXPECT_EQ(count_of(several, 0) + count_of(several[0], 0), 4);
+}
+
+TEST(Rocwmma, SmallFloatsHaveOperators) {
+  float8_t small(1.5F);
+  small += float8_t(0.5F);
+  small /= float8_t(-4.0F);
+  EXPECT_EQ((-small).__x, 0x30);
+  auto wide = xfloat32_t::from_bits(0x40000000);
+  EXPECT_EQ((wide++).data, 2);
+  EXPECT_EQ((--wide).data, 2);
+}
+
 TEST(Rocwmma, HostHelpers) {
   EXPECT_EQ(rocwmma_get_version(), "2.2.0");
   EXPECT_STREQ(dataTypeToString<float8_fnuz_t>(), "f8(fnuz)");

@@ -74,8 +74,12 @@ class fragment : public wavemma::fragment<
 #endif
 };
 
+/// Empty for other types, so that an overload which names a trait steps aside for those.
+template <class FragT, class = void>
+struct fragment_traits {};
+
 template <class FragT>
-struct fragment_traits {
+struct fragment_traits<FragT, decltype(void(wavemma::detail::traits_of<FragT>::m))> {
  private:
   using core = wavemma::detail::traits_of<FragT>;
 

@@ -31,7 +31,23 @@ struct rocwmma_xfloat32 {
   WAVEMMA_CONSTEXPR explicit rocwmma_xfloat32(float value, round_t /*mode*/)
       : data(wavemma::xfloat32_t(value)) {}
 
+  WAVEMMA_CONSTEXPR static rocwmma_xfloat32 from_bits(unsigned bits) {
+    return wavemma::detail::bit_cast<rocwmma_xfloat32>(bits);
+  }
+
   WAVEMMA_CONSTEXPR operator float() const { return data; }
+  WAVEMMA_CONSTEXPR rocwmma_xfloat32& operator++() { return *this += rocwmma_xfloat32(1); }
+  WAVEMMA_CONSTEXPR rocwmma_xfloat32& operator--() { return *this -= rocwmma_xfloat32(1); }
+  WAVEMMA_CONSTEXPR rocwmma_xfloat32 operator++(int) {
+    const rocwmma_xfloat32 old = *this;
+    ++*this;
+    return old;
+  }
+  WAVEMMA_CONSTEXPR rocwmma_xfloat32 operator--(int) {
+    const rocwmma_xfloat32 old = *this;
+    --*this;
+    return old;
+  }
   WAVEMMA_CONSTEXPR rocwmma_xfloat32 operator-() const { return rocwmma_xfloat32(-data); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
@@ -65,6 +81,28 @@ using hip_fp8_e4m3 = __hip_fp8_e4m3;
 using hip_fp8_e5m2 = __hip_fp8_e5m2;
 using hip_fp8_e4m3_fnuz = __hip_fp8_e4m3_fnuz;
 using hip_fp8_e5m2_fnuz = __hip_fp8_e5m2_fnuz;
+
+// HIP's types have no arithmetic of their own.
+#define WAVEMMA_IF_FP8                                                                             \
+  template <class T,                                                                               \
+            wavemma::detail::enable_if<sizeof(T::__x) == 1 &&                                      \
+                                       wavemma::detail::is_float(wavemma::detail::format_of<T>)> = \
+                0>
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
+#define WAVEMMA_OPERATOR(op)                                                                  \
+  WAVEMMA_IF_FP8 WAVEMMA_HOST_DEVICE T& operator op## = (T & a, const T& b) {                 \
+    return a = wavemma::convert<T>(wavemma::convert<float>(a) op wavemma::convert<float>(b)); \
+  }
+WAVEMMA_OPERATOR(+)
+WAVEMMA_OPERATOR(-)
+WAVEMMA_OPERATOR(*)
+WAVEMMA_OPERATOR(/)
+// NOLINTEND(bugprone-macro-parentheses)
+WAVEMMA_IF_FP8 WAVEMMA_HOST_DEVICE T operator-(const T& a) {
+  return wavemma::convert<T>(-wavemma::convert<float>(a));
+}
+#undef WAVEMMA_OPERATOR
+#undef WAVEMMA_IF_FP8
 #endif
 
 namespace rocwmma {

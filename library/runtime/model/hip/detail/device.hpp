@@ -17,7 +17,16 @@ enum hipComputeMode : int {
 
 using hipDevice_t = int;
 
+/// What the model has of the features that HIP asks about.
+struct hipDeviceArch_t {
+  bool hasGlobalInt32Atomics, hasGlobalFloatAtomicExch, hasSharedInt32Atomics;
+  bool hasSharedFloatAtomicExch, hasFloatAtomicAdd, hasGlobalInt64Atomics, hasSharedInt64Atomics;
+  bool hasDoubles, hasWarpVote, hasWarpBallot, hasWarpShuffle, hasFunnelShift;
+  bool hasThreadFenceSystem, hasSyncThreadsExt, has3dGrid, hasSurfaceFuncs, hasDynamicParallelism;
+};
+
 struct hipDeviceProp_t {
+  hipDeviceArch_t arch;
   char name[256];
   char gcnArchName[256];
   std::size_t totalGlobalMem, totalConstMem;
@@ -91,6 +100,8 @@ inline hipDeviceProp_t device_properties() {
   std::snprintf(p.gcnArchName, sizeof p.gcnArchName, "%.*s",
                 static_cast<int>(suffix != nullptr ? suffix - model : std::strlen(model)), model);
   const auto [major, minor] = version_in(p.gcnArchName);
+  p.arch = {true, true, true, true, true, true, true,  true, true,
+            true, true, true, true, true, true, false, false};
   p.major = major;
   p.minor = minor;
   p.warpSize = lane_count;
