@@ -19,6 +19,7 @@
 #include <wavemma/fragment/arithmetic.hpp>
 #include <wavemma/fragment/cast.hpp>
 #include <wavemma/fragment/combine.hpp>
+#include <wavemma/fragment/compressed.hpp>
 #include <wavemma/fragment/elements.hpp>
 #include <wavemma/fragment/fragment.hpp>
 #include <wavemma/fragment/load_store.hpp>
@@ -31,6 +32,7 @@
 #include <wavemma/target/kernel.hpp>
 #include <wavemma/tile/dense_schedule.hpp>
 #include <wavemma/tile/group_product.hpp>
+#include <wavemma/tile/grouped_schedule.hpp>
 #include <wavemma/tile/job.hpp>
 #include <wavemma/tile/join.hpp>
 #include <wavemma/tile/pipeline.hpp>

@@ -180,6 +180,32 @@ struct arrangement<lines_of<Parent, PerRow>, M, N, K, F, Policy> {
   static constexpr int width = PerRow ? 1 : parent::width;
 };
 
+/// `Layout` with each `Run` of adjacent columns as one: the lanes that shared a run repeat it.
+template <class Layout, int Run>
+struct condensed_layout {
+  WAVEMMA_CONSTEXPR static digits in_runs(digits all) {
+    for (int i = 0; i < all.count; ++i) all[i].step.col /= Run;
+    return all;
+  }
+  static constexpr layout value{moving(in_runs(Layout::value.element)),
+                                in_runs(Layout::value.lane)};
+};
+
+namespace exposed {
+/// The use of a fragment that has a value for every `Run` elements along an operand's K.
+template <class Operand, int Run>
+struct runs_of {};
+}  // namespace exposed
+
+template <class Operand, int Run, int M, int N, int K, format F, class Policy>
+struct arrangement<runs_of<Operand, Run>, M, N, K, F, Policy> {
+  static_assert(K % Run == 0, "words_of: K must fill whole words.");
+  static constexpr bool is_a = is_same<typename Operand::veiled::use, matrix_a>;
+  using order = transposed_if<condensed_layout<typename Operand::veiled::whole::held, Run>, !is_a>;
+  static constexpr int height = is_a ? M : K / Run;
+  static constexpr int width = is_a ? K / Run : N;
+};
+
 /// A row-major tile of format F, dealt out to `Threads` threads in runs of 16 bytes.
 template <int Height, int Width, format F, int Threads, bool AdjacentRows>
 struct dealt_layout {

@@ -26,6 +26,22 @@ WAVEMMA_DEVICE To rearranged(const array<T, Count>& values) {
   return to;
 }
 
+/// `convert_all`, but for ties and for NaNs with every low bit set, which arithmetic does not make.
+template <class To, int Count>
+WAVEMMA_DEVICE array<To, Count> round_quickly(const array<float, Count>& values) {
+  if constexpr (format_of<To> == format::bf16 && Count % 2 == 0 && !this_target().rounds_bf16()) {
+    const auto bits = detail::bit_cast<array<uint32_t, Count>>(values);
+    array<uint32_t, Count / 2> pairs;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Count / 2; ++i) {
+      pairs[i] = pair_up({bits[2 * i] + 0x8000, true}, {bits[(2 * i) + 1] + 0x8000, true});
+    }
+    return detail::bit_cast<array<To, Count>>(pairs);
+  } else {
+    return detail::convert_all<To>(values);
+  }
+}
+
 /// The part of `whole` that starts at `offset`, a constant multiple of the part's extents.
 template <class Part, class Whole>
 WAVEMMA_DEVICE Part part_of(const Whole& whole, coord offset) {
@@ -89,25 +105,15 @@ template <class To, class From, detail::if_fragment<From> = 0>
 WAVEMMA_DEVICE To fast_cast(const From& from, detail::call_site site = detail::call_site::here()) {
   using source = detail::traits_of<From>;
   using element = typename To::element_type;
-  if constexpr (detail::is_same<typename source::use, accumulator> &&
-                source::element_format == detail::format::f32 && source::count % 2 == 0 &&
-                detail::format_of<element> == detail::format::bf16 &&
-                !detail::this_target().rounds_bf16()) {
-    const auto bits =
-        detail::bit_cast<detail::array<uint32_t, source::count>>(detail::values_of(from));
-    detail::array<uint32_t, source::count / 2> pairs;
-    WAVEMMA_UNROLL
-    for (int i = 0; i < source::count / 2; ++i) {
-      pairs[i] = detail::pair_up({bits[2 * i] + 0x8000, true}, {bits[(2 * i) + 1] + 0x8000, true});
-    }
-    using rounded_type = fragment<typename source::use, source::m, source::n, source::k, element,
-                                  void, typename source::policy>;
-    rounded_type rounded;
-    detail::set_values(rounded, detail::bit_cast<detail::array<element, source::count>>(pairs));
-    return wavemma::fragment_cast<To>(rounded, site);
-  } else {
-    return wavemma::fragment_cast<To>(from, site);
-  }
+  static_assert(detail::is_same<typename source::use, accumulator> &&
+                    source::element_format == detail::format::f32,
+                "fast_cast: this takes an accumulator of float. Use fragment_cast.");
+  const detail::check::call call("fast_cast", site);
+  detail::check::used(from.x, source::bytes, 0, "a fragment");
+  fragment<accumulator, source::m, source::n, source::k, element, void, typename source::policy>
+      rounded;
+  detail::set_values(rounded, detail::round_quickly<element>(detail::values_of(from)));
+  return wavemma::fragment_cast<To>(rounded);
 }
 
 /// The part of `whole` that is `Row` of `Part`'s heights down and `Col` of its widths across, with

@@ -21,6 +21,8 @@ template <class Use>
 inline constexpr bool is_use = is_operand<Use> || is_same<Use, accumulator>;
 template <class Operand>
 inline constexpr bool is_use<scales_of<Operand>> = true;
+template <class Operand, int Run>
+inline constexpr bool is_use<runs_of<Operand, Run>> = true;
 template <class Parent, bool PerRow>
 inline constexpr bool is_use<lines_of<Parent, PerRow>> = true;
 

@@ -24,6 +24,8 @@ struct gemm_work {
   bool strided_b = false;
   /// What every shape but the first must have copied beforehand.
   size_t repacked_bytes = 0;
+  /// The part of B's bytes that compression leaves.
+  double b_share = 1;
 };
 
 struct gemm_plan {
@@ -132,7 +134,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   // Memory reaches its rate only with enough bytes on their way.
   const double memory_rate = speeds.memory_bytes * units;
   const double in_flight = load.workgroups * shape.stages * shape.k_bytes * (rows + cols);
-  const double bytes = s.batches * ((s.k * (1.0 * s.m + s.n) * bits_of(work.in) / 8) +
+  const double bytes = s.batches * ((s.k * (s.m + (work.b_share * s.n)) * bits_of(work.in) / 8) +
                                     (1.0 * s.m * s.n * work.out_bytes));
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 

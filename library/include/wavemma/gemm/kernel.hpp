@@ -6,26 +6,50 @@
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
-/// `Discards` says that nothing uses the sums past the edge of the result.
-template <int Shape, class T, class LayoutA, class LayoutB, bool Discards = false>
-struct gemm_config {
+template <class Schedule>
+struct scheduled {
+  Schedule schedule;
+  join_memory shares;
+  /// The size of each result.
+  bounds size;
+};
+using gemm_jobs = scheduled<dense_schedule>;
+
+/// A row of the table of shapes, for elements of type T. See `has_shape` for the other arguments.
+template <int Shape, class T, bool StridedB, uint32_t Variant = 0>
+struct shape_config {
   static constexpr gemm_shape shape = shape_table::rows[Shape];
   static constexpr int threads = shape.threads;
   static constexpr int stages = shape.stages;
   static constexpr int per_unit = shape.per_unit;
-  static constexpr int buffers = shape.buffers;
   static constexpr int m = shape.m;
   static constexpr int n = tile_cols(shape, format_of<T>, this_target());
   static constexpr int k = shape.k_bytes / sizeof(T);
   static constexpr bool persistent = shape.has(shape_trait::persistent);
-  static constexpr int sharers = shape.has(shape_trait::pairs) ? 2 : 1;
-  static constexpr pace wave_pace =
-      shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
   // Otherwise the copy makes K adjacent, once, and no wave has to.
   static constexpr bool keeps_layout = shape.has(shape_trait::keeps_layout) && sizeof(T) == 2;
   static constexpr bool compiled_here =
       is_device_pass &&
-      has_shape(shape, this_target(), format_of<T>, keeps_layout&& is_same<LayoutB, row_major>);
+      has_shape(shape, this_target(), format_of<T>, keeps_layout&& StridedB, Variant);
+  using jobs = gemm_jobs;
+};
+
+/// The dense GEMM. `Discards` says that nothing uses the sums past the edge of the result.
+template <int Shape, class T, class LayoutA, class LayoutB, bool Discards = false>
+struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
+  using base = shape_config<Shape, T, is_same<LayoutB, row_major>>;
+  using base::k;
+  using base::keeps_layout;
+  using base::m;
+  using base::n;
+  using base::persistent;
+  using base::shape;
+  using base::stages;
+  using base::threads;
+  static constexpr int buffers = shape.buffers;
+  static constexpr int sharers = shape.has(shape_trait::pairs) ? 2 : 1;
+  static constexpr pace wave_pace =
+      shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
 
   using tile_a = shared_tile<T, m, k, conditional<keeps_layout, LayoutA, row_major>>;
   using tile_b = shared_tile<T, k, n, conditional<keeps_layout, LayoutB, col_major>>;
@@ -38,6 +62,27 @@ struct gemm_config {
   using stream =
       tile_stream<threads, stages, conditional<persistent, source_a, filled_from<tile_a, LayoutA>>,
                   conditional<persistent, source_b, filled_from<tile_b, LayoutB>>>;
+
+  WAVEMMA_DEVICE static void prefetch(const source_a& a, const source_b& b) {
+    if constexpr (persistent) {
+      a.prefetch();
+      b.prefetch();
+    }
+  }
+
+  template <class Push>
+  WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
+                                       const job& j, int step) {
+    push(a.from(j.row, step * k, j.batch), b.from(step * k, j.col, j.batch));
+  }
+
+  struct product : group_product<threads, tile_a, tile_b> {
+    template <class Stages>
+    WAVEMMA_DEVICE void add(Stages& ring, const source_a& /*a*/, const source_b& /*b*/,
+                            const job& /*j*/, int /*step*/) {
+      group_product<threads, tile_a, tile_b>::add(ring);
+    }
+  };
 };
 
 template <class Config, class Epilogue>
@@ -47,32 +92,25 @@ using runner_for = epilogue_runner<Epilogue, Config::threads, Config::buffers>;
 template <class Config, class Epilogue>
 struct gemm_memory : Config::stream::storage, runner_for<Config, Epilogue>::storage {};
 
-struct gemm_jobs {
-  dense_schedule schedule;
-  join_memory shares;
-  /// The size of each result.
-  bounds size;
-};
-
 template <class Config, class Schedule, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
-                             Schedule schedule, const gemm_jobs& jobs, const Epilogue& epilogue) {
+                             Schedule schedule, const typename Config::jobs& jobs,
+                             const Epilogue& epilogue) {
   using stream = typename Config::stream;
   auto& memory = wavemma::dynamic_shared<gemm_memory<Config, Epilogue>>();
-  const auto push_step = [&](auto push, const job& j, int step) WAVEMMA_LAMBDA {
-    push(a.from(j.row, step * Config::k, j.batch), b.from(step * Config::k, j.col, j.batch));
-  };
+  const auto push_step = [&](auto push, const job& j, int step)
+                             WAVEMMA_LAMBDA { Config::push_step(push, a, b, j, step); };
 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
     runner_for<Config, Epilogue> finish(epilogue, memory);
     for (job j; schedule.next(j);) {
       // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
       if (j.steps <= 8) let_later_kernels_start();
-      group_product<Config::threads, typename Config::tile_a, typename Config::tile_b> product;
+      typename Config::product product;
       WAVEMMA_NO_UNROLL
       for (int left = j.steps; left > 0; --left) {
         stages.wait();
-        product.add(stages);
+        product.add(stages, a, b, j, j.first_step + j.steps - left);
       }
       let_later_kernels_start();
       auto& sums = product.wait();
@@ -85,10 +123,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
     }
   };
 
-  if constexpr (stream::uses_tma) {
-    a.prefetch();
-    b.prefetch();
-  }
+  if constexpr (stream::uses_tma) Config::prefetch(a, b);
   stream::template run<Config::wave_pace, Config::per_unit>(
       memory, wavemma::feed_of(schedule, push_step), work);
 }
@@ -97,7 +132,7 @@ template <class Config, class Epilogue>
 __global__ void __launch_bounds__(Config::stream::block_threads, Config::per_unit)
     gemm_kernel([[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_a a,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
-                [[maybe_unused]] const WAVEMMA_IN_PLACE gemm_jobs jobs,
+                [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::jobs jobs,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE Epilogue epilogue) {
   if constexpr (!Config::compiled_here) {
     trap();
@@ -105,7 +140,8 @@ __global__ void __launch_bounds__(Config::stream::block_threads, Config::per_uni
     detail::run_gemm<Config>(a, b, jobs.schedule, jobs, epilogue);
   } else {
     job only;
-    dense_schedule(jobs.schedule).next(only);
+    auto schedule = jobs.schedule;
+    schedule.next(only);
     detail::run_gemm<Config>(a, b, single_job(only), jobs, epilogue);
   }
 }

@@ -15,6 +15,8 @@ struct gemm_demands {
   shape_set shapes = 0;
   int band = 0;
   int splits = 0;
+  /// Whether workgroups may go in pairs.
+  bool pairs = true;
 };
 
 /// Jobs are counted in an int, and AMD's grid ends at 2^32 threads.
@@ -55,7 +57,7 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
   const int steps = ceil_div(s.k, s.tile_k);
   const int down = ceil_div(s.m, s.tile_m);
   const int across = ceil_div(s.n, s.tile_n);
-  const bool pairs = shape.has(shape_trait::pairs) && gpu.has_tma && units > 1;
+  const bool pairs = demands.pairs && shape.has(shape_trait::pairs) && gpu.has_tma && units > 1;
   for (const coord cluster : {coord{1, 1}, coord{2, 1}, coord{1, 2}}) {
     if (cluster.row * cluster.col > 1 && !pairs) break;
     if (cluster.row > down || cluster.col > across) continue;
@@ -106,7 +108,7 @@ inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const dev
       continue;
     }
     return {shape, demands.band != 0 ? demands.band : row.band,
-            demands.splits != 0 ? demands.splits : row.splits};
+            demands.splits != 0 ? demands.splits : row.splits, demands.pairs};
   }
   return demands;
 }
@@ -114,9 +116,10 @@ inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const dev
 /// Each thread remembers its latest plans, since a search takes as long as a small product.
 inline gemm_plan plan_gemm(const gemm_work& work, const gemm_demands& demands,
                            const device_facts& device) {
-  const auto key = std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes,
-                                   work.strided_a, work.strided_b, work.repacked_bytes,
-                                   demands.shapes, demands.band, demands.splits, &device);
+  const auto key =
+      std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes, work.strided_a,
+                      work.strided_b, work.repacked_bytes, demands.shapes, demands.band,
+                      demands.splits, demands.pairs, work.b_share, &device);
   struct entry {
     plain<decltype(key)> asked;
     gemm_plan plan;

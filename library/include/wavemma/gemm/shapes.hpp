@@ -19,6 +19,9 @@ inline constexpr uint32_t only_wgmma = 8;
 inline constexpr uint32_t staggered = 16;
 /// Its sums leave no registers for the second set in which those of 8-bit floats are promoted.
 inline constexpr uint32_t full = 32;
+/// It serves only the variants with compressed weights, or only the one for the MX formats.
+inline constexpr uint32_t for_weights = 64;
+inline constexpr uint32_t for_mx = 128;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
@@ -73,6 +76,12 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             512, 192, 128, 128,  4,     1,      0, keeps_layout | staggered},   // 20
     {cdna | rdna,        128,  32,  64, 256,  2,     1,      0, 0},                          // 21
     {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
+    {~sm_90,             256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
+    {~sm_90,             256,  64, 128, 256,  1,     1,      0, for_weights},                // 24
+    {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
+    {sm_90,              256, 128, 128, 256,  4,     1,      0, for_weights | persistent},   // 26
+    {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
+    {gfx950,             256, 128, 128, 128,  4,     1,      0, for_mx},                     // 28
 };
 // clang-format on
 }  // namespace shape_table
@@ -88,25 +97,31 @@ WAVEMMA_CONSTEXPR int tile_cols(const gemm_shape& shape, format f, target gpu) {
   return shape.n / (f == format::f64 || (f == format::f32 && gpu.is(family::nvidia)) ? 2 : 1);
 }
 
-/// Whether code for `gpu` has this shape. `strided_b` says that B's rows are adjacent in its tile.
-WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, bool strided_b) {
+/// Whether code for `gpu` has this shape. `strided_b` says that B's rows are adjacent in its tile,
+/// and `variant` is the trait of the variant that asks, if it has shapes of its own.
+WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, bool strided_b,
+                                 uint32_t variant = 0) {
   const bool promoted = f == format::e4m3 || f == format::e5m2;
   const bool for_wgmma = f == format::f16 || f == format::bf16 || f == format::xf32 || promoted ||
                          f == format::i8 || f == format::u8;
   // A halved tile may no longer give each 32 threads a whole number of 16 x 16 blocks.
   const bool divides = shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
-  return gpu.is(shape.targets) && divides && !(promoted && shape.has(shape_trait::full)) &&
+  return gpu.is(shape.targets) &&
+         (shape.traits & (shape_trait::for_weights | shape_trait::for_mx)) == variant && divides &&
+         !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||
           (gpu.has_tma && for_wgmma && (!strided_b || shape.n % 64 == 0)));
 }
 
 /// The shapes that code for `gpu` has, and that fit in its shared memory.
-constexpr shape_set shapes_on(target gpu, format f, bool strided_b) {
+constexpr shape_set shapes_on(target gpu, format f, bool strided_b, uint32_t variant = 0) {
   shape_set found = 0;
   for (int i = 0; i < gemm_shape_count; ++i) {
     const gemm_shape& shape = gemm_shapes[i];
-    const int bytes = shape.stages * shape.k_bytes * (shape.m + shape.n);
-    if (has_shape(shape, gpu, f, strided_b) && bytes <= gpu.shared_bytes)
+    const int bytes =
+        shape.stages * shape.k_bytes *
+        (shape.m + (shape.has(shape_trait::for_weights) ? shape.n * 9 / 16 : shape.n));
+    if (has_shape(shape, gpu, f, strided_b, variant) && bytes <= gpu.shared_bytes)
       found |= shape_set{1} << i;
   }
   return found;

@@ -244,6 +244,13 @@ WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high) {
   return __builtin_amdgcn_perm(high.word, low.word, bytes);
 }
 
+template <format F>
+WAVEMMA_DEVICE uint32_t fma_pairs(uint32_t a, uint32_t b, uint32_t c) {
+  using pair = clang_vector<_Float16, 2>;
+  return detail::bit_cast<uint32_t>(__builtin_elementwise_fma(
+      detail::bit_cast<pair>(a), detail::bit_cast<pair>(b), detail::bit_cast<pair>(c)));
+}
+
 template <class Vector, int Space>
 WAVEMMA_DEVICE auto in_address_space(const void* address) {
   using pointer = Vector __attribute__((address_space(Space)))*;

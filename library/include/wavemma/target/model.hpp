@@ -74,6 +74,20 @@ inline uint32_t pair_up(half_of_word low, half_of_word high) {
          (high.upper ? high.word & 0xFFFF0000U : high.word << 16);
 }
 
+template <format F>
+inline uint32_t fma_pairs(uint32_t a, uint32_t b, uint32_t c) {
+  uint32_t result = 0;
+  for (const uint32_t shift : {0U, 16U}) {
+    const auto half = [=](uint32_t word) {
+      return double{decode_float<F>(word >> shift & 0xFFFFU)};
+    };
+    result |= uint32_t{detail::bit_cast<uint16_t>(
+                  wavemma::convert<type_of<F>>((half(a) * half(b)) + half(c)))}
+              << shift;
+  }
+  return result;
+}
+
 template <class Bits, int Rank>
 struct deal_of {
   static constexpr dealing_load load = dealing_load_of(this_target(), 8 * sizeof(Bits), Rank);

@@ -150,6 +150,16 @@ WAVEMMA_DEVICE void atomic_update(Bits* address, Update update) {
   });
 }
 
+template <format F>
+WAVEMMA_DEVICE uint32_t fma_pairs(uint32_t a, uint32_t b, uint32_t c) {
+  if constexpr (F == format::f16) {
+    asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  } else {
+    asm("fma.rn.bf16x2 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  }
+  return c;
+}
+
 WAVEMMA_DEVICE bool vote(bool answer) { return __any_sync(~0U, answer) != 0; }
 
 WAVEMMA_DEVICE float quick_log2(float x) { return __log2f(x); }

@@ -64,6 +64,10 @@ struct half_of_word {
 /// Two halves as one word, in one instruction.
 WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high);
 
+/// a * b + c for each half, on a target that `multiplies_pairs` of format F.
+template <format F>
+WAVEMMA_DEVICE uint32_t fma_pairs(uint32_t a, uint32_t b, uint32_t c);
+
 /// The dealing load of this rank for elements of type `Bits`; see tilings.hpp.
 template <class Bits, int Rank, class Run>
 WAVEMMA_DEVICE Run read_dealt(const void* address);

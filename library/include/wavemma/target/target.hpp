@@ -104,6 +104,10 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_short_offsets() const { return !is_nvidia(); }
   /// Whether clang keeps 16-bit values in registers' halves, and so moves them one at a time.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const { return is(family::gfx11); }
+  /// Whether one instruction multiplies and adds two pairs of this 16-bit format.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool multiplies_pairs(format f) const {
+    return is(family::sm_80_up) || (f == format::f16 && !is_nvidia());
+  }
   /// Whether one instruction rounds `float` to bf16.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool rounds_bf16() const {
     return is(family::sm_80_up | family::gfx950 | family::gfx1250);

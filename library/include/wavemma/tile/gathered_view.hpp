@@ -34,6 +34,19 @@ class gathered_view {
   /// Columns that exist.
   [[nodiscard]] WAVEMMA_CONSTEXPR int cols() const { return pages_.view.cols; }
 
+  /// The table.
+  [[nodiscard]] WAVEMMA_CONSTEXPR const int* table() const { return table_; }
+  /// The matrix that it was made of, unless that was pages.
+  [[nodiscard]] WAVEMMA_CONSTEXPR matrix_view<T> matrix() const {
+    return {pages_.view.data, page_count_, cols(), pages_.stride};
+  }
+  /// The same rows of another such matrix, which is taken to have as many.
+  template <class U>
+  [[nodiscard]] WAVEMMA_CONSTEXPR gathered_view<U> alike(matrix_view<U> other) const {
+    other.rows = page_count_;
+    return gathered_view<U>(other, table_, end_).from(first_, 0);
+  }
+
   /// The part from (row, col) on, neither negative.
   [[nodiscard]] WAVEMMA_CONSTEXPR gathered_view from(int row, int col) const {
     gathered_view part = *this;

@@ -144,7 +144,8 @@ WAVEMMA_CONSTEXPR bool check_block() {
                         : bytes % 16 != 0 && !is_power_of_two(bytes)                        ? 3
                                                                                             : 0;
   static_assert(fault != 1,
-                "shared_tile: fragments of fewer than 8 bits need a plain shared array.");
+                "shared_tile: fragments of fewer than 8 bits need a plain shared array. Only those "
+                "of 4 bits load from a tile, of uint8_t with K adjacent.");
   static_assert(fault != 2,
                 "shared_tile: the fragment is larger than the tile. Make the tile larger.");
   static_assert(
@@ -163,6 +164,30 @@ WAVEMMA_DEVICE auto memory_of(tile_block<Tile> block) {
   const coord origin{block.index.row * Traits::height, block.index.col * Traits::width};
   constexpr bool disjoint = is_power_of_two(Traits::height) && is_power_of_two(Traits::width);
   return tile_access::memory<disjoint>(*block.tile, by_cols<Tile> ? transposed(origin) : origin);
+}
+
+/// Whether a tile's bytes are pairs of an operand's 4-bit elements.
+template <class Traits, class Tile>
+inline constexpr bool is_packed_in =
+    Traits::bits == 4 && !Traits::padded && is_power_of_two(Traits::height) &&
+    is_power_of_two(Traits::width) && is_same<typename Tile::element_type, uint8_t> &&
+    by_cols<Tile> == is_same<typename Traits::use, matrix_b>;
+
+template <class Fragment, class Tile>
+WAVEMMA_DEVICE void load_packed(Fragment& frag, tile_block<Tile> block) {
+  using traits = traits_of<Fragment>;
+  using view = oriented<traits, by_cols<Tile>>;
+  using transfer = packed_transfer_for<traits, by_cols<Tile>, const uint8_t, 16>;
+  const coord index = by_cols<Tile> ? transposed(block.index) : block.index;
+  const auto memory =
+      tile_access::memory(*block.tile, {index.row * view::height, index.col * view::width / 2});
+  typename transfer::bytes bytes;
+  check::begin(memory.describe({view::height, view::width / 2}), check::access::read);
+  detail::read_matrix<byte_layout<typename view::order, 4, transfer::run>, view::height,
+                      view::width / 2>(bytes, memory, lane_index(), unbounded{});
+  check::end();
+  copy_bytes<traits::bytes>(frag.x, &bytes);
+  check::filled(frag.x, traits::bytes);
 }
 
 }  // namespace detail
@@ -227,7 +252,10 @@ WAVEMMA_DEVICE void load_matrix_sync(
     Fragment& frag, detail::tile_block<Tile> block,
     [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
   using traits = detail::traits_of<Fragment>;
-  if constexpr (detail::check_block<traits, Tile>()) {
+  if constexpr (detail::is_packed_in<traits, Tile>) {
+    const detail::check::call call("load_matrix_sync", site);
+    detail::load_packed(frag, block);
+  } else if constexpr (detail::check_block<traits, Tile>()) {
     const detail::check::call call("load_matrix_sync", site);
     detail::load_from<detail::by_cols<Tile>>(frag, detail::memory_of<traits>(block),
                                              detail::unbounded{});

@@ -1,0 +1,198 @@
+// Operands that are stored in fewer bits than they are multiplied in: quantised, or 2:4 sparse.
+//
+// Their bits are loaded as a matrix of 32-bit words, into a fragment whose layout follows from the
+// operand's: each lane gets the words that hold its own elements. So unpacking moves nothing
+// between lanes, on any target. Every lane of the wave calls these functions together.
+#pragma once
+
+#include <wavemma/fragment/cast.hpp>
+#include <wavemma/fragment/vector.hpp>
+
+namespace wavemma {
+
+/// The places of eight 4-bit codes in a word, from its lowest bits up.
+enum class nibble_order : uint8_t {
+  plain,       ///< Codes 0 to 7.
+  interleaved  ///< Codes 0, 2, 4, 6, 1, 3, 5 and 7, so that one mask takes two neighbours.
+};
+
+/// The words of `Operand` if each holds `PerWord` of its elements along K: M x K / `PerWord` for a
+/// `matrix_a`, and K / `PerWord` x N for a `matrix_b`. It is a fragment of `uint32_t`.
+template <class Operand, int PerWord, class Traits = detail::traits_of<Operand>>
+using words_of = fragment<
+    detail::runs_of<typename detail::veil<Traits>::type, PerWord>, Traits::m, Traits::n, Traits::k,
+    uint32_t,
+    detail::conditional<detail::is_same<typename Traits::use, matrix_a>, row_major, col_major>>;
+
+/// A value of type T for each row of a `matrix_a`, or each column of a `matrix_b`.
+template <class Operand, class T>
+using per_line =
+    detail::vector_of<detail::traits_of<Operand>,
+                      detail::is_same<typename detail::traits_of<Operand>::use, matrix_a>, T>;
+
+namespace detail {
+
+/// Where element `i` of an operand is, as (line, K).
+template <class Operand>
+struct operand_places {
+  using traits = traits_of<Operand>;
+  static_assert(
+      is_operand<typename traits::use> && !traits::shared && !traits::packed && !traits::padded,
+      "dequantize, unpack_codes, expand_sparse: the result must be one wave's matrix_a or "
+      "matrix_b, of whole 16 x 16 tiles and of elements of 8 bits or more.");
+  using order = typename traits::whole::held;
+  using place = coordinates<order>;
+  uint32_t lane_k = place::lane::col(lane_index());
+
+  /// Its place in a run of `Run`.
+  template <int Run>
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t within(int i) const {
+    return (lane_k % Run) + (place::element::col(i) % Run);
+  }
+
+  /// The word that holds it.
+  template <int PerWord>
+  WAVEMMA_DEVICE static uint32_t word(const words_of<Operand, PerWord>& words, int i) {
+    const coord at = place::element::at(i);
+    return words.x[owners<condensed_layout<order, PerWord>>::element({at.row, at.col / PerWord})];
+  }
+
+  /// Its line's value in the vector of its group.
+  template <class Vector, int Groups>
+  WAVEMMA_DEVICE static auto of_group(const Vector (&vectors)[Groups], int i) {
+    static_assert(traits::k % Groups == 0 &&
+                      traits::k / Groups > place::lane::col(lane_count - 1) &&
+                      (Groups == 1 || traits::k / Groups % 32 == 0),
+                  "dequantize: a group must have a multiple of 32 elements. Pass fewer vectors.");
+    const coord at = place::element::at(i);
+    return vectors[at.col / (traits::k / Groups)]
+        .x[owners<projected_layout<order, true>>::element({at.row, 0})];
+  }
+};
+
+/// Code number `index` of a word.
+template <int Bits, nibble_order Order>
+WAVEMMA_DEVICE uint32_t code_at(uint32_t word, uint32_t index) {
+  const bool interleaved = Bits == 4 && Order == nibble_order::interleaved;
+  return word >> (interleaved ? (index % 2 * 16) + (index / 2 * 4) : index * Bits) &
+         ((1U << Bits) - 1);
+}
+
+/// That code and the next, in the halves of a word. `index` is even.
+template <int Bits, nibble_order Order>
+WAVEMMA_DEVICE uint32_t codes_at(uint32_t word, uint32_t index) {
+  if (Bits == 4 && Order == nibble_order::interleaved) return word >> (2 * index) & 0x000F000FU;
+  return code_at<Bits, Order>(word, index) | code_at<Bits, Order>(word, index + 1) << 16U;
+}
+
+template <class Operand, class Make>
+WAVEMMA_DEVICE Operand from_floats(Make make) {
+  using traits = traits_of<Operand>;
+  array<float, traits::count> values;
+  unrolled<traits::count>([&](int i) WAVEMMA_LAMBDA { values[i] = make(i); });
+  Operand result;
+  detail::set_values(result, detail::round_quickly<typename traits::value_type>(values));
+  return result;
+}
+
+}  // namespace detail
+
+/// The operand whose elements are `decode(code, scale)`, for a format of your own. Codes have
+/// `Bits` bits, in plain order. `scales` has a `per_line` vector for each of the equal groups along
+/// K.
+template <class Operand, int Bits, class Vector, int Groups, class Decode>
+WAVEMMA_DEVICE Operand unpack_codes(const words_of<Operand, 32 / Bits>& words,
+                                    const Vector (&scales)[Groups], Decode decode) {
+  const detail::operand_places<Operand> places;
+  return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {
+    const uint32_t word = places.template word<32 / Bits>(words, i);
+    return decode(
+        detail::code_at<Bits, nibble_order::plain>(word, places.template within<32 / Bits>(i)),
+        places.of_group(scales, i));
+  });
+}
+
+/// The operand, of a 16-bit float, whose elements are (code - zero) * scale. `Code` is an element
+/// type of 4 or 8 bits. `scales`, of any float, and `zeros`, of an integer in the range of `Code`,
+/// have a `per_line` vector for each of the equal groups along K.
+template <class Operand, class Code, nibble_order Order = nibble_order::plain, class Scales,
+          class Zeros, int Groups>
+WAVEMMA_DEVICE Operand
+dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)>& words,
+           const Scales (&scales)[Groups], const Zeros (&zeros)[Groups]) {
+  using detail::format;
+  using traits = detail::traits_of<Operand>;
+  constexpr format own = traits::element_format;
+  constexpr format code = detail::format_of<Code>;
+  constexpr int bits = detail::bits_of(code);
+  static_assert((own == format::f16 || own == format::bf16) && (bits == 4 || bits == 8),
+                "dequantize: it makes float16_t or bfloat16_t of codes of 4 or 8 bits.");
+  const detail::operand_places<Operand> places;
+  const auto word = [&](int i) WAVEMMA_LAMBDA { return places.template word<32 / bits>(words, i); };
+  const auto index = [&](int i) WAVEMMA_LAMBDA { return places.template within<32 / bits>(i); };
+
+  if constexpr (!detail::is_float(code) && bits <= detail::describe(own).mantissa_bits &&
+                detail::format_of<typename Scales::element_type> == own &&
+                detail::this_target().multiplies_pairs(own)) {
+    // In the low bits of the float whose last place is 1, a code adds itself.
+    constexpr uint32_t whole = own == format::f16 ? 0x6400 : 0x4300;
+    constexpr uint32_t one = own == format::f16 ? 0x3C00 : 0x3F80;
+    constexpr uint32_t bias = detail::is_signed(code) ? 1U << (bits - 1) : 0;
+    constexpr uint32_t both = 0x10001;
+    detail::array<uint32_t, traits::count / 2> pairs;
+    detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
+      const uint32_t codes = detail::codes_at<bits, Order>(word(2 * i), index(2 * i));
+      const uint32_t minus_zero =
+          (0x8000 + whole + bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i))) * both;
+      const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
+      const uint32_t exact = detail::fma_pairs<own>(
+          bias == 0 ? codes | whole * both : codes ^ (whole + bias) * both, one * both, minus_zero);
+      pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
+    });
+    Operand result;
+    detail::set_values(result, detail::bit_cast<typename traits::values>(pairs));
+    return result;
+  } else {
+    return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {
+      const auto bits_of_code =
+          static_cast<uint8_t>(detail::code_at<bits, Order>(word(i), index(i)));
+      const auto value = wavemma::convert<float>(detail::bit_cast<Code>(bits_of_code));
+      const auto scale = wavemma::convert<float>(places.of_group(scales, i));
+      if constexpr (detail::is_float(code)) return value * scale;
+      // Both products are exact for a scale of 16 bits.
+      return (value * scale) - (static_cast<float>(places.of_group(zeros, i)) * scale);
+    });
+  }
+}
+
+/// The whole operand, of 16 or 8 bits, that has two `values` in every four places along K. Those
+/// four have four bits of the `indices`: two for the place of each value.
+template <class Operand>
+WAVEMMA_DEVICE Operand
+expand_sparse(const words_of<Operand, 8 / sizeof(typename Operand::element_type)>& values,
+              const words_of<Operand, 32>& indices) {
+  using traits = detail::traits_of<Operand>;
+  static_assert(traits::bits == 16 || traits::bits == 8,
+                "expand_sparse: elements have 16 or 8 bits.");
+  using four = detail::unsigned_of<traits::bits / 2>;
+  constexpr int per_word = 64 / traits::bits;
+  constexpr int per_register = 32 / traits::bits;
+  constexpr uint32_t mask = (1U << traits::bits) - 1;
+  const detail::operand_places<Operand> places;
+  detail::array<uint32_t, traits::count / per_register> registers;
+  detail::unrolled<traits::count / per_register>([&](int r) WAVEMMA_LAMBDA {
+    const int i = r * per_register;
+    const uint32_t two =
+        places.template word<per_word>(values, i) >> (places.template within<per_word>(i) / 4 * 16);
+    const uint32_t where =
+        places.template word<32>(indices, i) >> (places.template within<32>(i) / 4 * 4);
+    const four all = four{two & mask} << (where % 4 * traits::bits) |
+                     four{two >> traits::bits & mask} << (where / 4 % 4 * traits::bits);
+    registers[r] = static_cast<uint32_t>(all >> (places.template within<4>(i) * traits::bits));
+  });
+  Operand result;
+  detail::set_values(result, detail::bit_cast<typename traits::values>(registers));
+  return result;
+}
+
+}  // namespace wavemma

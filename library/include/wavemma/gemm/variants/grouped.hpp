@@ -1,0 +1,226 @@
+// The GEMM over plain operands with any of three additions: a B for each group of rows, an A whose
+// rows are gathered, and scales for blocks along K.
+#pragma once
+
+#include <wavemma/gemm/variants/scales.hpp>
+
+namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
+
+struct no_groups {};
+
+/// `Rows` is a `matrix_view` or a `gathered_view` of const T.
+template <class T, class Rows, class LayoutB, class Groups, class Scales>
+struct grouped_variant {
+  static constexpr bool gathers = is_same<Rows, gathered_view<const T>>;
+  static constexpr bool has_groups = is_same<Groups, row_groups>;
+  static constexpr bool has_scales = !is_same<Scales, no_scaling>;
+  static constexpr uint32_t traits = 0;
+  // Scales need a second set of sums, and blocks of at most 128 each way.
+  static constexpr shape_set shapes = has_scales ? gemm_shape_list<3, 4, 5, 19>::bits
+                                                 : gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19>::bits;
+  static constexpr format in = format_of<T>;
+  static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
+
+  Rows a;
+  matrix_batch<const T, LayoutB> b;
+  Groups groups;
+  Scales scales;
+  int rows;
+  int experts;
+
+  template <int Shape, class Base = variant_config<Shape, T, traits, strided_b>,
+            class Dense = gemm_config<Shape, T, row_major, LayoutB>>
+  struct config : Base {
+    using tile_a = typename Dense::tile_a;
+    using tile_b = typename Dense::tile_b;
+    static constexpr pace wave_pace = has_scales ? pace::together : Dense::wave_pace;
+    using stream = tile_stream<
+        Base::threads, Base::stages,
+        conditional<gathers, gathered_into<tile_a>, typename Base::template fill<tile_a>>,
+        typename Base::template fill<tile_b, LayoutB>>;
+    using source_a = conditional<gathers, Rows, typename Base::template source<tile_a>>;
+    struct source_b {
+      typename Base::template source<tile_b, LayoutB> matrices;
+      Scales scales;
+    };
+    using jobs = scheduled<conditional<has_groups, grouped_schedule, dense_schedule>>;
+
+    static source_a first_of(const grouped_variant& all) {
+      if constexpr (gathers) {
+        return all.a;
+      } else {
+        return detail::source_of<source_a>(matrix_batch<const T>{all.a}, 1, false);
+      }
+    }
+    static source_b second_of(const grouped_variant& all) {
+      return {detail::source_of<decltype(source_b::matrices)>(all.b, all.experts, false),
+              all.scales};
+    }
+    static jobs jobs_for([[maybe_unused]] const grouped_variant& all, const gemm_jobs& dense,
+                         [[maybe_unused]] dense_settings settings) {
+      if constexpr (has_groups) {
+        settings.m = all.rows;
+        return {grouped_schedule(settings, all.groups), {}, {all.rows, settings.n}};
+      } else {
+        return dense;
+      }
+    }
+
+    WAVEMMA_DEVICE static void prefetch(const source_a& /*a*/, const source_b& /*b*/) {}
+
+    template <class Push>
+    WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
+                                         const job& j, int step) {
+      if constexpr (gathers) {
+        push(a.from(j.row, step * Base::k), b.matrices.from(step * Base::k, j.col, j.batch));
+      } else {
+        push(a.from(j.row, step * Base::k, 0), b.matrices.from(step * Base::k, j.col, j.batch));
+      }
+    }
+
+    using plain_product = group_product<Base::threads, tile_a, tile_b>;
+    using base_product = conditional<has_scales, scaled_product<plain_product>, plain_product>;
+    struct product : base_product {
+      template <class Stages>
+      WAVEMMA_DEVICE void add(Stages& stages, const source_a& /*a*/,
+                              [[maybe_unused]] const source_b& b, [[maybe_unused]] const job& j,
+                              [[maybe_unused]] int step) {
+        if constexpr (has_scales) {
+          base_product::add(stages, b.scales, j, step * Base::k);
+        } else {
+          base_product::add(stages);
+        }
+      }
+    };
+  };
+};
+
+/// Stores up to the end of the tile's group. `Result` is a `matrix_view` or a `gathered_view`.
+template <class Result, class Scale, class Transform>
+struct store_group {
+  Result d;
+  int rows;
+  row_groups groups;
+  Scale scale;
+  Transform transform;
+
+  template <class Part>
+  WAVEMMA_DEVICE void operator()(Part& sums, int row, int col, int batch) const {
+    const int end = groups.ends == nullptr ? rows : groups.start(batch + 1, rows);
+    if (row >= end) return;
+    detail::check_functor<Transform, returns_a_value<Transform, Part>,
+                          takes_copy<Transform, Part, int, int, int>>();
+    scale(sums, row, col, batch);
+    WAVEMMA_INLINED transform(sums, row, col, batch);
+    wavemma::store_matrix_sync(up_to(d, end).from(row, col), sums);
+  }
+
+  template <class D>
+  WAVEMMA_DEVICE static matrix_view<D> up_to(matrix_view<D> view, int end) {
+    view.rows = end;
+    return view;
+  }
+  template <class D>
+  WAVEMMA_DEVICE static gathered_view<D> up_to(const gathered_view<D>& view, int end) {
+    return view.through(view.table(), end);
+  }
+};
+
+template <class T>
+matrix_view<const T> checked_rows(const matrix_view<T>& a, int& rows, int& cols,
+                                  variant_verdict& checks) {
+  rows = a.rows;
+  cols = a.cols;
+  return checks.input("A", matrix_view<const T>(a)).view;
+}
+
+template <class T>
+gathered_view<const T> checked_rows(const gathered_view<T>& a, int& rows, int& cols,
+                                    variant_verdict& checks) {
+  rows = a.rows();
+  cols = a.cols();
+  if (rows != 0) checks.require_array("A's table", a.table());
+  return a.alike(checks.input("A", matrix_view<const T>(a.matrix())).view);
+}
+
+template <class D>
+matrix_view<D> checked_rows(const matrix_view<D>& d, coord size, variant_verdict& checks) {
+  return checks.result(d, size.row, size.col);
+}
+
+template <class D>
+gathered_view<D> checked_rows(const gathered_view<D>& d, coord size, variant_verdict& checks) {
+  checks.require(d.rows() == size.row, "D", "must have A's rows and B's columns.");
+  if (size.row != 0) checks.require_array("D's table", d.table());
+  checks.result(d.matrix(), d.matrix().rows, size.col);
+  return d;
+}
+
+/// Both scales are `no_scaling`, `line_scales` or `tile_scales`.
+template <class Groups, class Rows, class Scales, class B, class LayoutB, class Result,
+          class Transform>
+hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& given_a,
+                           [[maybe_unused]] const Scales& of_a,
+                           const matrix_view<B, LayoutB>& given_b,
+                           [[maybe_unused]] const Scales& of_b, const Result& given_d,
+                           const Transform& transform, const call_options& options) {
+  using T = plain<B>;
+  constexpr bool has_groups = is_same<Groups, row_groups>;
+  static_assert(is_float(format_of<T>) &&
+                    (sizeof(T) == 1 ? !is_packed(format_of<T>) && is_same<LayoutB, col_major>
+                                    : sizeof(T) == 2 && is_same<Scales, no_scaling>),
+                "grouped_gemm, scaled_gemm: A and B are 16-bit floats with no scales, or 8-bit "
+                "floats with a col_major B.");
+  variant_verdict checks(options);
+  row_groups own{1};
+  if constexpr (has_groups) {
+    own = groups;
+    checks.require(own.count > 0 && own.count <= 1 << 16, "groups.count",
+                   "must be from 1 to 65536.");
+    if (!checks.require_array("groups.ends", own.ends)) return hipErrorInvalidValue;
+  }
+  int rows = 0;
+  int length = 0;
+  const auto a = detail::checked_rows(given_a, rows, length, checks);
+  const auto b = checks.input("B", matrix_view<const T, LayoutB>(given_b), own.count, own.b_stride);
+  const int cols = given_b.cols;
+  checks.length(length, given_b.rows, 1);
+  checks.require(rows >= 0 && ((rows / 64.0) + own.count) * (cols + 64.0) / 64 < 0x1p23,
+                 "The result", "has more tiles than one launch can take.");
+  const auto d = detail::checked_rows(given_d, {rows, cols}, checks);
+  if constexpr (!is_same<Scales, no_scaling>) {
+    detail::check_scales("a_scales", of_a, checks);
+    detail::check_scales("b_scales", of_b, checks);
+  }
+  if (!checks.passed()) return hipErrorInvalidValue;
+
+  using rows_type = plain<decltype(a)>;
+  const gemm_work work{ceil_div(rows, own.count),
+                       cols,
+                       length,
+                       own.count,
+                       format_of<T>,
+                       2,
+                       false,
+                       sizeof(T) == 2 && is_same<LayoutB, row_major>};
+  const auto launch = [&](auto in_loop, auto at_end) {
+    const grouped_variant<T, rows_type, LayoutB, Groups, decltype(in_loop)> variant{
+        a, b, groups, in_loop, rows, own.count};
+    const store_group<plain<decltype(d)>, decltype(at_end), Transform> epilogue{d, rows, own,
+                                                                                at_end, transform};
+    return detail::launch_variant(variant, epilogue, work, has_groups ? 1 : 0, options, checks);
+  };
+  if constexpr (is_same<Scales, tile_scales>) {
+    checks.require(!has_groups || of_a.lines == 1, "a_scales",
+                   "must have blocks of one row, as groups start anywhere.");
+    return launch(scale_tiles<rows_type>{a, cols, of_a, of_b}, as_summed{});
+  } else if constexpr (is_same<Scales, line_scales>) {
+    return launch(no_scaling{}, scale_lines<rows_type>{a, cols, of_a, of_b});
+  } else {
+    return launch(no_scaling{}, as_summed{});
+  }
+}
+
+WAVEMMA_END_MODE
+}  // namespace wavemma::detail

@@ -1,0 +1,141 @@
+// Runs a variant of the GEMM. A variant has the tile `shapes` that suit it, and for each a `config`
+// for the GEMM's kernel, which says what a step pushes and how it is multiplied.
+#pragma once
+
+#include <wavemma/gemm/launch.hpp>
+
+namespace wavemma::detail {
+WAVEMMA_BEGIN_MODE
+
+/// A transform that changes nothing.
+struct as_summed {
+  template <class Part>
+  WAVEMMA_DEVICE void operator()(Part& /*sums*/, int /*row*/, int /*col*/, int /*batch*/) const {}
+};
+
+class variant_verdict : public gemm_verdict {
+ public:
+  using gemm_verdict::gemm_verdict;
+
+  template <class T, class Layout>
+  matrix_batch<const T, Layout> input(const char* name, const matrix_view<T, Layout>& view,
+                                      int count = 1, size_t stride = 0) {
+    const auto matrices = operand<const T, Layout>(name, view, stride, count);
+    const size_t bits =
+        reinterpret_cast<size_t>(view.data) | ((matrices.view.ld | matrices.stride) * sizeof(T));
+    require(
+        bits % 16 == 0 || view.rows == 0 || view.cols == 0, name,
+        "must start, and have its rows (columns, if it is col_major), at multiples of 16 bytes.");
+    if (passed()) inputs_.at(count_++) = detail::footprint_of(matrices, count);
+    return matrices;
+  }
+
+  /// After the inputs.
+  template <class D>
+  matrix_view<D> result(const matrix_view<D>& view, int rows, int cols) {
+    const auto d = operand("D", view, 0, 1);
+    require(view.rows == rows && view.cols == cols, "D", "must have A's rows and B's columns.");
+    require(d.view.ld * sizeof(D) < 1U << 24U, "D", "has rows that are 16 MiB apart, or more.");
+    for (size_t i = 0; passed() && i < count_; ++i) {
+      require(!overlap(inputs_.at(i), detail::footprint_of(d, 1)), "D",
+              "overlaps an input. Give it memory of its own.");
+    }
+    return d.view;
+  }
+
+  void length(int of_a, int of_b, int multiple) {
+    require(of_a == of_b, "A", "must have as many columns as B has rows.");
+    require(of_a > 0 && of_a % multiple == 0, "K",
+            multiple == 1 ? "must be positive." : "must be a positive multiple of 32.");
+  }
+
+ private:
+  std::array<footprint, 4> inputs_{};
+  size_t count_ = 0;
+};
+
+/// The shapes that have this trait.
+constexpr shape_set shapes_with(uint32_t trait) {
+  shape_set found = 0;
+  for (int i = 0; i < gemm_shape_count; ++i)
+    found |= shape_set{gemm_shapes[i].has(trait) ? 1U : 0U} << i;
+  return found;
+}
+
+template <int Shape = 0, class Variant, class Epilogue>
+hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
+                         const gemm_launch& with) {
+  constexpr shape_set compiled =
+      Variant::shapes & shapes_on({possible_targets, 1 << 20, may_have_tma}, Variant::in,
+                                  Variant::strided_b, Variant::traits);
+  if constexpr (Shape == gemm_shape_count) {
+    return hipErrorInvalidValue;
+  } else {
+    if constexpr ((compiled >> Shape & 1U) != 0) {
+      if (with.plan.shape == Shape) {
+        using config = typename Variant::template config<Shape>;
+        const auto kernel = gemm_kernel<config, Epilogue>;
+        const auto jobs = config::jobs_for(variant, with.jobs, with.plan.settings);
+        return detail::launch_kernel(
+            kernel,
+            {jobs.schedule.workgroups(), config::stream::block_size(kernel),
+             sizeof(gemm_memory<config, Epilogue>), with.stream},
+            config::first_of(variant), config::second_of(variant), jobs, epilogue);
+      }
+    }
+    return detail::launch_chosen<Shape + 1>(variant, epilogue, with);
+  }
+}
+
+/// `splits` is 1 if tiles may not be shared, and otherwise 0.
+template <class Variant, class Epilogue>
+hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, const gemm_work& work,
+                          int splits, const call_options& options, verdict& checks) {
+  if (!checks.passed()) return hipErrorInvalidValue;
+  if (work.m == 0 || work.n == 0) return hipSuccess;
+  const device_facts* device = nullptr;
+  if (const hipError_t error = find_device(device); error != hipSuccess) return error;
+  const shape_set shapes =
+      Variant::shapes & shapes_on(device->code, Variant::in, Variant::strided_b, Variant::traits);
+  // Without scratch memory nothing is split.
+  for (;; splits = 1) {
+    const gemm_plan plan = plan_gemm(work, {shapes, 0, splits, false}, *device);
+    if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
+      return hipErrorInvalidValue;
+    const dense_schedule schedule(plan.settings);
+    const size_t slot_bytes =
+        join_memory::slot_size<float>(plan.settings.tile_m, plan.settings.tile_n);
+    if (scratch::is_query(options, slot_bytes * schedule.slots())) return hipSuccess;
+    const scratch memory(options, slot_bytes * schedule.slots(), device->id);
+    if (schedule.slots() == 0 || memory.data() != nullptr) {
+      return detail::launch_chosen(variant, epilogue,
+                                   {plan,
+                                    {schedule, {memory.data(), slot_bytes}, {work.m, work.n}},
+                                    device,
+                                    options.stream});
+    }
+  }
+}
+
+/// What a variant's config has unless it says otherwise.
+template <int Shape, class T, uint32_t Traits, bool StridedB = false>
+struct variant_config : shape_config<Shape, T, StridedB, Traits> {
+  static constexpr int buffers = 0;
+  static constexpr pace wave_pace = pace::together;
+
+  template <class Variant>
+  static gemm_jobs jobs_for(const Variant& /*variant*/, const gemm_jobs& dense,
+                            const dense_settings& /*settings*/) {
+    return dense;
+  }
+
+  template <class Tile, class Layout = typename Tile::layout_type>
+  using source = conditional<variant_config::persistent, tile_source<Tile, Layout>,
+                             matrix_batch<const typename Tile::element_type, Layout>>;
+  template <class Tile, class Layout = typename Tile::layout_type>
+  using fill =
+      conditional<variant_config::persistent, tile_source<Tile, Layout>, filled_from<Tile, Layout>>;
+};
+
+WAVEMMA_END_MODE
+}  // namespace wavemma::detail

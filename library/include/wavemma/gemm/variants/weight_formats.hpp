@@ -1,0 +1,159 @@
+// The stored forms of quantised and of sparse weights, which are the same on every GPU, and the
+// host code that makes them. docs/weights.md describes them bit by bit.
+#pragma once
+
+#include <wavemma/fragment/matrix_view.hpp>
+#include <wavemma/host/call.hpp>
+
+#include <algorithm>
+
+namespace wavemma {
+
+/// Where the words of `n` x `k` weights are: `n` rows of `main_words`, then `n` of `side_words`.
+struct weight_layout {
+  static constexpr int latest = 1;  ///< The version that this release writes.
+
+  int version = latest;  ///< Of the stored form. Keep it with the words.
+  int n = 0;             ///< Output channels.
+  int k = 0;             ///< Input channels, a multiple of 32.
+  int main_words = 0;    ///< A row's codes or values.
+  int side_words = 0;    ///< A row's scales and zeros, or its indices.
+
+  /// The first of the side words.
+  [[nodiscard]] size_t side_start() const { return size_t{1} * n * main_words; }
+  /// All the words.
+  [[nodiscard]] size_t words() const { return size_t{1} * n * (main_words + side_words); }
+};
+
+/// Weights that are (code - zero) * scale, with a scale and a zero for each group along K. `Code`
+/// is `uint4_t`, `int4_t`, `uint8_t`, `int8_t`, `float4_t` or an 8-bit float. `Scale` is
+/// `float16_t` or `bfloat16_t`.
+template <class Code, class Scale>
+struct quantized_weights {
+  const uint32_t* data = nullptr;  ///< The words, in device memory.
+  int n = 0;                       ///< Output channels.
+  int k = 0;                       ///< Input channels, a multiple of 32.
+  int group = 0;                   ///< 32, 64, a multiple of 128, or `k` for one scale a channel.
+  int version = weight_layout::latest;  ///< Of the stored form.
+
+  /// Groups in a row.
+  [[nodiscard]] int groups() const { return group > 0 ? detail::ceil_div(k, group) : 0; }
+  /// Where the words are.
+  [[nodiscard]] weight_layout layout() const {
+    return {version, n, k, k / 32 * detail::bits_of(detail::format_of<Code>),
+            detail::round_up(groups(), 4)};
+  }
+};
+
+/// Weights of which at most two in every four along K are not zero. T has 16 or 8 bits.
+template <class T>
+struct sparse_weights {
+  const uint32_t* data = nullptr;       ///< The words, in device memory.
+  int n = 0;                            ///< Output channels.
+  int k = 0;                            ///< Input channels, a multiple of 32.
+  int version = weight_layout::latest;  ///< Of the stored form.
+
+  /// Where the words are.
+  [[nodiscard]] weight_layout layout() const {
+    return {version, n, k, k / 8 * static_cast<int>(sizeof(T)), detail::round_up(k / 32, 4)};
+  }
+};
+
+namespace detail {
+
+template <class Code, class Scale>
+bool check_quantized(const quantized_weights<Code, Scale>& weights, verdict& checks) {
+  constexpr int bits = bits_of(format_of<Code>);
+  static_assert(
+      (bits == 4 || bits == 8) && sizeof(Scale) == 2 && is_float(format_of<Scale>),
+      "quantized_weights: codes have 4 or 8 bits, and scales are float16_t or bfloat16_t.");
+  const int group = weights.group;
+  checks.require(weights.n >= 0 && weights.k > 0 && weights.k % 32 == 0, "K",
+                 "must be a positive multiple of 32, and N not negative.");
+  return checks.require(
+      group == 32 || group == 64 || (group > 0 && group % 128 == 0) || group == weights.k, "group",
+      "must be 32, 64, a multiple of 128, or K.");
+}
+
+}  // namespace detail
+
+/// On the host: writes the `layout().words()` words of weights with the sizes in `shape`. `codes`
+/// is n x k, one to a byte. `scales`, of any float, and `zeros` are n x `groups()`. Null `zeros`
+/// means the middle of an unsigned code's range, and otherwise 0. It refuses as the GEMM does.
+template <class Code, class Scale, class Given>
+hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& shape,
+                        const Code* codes, const Given* scales, const Code* zeros = nullptr) {
+  constexpr detail::format code = detail::format_of<Code>;
+  constexpr int bits = detail::bits_of(code);
+  constexpr int middle = detail::is_float(code) || detail::is_signed(code) ? 0 : 1 << (bits - 1);
+  detail::verdict checks({});
+  checks.require(zeros == nullptr || !detail::is_float(code), "zeros",
+                 "must be null for codes that are floats.");
+  checks.require_array("words", words);
+  checks.require_array("codes", codes);
+  checks.require_array("scales", scales);
+  if (!detail::check_quantized(shape, checks)) return hipErrorInvalidValue;
+  const weight_layout layout = shape.layout();
+  std::fill_n(words, layout.words(), 0);
+  for (size_t i = 0; i < size_t{1} * shape.n * shape.k; ++i) {
+    const size_t shift = bits == 4 ? (i % 2 * 16) + (i % 8 / 2 * 4) : i % 4 * 8;
+    words[i * bits / 32] |= (detail::bit_cast<uint8_t>(codes[i]) & ((1U << bits) - 1)) << shift;
+  }
+  const auto groups = static_cast<size_t>(shape.groups());
+  for (size_t i = 0; i < shape.n * groups; ++i) {
+    const auto zero =
+        static_cast<uint32_t>(zeros == nullptr ? middle : wavemma::convert<int>(zeros[i]));
+    words[layout.side_start() + (i / groups * layout.side_words) + (i % groups)] =
+        zero << 16U | detail::bit_cast<uint16_t>(wavemma::convert<Scale>(scales[i]));
+  }
+  return hipSuccess;
+}
+
+/// On the host: writes the words of `sparse_weights` for `dense`, which is n x k. It refuses a
+/// matrix that is not 2:4, and then writes nothing.
+template <class Given>
+hipError_t compress_weights(uint32_t* words, const matrix_view<Given>& dense) {
+  using T = detail::plain<Given>;
+  static_assert(sizeof(T) <= 2 && !detail::is_packed(detail::format_of<T>),
+                "compress_weights: elements have 16 or 8 bits.");
+  const auto is_kept = [&](size_t row, size_t col) {
+    return wavemma::convert<float>(dense.data[(row * dense.ld) + col]) != 0;
+  };
+  detail::verdict checks({});
+  checks.require(dense.rows >= 0 && dense.cols > 0 && dense.cols % 32 == 0, "K",
+                 "must be a positive multiple of 32, and N not negative.");
+  checks.require_array("words", words);
+  checks.require_array("The matrix", dense.data);
+  const size_t per_row = dense.cols / 4;
+  for (size_t i = 0; checks.passed() && i < dense.rows * per_row; ++i) {
+    int count = 0;
+    for (size_t j = 0; j < 4; ++j) count += is_kept(i / per_row, (i % per_row * 4) + j) ? 1 : 0;
+    checks.require(
+        count <= 2, "The matrix",
+        "is not 2:4 sparse: four neighbours along K have three or more that are not zero.");
+  }
+  if (!checks.passed()) return hipErrorInvalidValue;
+
+  const weight_layout layout = sparse_weights<T>{nullptr, dense.rows, dense.cols}.layout();
+  std::fill_n(words, layout.words(), 0);
+  for (size_t i = 0; i < dense.rows * per_row; ++i) {
+    const size_t row = i / per_row;
+    const size_t col = i % per_row * 4;
+    // The places rise, as sparse instructions need, and zeros fill up.
+    size_t first = 0;
+    size_t second = 3;
+    while (first < 2 && !is_kept(row, col + first)) ++first;
+    while (second > first + 1 && !is_kept(row, col + second)) --second;
+    const auto bits_at = [&](size_t j) {
+      return uint32_t{
+          detail::bit_cast<detail::unsigned_of<sizeof(T)>>(dense.data[(row * dense.ld) + col + j])};
+    };
+    words[i * sizeof(T) / 2] |= (bits_at(first) | bits_at(second) << (8 * sizeof(T)))
+                                << (i * sizeof(T) % 2 * 16);
+    words[layout.side_start() + (row * layout.side_words) + (col / 32)] |=
+        static_cast<uint32_t>(first | second << 2U) << (col % 32);
+  }
+  return hipSuccess;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,128 @@
+// Quantised and sparse weights.
+#include "gemm/variant_data.hpp"
+
+namespace test {
+namespace {
+
+using namespace wavemma;
+
+template <class T, class Code, class Scale = T>
+void expect_quantized_right(int low, int high) {
+  for (int call = 0; call < random_calls; ++call) {
+    const int m = call % 2 == 0 ? between(1, 16) : between(17, 150);
+    const int n = between(1, 200);
+    const int k = 32 * between(1, call % 3 == 0 ? 40 : 9);
+    const std::array<int, 5> sizes{128, 32, k, 64, 256};
+    quantized_weights<Code, Scale> weights{nullptr, n, k, sizes.at(call % 5)};
+    const int groups = weights.groups();
+    const auto a = whole_numbers<T>(m * k, -3, 3);
+    const auto codes = whole_numbers<Code>(n * k, low, high);
+    const auto scales = powers_of_two<float>(n * groups);
+    const auto zeros = whole_numbers<Code>(n * groups, low, high);
+    const bool has_zeros = call % 2 == 1 && !detail::is_float(detail::format_of<Code>);
+    std::vector<uint32_t> words(weights.layout().words());
+    ASSERT_EQ(pack_weights(words.data(), weights, codes.data(), scales.data(),
+                           has_zeros ? zeros.data() : nullptr),
+              hipSuccess);
+
+    const device_vector<T> left(a);
+    const device_vector<uint32_t> right(words);
+    const result d(m, n);
+    weights.data = right.data();
+    ASSERT_EQ(quantized_gemm(matrix_view(left.data(), m, k), weights, d.view()), hipSuccess)
+        << last_refusal();
+    d.expect_sums(k, [&](int row, int col, int i) {
+      const int group = (col * groups) + (i / weights.group);
+      const double zero = has_zeros ? number(zeros[group]) : (low == 0 ? (high + 1) / 2 : 0);
+      return number(a[(row * k) + i]) * (number(codes[(col * k) + i]) - zero) * scales[group];
+    });
+  }
+}
+
+template <class T>
+void expect_sparse_right() {
+  for (int call = 0; call < random_calls; ++call) {
+    const int m = call % 2 == 0 ? between(1, 16) : between(17, 150);
+    const int n = between(1, 200);
+    const int k = 32 * between(1, 20);
+    const auto a = whole_numbers<T>(m * k, -3, 3);
+    int kept = 0;
+    const auto dense = generated<T>(n * k, [&](int i) {
+      if (i % 4 == 0) kept = 1 << between(0, 3) | 1 << between(0, 3);
+      return (kept >> (i % 4) & 1) * between(-7, 7);
+    });
+    sparse_weights<T> weights{nullptr, n, k};
+    std::vector<uint32_t> words(weights.layout().words());
+    ASSERT_EQ(compress_weights(words.data(), matrix_view(dense.data(), n, k)), hipSuccess);
+
+    const device_vector<T> left(a);
+    const device_vector<uint32_t> right(words);
+    const result d(m, n);
+    weights.data = right.data();
+    ASSERT_EQ(sparse_gemm(matrix_view(left.data(), m, k), weights, d.view()), hipSuccess)
+        << last_refusal();
+    d.expect_sums(k, [&](int row, int col, int i) {
+      return number(a[(row * k) + i]) * number(dense[(col * k) + i]);
+    });
+  }
+}
+
+TEST(weights, four_bits) { expect_quantized_right<float16_t, uint4_t>(0, 15); }
+TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
+
+template <bool Wanted = test_level == level::extended>
+void expect_other_types_right() {
+  if constexpr (Wanted) {
+    using half = std::conditional_t<Wanted, float16_t, void>;
+    using brain = std::conditional_t<Wanted, bfloat16_t, void>;
+    expect_quantized_right<brain, uint4_t>(0, 15);
+    expect_quantized_right<half, int8_t>(-128, 127);
+    expect_quantized_right<brain, float8_t>(-8, 8);
+    expect_quantized_right<half, float4_t, bfloat16_t>(-4, 4);
+    expect_sparse_right<std::conditional_t<Wanted, int8_t, void>>();
+    expect_sparse_right<std::conditional_t<Wanted, float8_t, void>>();
+  } else {
+    GTEST_SKIP() << "at the extended level";
+  }
+}
+TEST(weights, other_types) { expect_other_types_right(); }
+
+// Users store these words, so they may never change.
+TEST(weights, the_stored_form_is_version_1) {
+  const auto codes = generated<uint4_t>(32, [](int i) { return i % 16; });
+  const float scale = 0.5F;
+  std::vector<uint32_t> words(8);
+  ASSERT_EQ(pack_weights(words.data(), quantized_weights<uint4_t, float16_t>{nullptr, 1, 32, 32},
+                         codes.data(), &scale),
+            hipSuccess);
+  EXPECT_EQ(words, (std::vector<uint32_t>{0x75316420, 0xFDB9ECA8, 0x75316420, 0xFDB9ECA8,
+                                          0x00083800, 0, 0, 0}));
+
+  std::vector<int8_t> dense{0, 1, 0, 2, 3, 0, 0, 0, 0, 0, 0, 4};
+  dense.resize(32);
+  ASSERT_EQ(compress_weights(words.data(), matrix_view(dense.data(), 1, 32)), hipSuccess);
+  EXPECT_EQ(words, (std::vector<uint32_t>{0x00030201, 0x00000400, 0, 0, 0xEEEEEE4D, 0, 0, 0}));
+}
+
+TEST(weights, refusals_name_their_causes) {
+  std::vector<int8_t> dense(32, 1);
+  std::vector<uint32_t> words(8, 7);
+  expect_refusal(compress_weights(words.data(), matrix_view(dense.data(), 1, 32)), "not 2:4");
+  EXPECT_EQ(words, std::vector<uint32_t>(8, 7));
+
+  const device_vector<float16_t> a(whole_numbers<float16_t>(256, 0, 1));
+  const device_vector<uint32_t> packed{std::vector<uint32_t>(64)};
+  const result d(1, 1);
+  const auto call = [&](int skew, int k, quantized_weights<uint4_t, float16_t> weights) {
+    return quantized_gemm(matrix_view(a.data() + skew, 1, k), weights, d.view());
+  };
+  expect_refusal(call(0, 192, {packed.data(), 1, 192, 96}), "group must be");
+  expect_refusal(call(0, 48, {packed.data(), 1, 48, 48}), "multiple of 32");
+  expect_refusal(call(0, 64, {packed.data(), 1, 32, 32}), "as many columns");
+  expect_refusal(call(1, 32, {packed.data(), 1, 32, 32}), "16 bytes");
+  expect_refusal(call(0, 32, {packed.data(), 1, 32, 32, 2}), "does not know");
+  d.expect_sums(0, [](int, int, int) { return 0; }, [](int /*row*/) { return false; });
+}
+
+}  // namespace
+}  // namespace test
