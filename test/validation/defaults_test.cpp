@@ -73,6 +73,23 @@ TEST(defaults, mixed_types_are_promoted) {
   EXPECT_EQ(results<mixed_types>(wanted.size()), wanted);
 }
 
+struct gathered_rows {
+  __device__ static void run(matrix_view<const float> in, float* out) {
+    __shared__ int picks[32];
+    if (threadIdx.x < 32) picks[threadIdx.x] = 32 - static_cast<int>(threadIdx.x);
+    wavemma::synchronize_workgroup();
+    sum_of<32, 16, float> rows;
+    load_matrix_sync(rows, wavemma::gathered_view(in, &picks[0], 19).from(0, 2));
+    store_matrix_sync(adding_to(matrix_view(out, 4, 1)), wavemma::slice_of<floats, 1, 0>(rows));
+  }
+};
+
+// The slice has rows 16, 15 and 14, of which the first does not exist, and then the table ends.
+TEST(defaults, rows_are_gathered_sliced_and_added) {
+  const std::vector<float> wanted{77, 77 - 243, 77 - 227, 77, 77};
+  EXPECT_EQ(results<gathered_rows>(wanted.size()), wanted);
+}
+
 struct wide_integers {
   __device__ static void run(matrix_view<const float> in, float* out) {
     sum_of<16, 16, uint64_t> high;
