@@ -38,14 +38,15 @@ struct shape_config {
 template <int Shape, class T, class LayoutA, class LayoutB, bool Discards = false>
 struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
   using base = shape_config<Shape, T, is_same<LayoutB, row_major>>;
-  using base::k;
-  using base::keeps_layout;
-  using base::m;
-  using base::n;
   using base::persistent;
   using base::shape;
   using base::stages;
-  using base::threads;
+  // g++ 12 does not find the name of a using-declaration from a nested class's base.
+  static constexpr int threads = base::threads;
+  static constexpr int m = base::m;
+  static constexpr int n = base::n;
+  static constexpr int k = base::k;
+  static constexpr bool keeps_layout = base::keeps_layout;
   static constexpr int buffers = shape.buffers;
   static constexpr int sharers = shape.has(shape_trait::pairs) ? 2 : 1;
   static constexpr pace wave_pace =
