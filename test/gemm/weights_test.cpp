@@ -12,7 +12,7 @@ void expect_quantized_right(int low, int high) {
     const int m = call % 2 == 0 ? between(1, 16) : between(17, 150);
     const int n = between(1, 200);
     const int k = 32 * between(1, call % 3 == 0 ? 40 : 9);
-    const std::array<int, 5> sizes{128, 32, k, 64, 256};
+    const std::array<int, 5> sizes{128, 96, k, 32, 256};
     quantized_weights<Code, Scale> weights{nullptr, n, k, sizes.at(call % 5)};
     const int groups = weights.groups();
     const auto a = whole_numbers<T>(m * k, -3, 3);
@@ -89,34 +89,37 @@ TEST(weights, other_types) { expect_other_types_right(); }
 
 // Users store these words, so they may never change.
 TEST(weights, the_stored_form_is_version_1) {
-  const auto codes = generated<uint4_t>(32, [](int i) { return i % 16; });
-  const float scale = 0.5F;
-  std::vector<uint32_t> words(8);
-  ASSERT_EQ(pack_weights(words.data(), quantized_weights<uint4_t, float16_t>{nullptr, 1, 32, 32},
-                         codes.data(), &scale),
-            hipSuccess);
-  EXPECT_EQ(words, (std::vector<uint32_t>{0x75316420, 0xFDB9ECA8, 0x75316420, 0xFDB9ECA8,
-                                          0x00083800, 0, 0, 0}));
+  const auto codes = generated<uint4_t>(64, [](int i) { return i < 32 ? i % 16 : 1; });
+  const std::array<float, 2> scales{0.5F, 1};
+  const quantized_weights<uint4_t, float16_t> shape{nullptr, 2, 32, 32};
+  std::vector<uint32_t> words(shape.layout().words());
+  ASSERT_EQ(pack_weights(words.data(), shape, codes.data(), scales.data()), hipSuccess);
+  EXPECT_EQ(words, (std::vector<uint32_t>{0x75316420, 0x11111111, 0, 0,  //
+                                          0xFDB9ECA8, 0x11111111, 0, 0,  //
+                                          0x75316420, 0x11111111, 0, 0,  //
+                                          0xFDB9ECA8, 0x11111111, 0, 0,  //
+                                          0x00083800, 0x00083C00, 0, 0}));
 
   std::vector<int8_t> dense{0, 1, 0, 2, 3, 0, 0, 0, 0, 0, 0, 4};
   dense.resize(32);
   ASSERT_EQ(compress_weights(words.data(), matrix_view(dense.data(), 1, 32)), hipSuccess);
-  EXPECT_EQ(words, (std::vector<uint32_t>{0x00030201, 0x00000400, 0, 0, 0xEEEEEE4D, 0, 0, 0}));
+  EXPECT_EQ(words, (std::vector<uint32_t>{0x00030201, 0, 0, 0, 0x00000400, 0, 0, 0, 0, 0, 0, 0,
+                                          0,          0, 0, 0, 0xEEEEEE4D, 0, 0, 0}));
 }
 
 TEST(weights, refusals_name_their_causes) {
   std::vector<int8_t> dense(32, 1);
-  std::vector<uint32_t> words(8, 7);
+  std::vector<uint32_t> words(20, 7);
   expect_refusal(compress_weights(words.data(), matrix_view(dense.data(), 1, 32)), "not 2:4");
-  EXPECT_EQ(words, std::vector<uint32_t>(8, 7));
+  EXPECT_EQ(words, std::vector<uint32_t>(20, 7));
 
   const device_vector<float16_t> a(whole_numbers<float16_t>(256, 0, 1));
-  const device_vector<uint32_t> packed{std::vector<uint32_t>(64)};
+  const device_vector<uint32_t> packed{std::vector<uint32_t>(128)};
   const result d(1, 1);
   const auto call = [&](int skew, int k, quantized_weights<uint4_t, float16_t> weights) {
     return quantized_gemm(matrix_view(a.data() + skew, 1, k), weights, d.view());
   };
-  expect_refusal(call(0, 192, {packed.data(), 1, 192, 96}), "group must be");
+  expect_refusal(call(0, 192, {packed.data(), 1, 192, 48}), "group must be");
   expect_refusal(call(0, 48, {packed.data(), 1, 48, 48}), "multiple of 32");
   expect_refusal(call(0, 64, {packed.data(), 1, 32, 32}), "as many columns");
   expect_refusal(call(1, 32, {packed.data(), 1, 32, 32}), "16 bytes");

@@ -28,12 +28,10 @@ hipError_t quantized_gemm(const matrix_view<A>& a, const quantized_weights<Code,
   using T = detail::plain<A>;
   detail::variant_verdict checks(options);
   if (!detail::check_quantized(weights, checks)) return hipErrorInvalidValue;
-  // One group has the whole of the last step too.
-  const int group = weights.groups() == 1 ? detail::round_up(weights.k, 128) : weights.group;
   return detail::multiply_weights<T>(
       a, weights.data, weights.layout(),
-      detail::quantized_format<T, Code, Scale>{detail::divisor(group)}, d, transform, options,
-      checks);
+      detail::quantized_format<T, Code, Scale>{detail::divisor(weights.group)}, d, transform,
+      options, checks);
 }
 
 /// D = A x transpose(W), for 2:4 sparse weights of A's type.

@@ -26,6 +26,7 @@
 #include <wavemma/fragment/mma.hpp>
 #include <wavemma/fragment/online_softmax.hpp>
 #include <wavemma/fragment/scaled_mma.hpp>
+#include <wavemma/fragment/sparse_mma.hpp>
 #include <wavemma/fragment/support.hpp>
 #include <wavemma/fragment/vector.hpp>
 #include <wavemma/fragment/wave.hpp>

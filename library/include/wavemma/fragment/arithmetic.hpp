@@ -178,9 +178,9 @@ WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
 /// The hyperbolic tangent in a few instructions, within a part in 100,000.
 WAVEMMA_DEVICE float fast_tanh(float x) {
-  const float far = 1 - (2 * detail::quick_inverse(1 + detail::quick_exp2(2.88539008F * x)));
+  const float large = 1 - (2 * detail::quick_inverse(1 + detail::quick_exp2(2.88539008F * x)));
   const float square = x * x;
-  return square < 0.002F ? x - (x * square * (1.0F / 3)) : far;
+  return square < 0.002F ? x - (x * square * (1.0F / 3)) : large;
 }
 
 #define WAVEMMA_ARITHMETIC(op, operation)                                                        \

@@ -1,4 +1,4 @@
-// Operands that are stored in fewer bits than they are multiplied in: quantised, or 2:4 sparse.
+// Operands that are stored in fewer bits than they are multiplied in: quantised ones.
 //
 // Their bits are loaded as a matrix of 32-bit words, into a fragment whose layout follows from the
 // operand's: each lane gets the words that hold its own elements. So unpacking moves nothing
@@ -38,7 +38,7 @@ struct operand_places {
   using traits = traits_of<Operand>;
   static_assert(
       is_operand<typename traits::use> && !traits::shared && !traits::packed && !traits::padded,
-      "dequantize, unpack_codes, expand_sparse: the result must be one wave's matrix_a or "
+      "dequantize, unpack_codes, sparse_fragment: the operand must be one wave's matrix_a or "
       "matrix_b, of whole 16 x 16 tiles and of elements of 8 bits or more.");
   using order = typename traits::whole::held;
   using place = coordinates<order>;
@@ -140,13 +140,16 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
     constexpr uint32_t bias = detail::is_signed(code) ? 1U << (bits - 1) : 0;
     constexpr uint32_t both = 0x10001;
     detail::array<uint32_t, traits::count / 2> pairs;
+    // In a register, since AMD's instruction for mask-and-or takes only one constant.
+    uint32_t offset = (whole + bias) * both;
+    detail::pin(offset);
     detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
       const uint32_t codes = detail::codes_at<bits, Order>(word(2 * i), index(2 * i));
       const uint32_t minus_zero =
           (0x8000 + whole + bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i))) * both;
       const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
-      const uint32_t exact = detail::fma_pairs<own>(
-          bias == 0 ? codes | whole * both : codes ^ (whole + bias) * both, one * both, minus_zero);
+      const uint32_t exact = detail::fma_pairs<own>(bias == 0 ? codes | offset : codes ^ offset,
+                                                    one * both, minus_zero);
       pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
     });
     Operand result;
@@ -163,36 +166,6 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
       return (value * scale) - (static_cast<float>(places.of_group(zeros, i)) * scale);
     });
   }
-}
-
-/// The whole operand, of 16 or 8 bits, that has two `values` in every four places along K. Those
-/// four have four bits of the `indices`: two for the place of each value.
-template <class Operand>
-WAVEMMA_DEVICE Operand
-expand_sparse(const words_of<Operand, 8 / sizeof(typename Operand::element_type)>& values,
-              const words_of<Operand, 32>& indices) {
-  using traits = detail::traits_of<Operand>;
-  static_assert(traits::bits == 16 || traits::bits == 8,
-                "expand_sparse: elements have 16 or 8 bits.");
-  using four = detail::unsigned_of<traits::bits / 2>;
-  constexpr int per_word = 64 / traits::bits;
-  constexpr int per_register = 32 / traits::bits;
-  constexpr uint32_t mask = (1U << traits::bits) - 1;
-  const detail::operand_places<Operand> places;
-  detail::array<uint32_t, traits::count / per_register> registers;
-  detail::unrolled<traits::count / per_register>([&](int r) WAVEMMA_LAMBDA {
-    const int i = r * per_register;
-    const uint32_t two =
-        places.template word<per_word>(values, i) >> (places.template within<per_word>(i) / 4 * 16);
-    const uint32_t where =
-        places.template word<32>(indices, i) >> (places.template within<32>(i) / 4 * 4);
-    const four all = four{two & mask} << (where % 4 * traits::bits) |
-                     four{two >> traits::bits & mask} << (where / 4 % 4 * traits::bits);
-    registers[r] = static_cast<uint32_t>(all >> (places.template within<4>(i) * traits::bits));
-  });
-  Operand result;
-  detail::set_values(result, detail::bit_cast<typename traits::values>(registers));
-  return result;
 }
 
 }  // namespace wavemma

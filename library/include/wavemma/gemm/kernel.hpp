@@ -26,12 +26,19 @@ struct shape_config {
   static constexpr int n = tile_cols(shape, format_of<T>, this_target());
   static constexpr int k = shape.k_bytes / sizeof(T);
   static constexpr bool persistent = shape.has(shape_trait::persistent);
+  static constexpr pace wave_pace =
+      shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
   // Otherwise the copy makes K adjacent, once, and no wave has to.
   static constexpr bool keeps_layout = shape.has(shape_trait::keeps_layout) && sizeof(T) == 2;
   static constexpr bool compiled_here =
       is_device_pass &&
       has_shape(shape, this_target(), format_of<T>, keeps_layout&& StridedB, Variant);
   using jobs = gemm_jobs;
+
+  template <class Product, class B>
+  WAVEMMA_DEVICE static Product begin(const B& /*b*/, const job& /*j*/) {
+    return Product();
+  }
 };
 
 /// The dense GEMM. `Discards` says that nothing uses the sums past the edge of the result.
@@ -49,8 +56,6 @@ struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
   static constexpr bool keeps_layout = base::keeps_layout;
   static constexpr int buffers = shape.buffers;
   static constexpr int sharers = shape.has(shape_trait::pairs) ? 2 : 1;
-  static constexpr pace wave_pace =
-      shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
 
   using tile_a = shared_tile<T, m, k, conditional<keeps_layout, LayoutA, row_major>>;
   using tile_b = shared_tile<T, k, n, conditional<keeps_layout, LayoutB, col_major>>;
@@ -77,11 +82,12 @@ struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
     push(a.from(j.row, step * k, j.batch), b.from(step * k, j.col, j.batch));
   }
 
-  struct product : group_product<threads, tile_a, tile_b> {
+  using plain_product = group_product<threads, tile_a, tile_b>;
+  struct product : plain_product {
     template <class Stages>
     WAVEMMA_DEVICE void add(Stages& ring, const source_a& /*a*/, const source_b& /*b*/,
                             const job& /*j*/, int /*step*/) {
-      group_product<threads, tile_a, tile_b>::add(ring);
+      plain_product::add(ring);
     }
   };
 };
@@ -107,7 +113,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
     for (job j; schedule.next(j);) {
       // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
       if (j.steps <= 8) let_later_kernels_start();
-      typename Config::product product;
+      auto product = Config::template begin<typename Config::product>(b, j);
       WAVEMMA_NO_UNROLL
       for (int left = j.steps; left > 0; --left) {
         stages.wait();

@@ -19,9 +19,11 @@ inline constexpr uint32_t only_wgmma = 8;
 inline constexpr uint32_t staggered = 16;
 /// Its sums leave no registers for the second set in which those of 8-bit floats are promoted.
 inline constexpr uint32_t full = 32;
-/// It serves only the variants with compressed weights, or only the one for the MX formats.
+/// It serves only the variants with compressed weights, the MX formats, or scales for blocks.
 inline constexpr uint32_t for_weights = 64;
 inline constexpr uint32_t for_mx = 128;
+inline constexpr uint32_t for_scales = 256;
+inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
@@ -77,11 +79,19 @@ inline constexpr gemm_shape rows[] = {
     {cdna | rdna,        128,  32,  64, 256,  2,     1,      0, 0},                          // 21
     {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
     {~sm_90,             256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
-    {~sm_90,             256,  64, 128, 256,  1,     1,      0, for_weights},                // 24
+    {~sm_90,             256,  64, 128, 128,  2,     2,      0, for_weights},                // 24
     {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
     {sm_90,              256, 128, 128, 256,  4,     1,      0, for_weights | persistent},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
     {gfx950,             256, 128, 128, 128,  4,     1,      0, for_mx},                     // 28
+    {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
+    {gfx950,             512, 256, 256, 128,  3,     1,      0, for_weights | staggered},    // 30
+    {~cdna & ~gfx11 & ~sm_90, 256, 128, 128, 128, 2, 1,      0, for_weights},                // 31
+    {cdna & ~gfx950,     512, 256, 128,  64,  2,     1,      0, for_scales | staggered},     // 32
+    {gfx950,             512, 256, 128, 128,  3,     1,      0, for_scales | staggered},     // 33
+    {~cdna & ~sm_90,     256, 128, 128, 128,  2,     1,      0, for_scales},                 // 34
+    {sm_90,              256, 128, 128, 128,  6,     1,      0, for_scales | persistent},    // 35
+    {~sm_90,             256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
 };
 // clang-format on
 }  // namespace shape_table
@@ -106,9 +116,8 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
                          f == format::i8 || f == format::u8;
   // A halved tile may no longer give each 32 threads a whole number of 16 x 16 blocks.
   const bool divides = shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
-  return gpu.is(shape.targets) &&
-         (shape.traits & (shape_trait::for_weights | shape_trait::for_mx)) == variant && divides &&
-         !(promoted && shape.has(shape_trait::full)) &&
+  return gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
+         divides && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||
           (gpu.has_tma && for_wgmma && (!strided_b || shape.n % 64 == 0)));
 }

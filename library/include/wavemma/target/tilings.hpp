@@ -54,6 +54,11 @@ WAVEMMA_CONSTEXPR int native_k_run(target t, int bits) {
   return t.has_nvidia_layouts() ? greater(32 / lowest_bit(bits), 1) : wide_k_run(bits);
 }
 
+/// The same for the sparse operand. gfx950's has twice the runs of the dense one beside it.
+WAVEMMA_CONSTEXPR int sparse_k_run(target t, int bits) {
+  return (t.is(family::gfx950) ? 2 : 1) * native_k_run(t, bits);
+}
+
 /// A load that deals what the lanes point at among the lanes; see layout/access.hpp.
 struct dealing_load {
   enum class opcode : uint8_t { none, ldmatrix, ldmatrix_trans, ds_read_tr, global_load_tr };

@@ -78,6 +78,8 @@ class group_product {
   using part = typename unit::part;
   /// That block's rows of A, for a product whose `Split` is `by_rows`.
   using part_a = fragment<matrix_a, wave_m, wave_n, k, typename TileA::element_type>;
+  /// That block's columns of B.
+  using part_b = fragment<matrix_b, wave_m, wave_n, k, typename TileB::element_type>;
 
   /// Starts from zero.
   WAVEMMA_DEVICE group_product()
@@ -137,6 +139,29 @@ class group_product {
     } else {
       issue(a, b);
       stages.template release<unit::runs_on ? 1 : 0>(site);
+    }
+  }
+
+  /// Adds the product of the current stage's first tile and `b`, a `part_b` or its
+  /// `sparse_fragment`, and releases the stage. It is not for a product that `is_async`.
+  template <class Stages, class B>
+  WAVEMMA_DEVICE void add_with(Stages& stages, const B& b,
+                               detail::call_site site = detail::call_site::here()) {
+    static_assert(!is_async && !converts,
+                  "group_product: only A can be in registers here. Compute the transpose.");
+    const detail::check::call call("group_product::add_with", site);
+    resume();
+    fragment<matrix_a, wave_m, wave_n, k, typename TileA::element_type> a;
+    wavemma::load_matrix_sync(a, stages.template tile<0>(site).block(row() / wave_m, 0));
+    stages.release(site);
+    auto sums = wavemma::fragment_cast<
+        fragment<accumulator, wave_m, wave_n, k, typename part::element_type>>(running_);
+    if constexpr (Stages::is_staggered) detail::begin_multiplying<0>();
+    wavemma::mma_sync(sums, a, b, sums);
+    running_ = wavemma::fragment_cast<running>(sums);
+    if constexpr (Stages::is_staggered) {
+      detail::end_multiplying<1, 0, 1>();
+      stages.end_turn(site);
     }
   }
 

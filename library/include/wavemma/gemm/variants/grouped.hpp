@@ -15,10 +15,9 @@ struct grouped_variant {
   static constexpr bool gathers = is_same<Rows, gathered_view<const T>>;
   static constexpr bool has_groups = is_same<Groups, row_groups>;
   static constexpr bool has_scales = !is_same<Scales, no_scaling>;
-  static constexpr uint32_t traits = 0;
-  // Scales need a second set of sums, and blocks of at most 128 each way.
-  static constexpr shape_set shapes = has_scales ? gemm_shape_list<3, 4, 5, 19>::bits
-                                                 : gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19>::bits;
+  static constexpr uint32_t traits = has_scales ? shape_trait::for_scales : 0;
+  static constexpr shape_set shapes =
+      has_scales ? shapes_with(traits) : gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19>::bits;
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
 
@@ -34,7 +33,6 @@ struct grouped_variant {
   struct config : Base {
     using tile_a = typename Dense::tile_a;
     using tile_b = typename Dense::tile_b;
-    static constexpr pace wave_pace = has_scales ? pace::together : Dense::wave_pace;
     using stream = tile_stream<
         Base::threads, Base::stages,
         conditional<gathers, gathered_into<tile_a>, typename Base::template fill<tile_a>>,
@@ -79,7 +77,7 @@ struct grouped_variant {
       }
     }
 
-    using plain_product = group_product<Base::threads, tile_a, tile_b>;
+    using plain_product = typename Dense::plain_product;
     using base_product = conditional<has_scales, scaled_product<plain_product>, plain_product>;
     struct product : base_product {
       template <class Stages>
@@ -93,6 +91,14 @@ struct grouped_variant {
         }
       }
     };
+
+    template <class Product>
+    WAVEMMA_DEVICE static Product begin([[maybe_unused]] const source_b& b,
+                                        [[maybe_unused]] const job& j) {
+      Product fresh;
+      if constexpr (has_scales) fresh.find_scales(b.scales, j);
+      return fresh;
+    }
   };
 };
 

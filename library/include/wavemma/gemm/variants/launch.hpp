@@ -121,7 +121,6 @@ hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, cons
 template <int Shape, class T, uint32_t Traits, bool StridedB = false>
 struct variant_config : shape_config<Shape, T, StridedB, Traits> {
   static constexpr int buffers = 0;
-  static constexpr pace wave_pace = pace::together;
 
   template <class Variant>
   static gemm_jobs jobs_for(const Variant& /*variant*/, const gemm_jobs& dense,

@@ -66,29 +66,46 @@ struct scale_tiles {
   tile_scales of_b;
 };
 
-/// Multiplies each step apart, and adds it to the total with its block's scales. No wave's part
-/// crosses from one block of 128 lines into the next.
+/// The row of A's matrix that row `row` of its view is, or -1.
+template <class T>
+WAVEMMA_DEVICE int source_row(const matrix_view<T>& a, int row) {
+  return row < a.rows ? row : -1;
+}
+template <class T>
+WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
+  const int entry = row < a.rows() ? a.table()[row] : -1;
+  return entry < a.matrix().rows ? entry : -1;
+}
+
+/// Multiplies each step apart, and adds it to the total with its block's scales. No wave's
+/// part crosses from one block of 128 lines into the next.
 template <class Product>
 class scaled_product {
   using part = typename Product::part;
 
  public:
+  template <class Rows>
+  WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows>& scales, const job& j) {
+    wavemma::for_each_element(rows_, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
+      source = detail::source_row(scales.a, j.row + row() + own);
+    });
+  }
+
   template <class Stages, class Rows>
   WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows>& scales, const job& j, int k) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
-    const int first_row = j.row + row();
-    const int first_col = j.col + col();
-    const float* const down = of_a.data + (k / 128 * of_a.k_stride);
+    const uint32_t block = static_cast<uint32_t>(k) / 128;
+    const float* const down = of_a.data + (block * of_a.k_stride);
     const float* const across =
-        of_b.data + (k / 128 * of_b.k_stride) + (j.batch * of_b.expert_stride);
-    const bool by_row = of_a.lines == 1;
-    per_row<part> factors;
-    const matrix_view of_rows(down + (by_row ? 0 : first_row / 128 * of_a.stride), 0, 1,
-                              by_row ? of_a.stride : 0);
-    wavemma::load_matrix_sync(factors, detail::rows_like(scales.a, of_rows).from(first_row, 0));
-    const float factor =
-        of_b.lines == 1 ? 1 : across[lesser(first_col, scales.cols - 1) / 128 * of_b.stride];
+        of_b.data + (block * of_b.k_stride) + (j.batch * of_b.expert_stride);
+    const int first_col = lesser(j.col + col(), scales.cols - 1);
+    const auto fetch = [&](int source) WAVEMMA_LAMBDA {
+      return down[(static_cast<uint32_t>(greater(source, 0)) >> (of_a.lines == 1 ? 0 : 7)) *
+                  of_a.stride];
+    };
+    const per_row<part> of_rows = wavemma::map_elements(fetch, rows_);
+    const float of_cols = across[first_col / 128 * of_b.stride];
 
     step_.clear();
     step_.add(stages);
@@ -100,9 +117,12 @@ class scaled_product {
                    .from(0, first_col));
       sums *= own;
     }
+    const auto factor = [&](float scale, int source) WAVEMMA_LAMBDA {
+      return source < 0 ? 0 : scale * (of_b.lines == 1 ? 1 : of_cols);
+    };
     total_ = wavemma::map_elements([](float old, float sum, float by)
                                        WAVEMMA_LAMBDA { return old + (sum * by); },
-                                   total_, sums, factors * factor);
+                                   total_, sums, wavemma::map_elements(factor, of_rows, rows_));
   }
 
   WAVEMMA_DEVICE part& wait() { return total_; }
@@ -112,6 +132,7 @@ class scaled_product {
  private:
   Product step_;
   part total_{};
+  per_row<part, int32_t> rows_{};
 };
 
 inline void check_scales(const char* name, const line_scales& scales, verdict& checks) {

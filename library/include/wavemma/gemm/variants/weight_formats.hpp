@@ -9,20 +9,23 @@
 
 namespace wavemma {
 
-/// Where the words of `n` x `k` weights are: `n` rows of `main_words`, then `n` of `side_words`.
+/// Where the words of `n` x `k` weights are. They form a row-major matrix with a column for each
+/// output channel: `main_words` rows, and then `side_words` rows.
 struct weight_layout {
   static constexpr int latest = 1;  ///< The version that this release writes.
 
   int version = latest;  ///< Of the stored form. Keep it with the words.
   int n = 0;             ///< Output channels.
   int k = 0;             ///< Input channels, a multiple of 32.
-  int main_words = 0;    ///< A row's codes or values.
-  int side_words = 0;    ///< A row's scales and zeros, or its indices.
+  int main_words = 0;    ///< A channel's codes or values.
+  int side_words = 0;    ///< A channel's scales and zeros, or its indices.
 
+  /// The words in a row: `n`, rounded up to a multiple of 4.
+  [[nodiscard]] int pitch() const { return detail::round_up(detail::lesser(n, 1 << 30), 4); }
   /// The first of the side words.
-  [[nodiscard]] size_t side_start() const { return size_t{1} * n * main_words; }
+  [[nodiscard]] size_t side_start() const { return size_t{1} * pitch() * main_words; }
   /// All the words.
-  [[nodiscard]] size_t words() const { return size_t{1} * n * (main_words + side_words); }
+  [[nodiscard]] size_t words() const { return size_t{1} * pitch() * (main_words + side_words); }
 };
 
 /// Weights that are (code - zero) * scale, with a scale and a zero for each group along K. `Code`
@@ -30,18 +33,17 @@ struct weight_layout {
 /// `float16_t` or `bfloat16_t`.
 template <class Code, class Scale>
 struct quantized_weights {
-  const uint32_t* data = nullptr;  ///< The words, in device memory.
-  int n = 0;                       ///< Output channels.
-  int k = 0;                       ///< Input channels, a multiple of 32.
-  int group = 0;                   ///< 32, 64, a multiple of 128, or `k` for one scale a channel.
+  const uint32_t* data = nullptr;       ///< The words, in device memory.
+  int n = 0;                            ///< Output channels.
+  int k = 0;                            ///< Input channels, a multiple of 32.
+  int group = 0;                        ///< A multiple of 32; `k` for one scale a channel.
   int version = weight_layout::latest;  ///< Of the stored form.
 
-  /// Groups in a row.
+  /// Groups in a channel.
   [[nodiscard]] int groups() const { return group > 0 ? detail::ceil_div(k, group) : 0; }
   /// Where the words are.
   [[nodiscard]] weight_layout layout() const {
-    return {version, n, k, k / 32 * detail::bits_of(detail::format_of<Code>),
-            detail::round_up(groups(), 4)};
+    return {version, n, k, k / 32 * detail::bits_of(detail::format_of<Code>), groups()};
   }
 };
 
@@ -55,7 +57,7 @@ struct sparse_weights {
 
   /// Where the words are.
   [[nodiscard]] weight_layout layout() const {
-    return {version, n, k, k / 8 * static_cast<int>(sizeof(T)), detail::round_up(k / 32, 4)};
+    return {version, n, k, k / 8 * static_cast<int>(sizeof(T)), k / 32};
   }
 };
 
@@ -67,12 +69,10 @@ bool check_quantized(const quantized_weights<Code, Scale>& weights, verdict& che
   static_assert(
       (bits == 4 || bits == 8) && sizeof(Scale) == 2 && is_float(format_of<Scale>),
       "quantized_weights: codes have 4 or 8 bits, and scales are float16_t or bfloat16_t.");
-  const int group = weights.group;
   checks.require(weights.n >= 0 && weights.k > 0 && weights.k % 32 == 0, "K",
                  "must be a positive multiple of 32, and N not negative.");
-  return checks.require(
-      group == 32 || group == 64 || (group > 0 && group % 128 == 0) || group == weights.k, "group",
-      "must be 32, 64, a multiple of 128, or K.");
+  return checks.require(weights.group > 0 && weights.group % 32 == 0, "group",
+                        "must be a positive multiple of 32.");
 }
 
 }  // namespace detail
@@ -97,13 +97,14 @@ hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& s
   std::fill_n(words, layout.words(), 0);
   for (size_t i = 0; i < size_t{1} * shape.n * shape.k; ++i) {
     const size_t shift = bits == 4 ? (i % 2 * 16) + (i % 8 / 2 * 4) : i % 4 * 8;
-    words[i * bits / 32] |= (detail::bit_cast<uint8_t>(codes[i]) & ((1U << bits) - 1)) << shift;
+    words[(i % shape.k * bits / 32 * layout.pitch()) + (i / shape.k)] |=
+        (detail::bit_cast<uint8_t>(codes[i]) & ((1U << bits) - 1)) << shift;
   }
   const auto groups = static_cast<size_t>(shape.groups());
   for (size_t i = 0; i < shape.n * groups; ++i) {
     const auto zero =
         static_cast<uint32_t>(zeros == nullptr ? middle : wavemma::convert<int>(zeros[i]));
-    words[layout.side_start() + (i / groups * layout.side_words) + (i % groups)] =
+    words[layout.side_start() + (i % groups * layout.pitch()) + (i / groups)] =
         zero << 16U | detail::bit_cast<uint16_t>(wavemma::convert<Scale>(scales[i]));
   }
   return hipSuccess;
@@ -148,9 +149,9 @@ hipError_t compress_weights(uint32_t* words, const matrix_view<Given>& dense) {
       return uint32_t{
           detail::bit_cast<detail::unsigned_of<sizeof(T)>>(dense.data[(row * dense.ld) + col + j])};
     };
-    words[i * sizeof(T) / 2] |= (bits_at(first) | bits_at(second) << (8 * sizeof(T)))
-                                << (i * sizeof(T) % 2 * 16);
-    words[layout.side_start() + (row * layout.side_words) + (col / 32)] |=
+    words[(col * sizeof(T) / 8 * layout.pitch()) + row] |=
+        (bits_at(first) | bits_at(second) << (8 * sizeof(T))) << (i * sizeof(T) % 2 * 16);
+    words[layout.side_start() + (col / 32 * layout.pitch()) + row] |=
         static_cast<uint32_t>(first | second << 2U) << (col % 32);
   }
   return hipSuccess;

@@ -1,8 +1,7 @@
-// The GEMM with compressed weights as B. It computes the transpose, so that the weights are the
-// operand that can come from registers, and each is unpacked by one wave only.
+// The GEMM with compressed weights as B, which each wave unpacks in its registers.
 //
-// A row of weights is two rows of words: `main` has its codes or values, and `side` its scales or
-// indices. A Format says how many of each a step takes, and unpacks them.
+// The weights are two matrices of words, with a column for each channel: `main` has the codes or
+// values, and `side` the scales or indices. A Format says which rows a step takes, and reads them.
 #pragma once
 
 #include <wavemma/gemm/variants/launch.hpp>
@@ -11,26 +10,36 @@
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
+/// Block `row` of a tile's rows, and block `lines` of its channels, to load for `Operand`.
+template <class Operand, class Tile>
+WAVEMMA_DEVICE auto words_in(const Tile& tile, int row, int lines) {
+  if constexpr (is_same<typename traits_of<Operand>::use, matrix_b>) {
+    return tile.block(row, lines);
+  } else {
+    return tile.transposed().block(lines, row);
+  }
+}
+
 template <class T, class Code, class Scale>
 struct quantized_format {
   static constexpr int per_word = 32 / bits_of(format_of<Code>);
-  static constexpr int side_words = 4;
   /// Elements in a group.
   divisor group;
 
-  /// Four groups that start at a multiple of 16 bytes, and have all of a step's 128 elements.
-  [[nodiscard]] WAVEMMA_DEVICE int side_at(int k) const { return group.divide(k) / 4 * 4; }
+  [[nodiscard]] WAVEMMA_DEVICE int side_at(int k) const { return group.divide(k); }
 
   template <class Operand, class Main, class Side>
-  [[nodiscard]] WAVEMMA_DEVICE Operand unpack(const Main& main, const Side& side, int block,
-                                              int k) const {
+  [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
+                                            int k) const {
+    constexpr int parts = Main::num_rows * per_word / 32;
     words_of<Operand, per_word> codes;
-    wavemma::load_matrix_sync(codes, main.block(block, 0));
-    per_line<Operand, Scale> scales[4];
-    per_line<Operand, int32_t> zeros[4];
-    detail::unrolled<4>([&](int i) WAVEMMA_LAMBDA {
+    wavemma::load_matrix_sync(codes, detail::words_in<Operand>(main, 0, lines));
+    per_line<Operand, Scale> scales[parts];
+    per_line<Operand, int32_t> zeros[parts];
+    detail::unrolled<parts>([&](int i) WAVEMMA_LAMBDA {
       per_line<Operand, uint32_t> entries;
-      wavemma::load_matrix_sync(entries, side.block(block, group.divide(k + (32 * i)) % 4));
+      wavemma::load_matrix_sync(
+          entries, detail::words_in<Operand>(side, side_at(k + (32 * i)) - side_at(k), lines));
       WAVEMMA_UNROLL
       for (int j = 0; j < entries.num_elements; ++j) {
         scales[i].x[j] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[j]));
@@ -44,19 +53,61 @@ struct quantized_format {
 template <class T>
 struct sparse_format {
   static constexpr int per_word = 8 / sizeof(T);
-  static constexpr int side_words = 8 / sizeof(T);
 
   [[nodiscard]] WAVEMMA_DEVICE static int side_at(int k) { return k / 32; }
 
   template <class Operand, class Main, class Side>
-  [[nodiscard]] WAVEMMA_DEVICE static Operand unpack(const Main& main, const Side& side, int block,
-                                                     int /*k*/) {
-    words_of<Operand, per_word> values;
-    words_of<Operand, 32> indices;
-    wavemma::load_matrix_sync(values, main.block(block, 0));
-    wavemma::load_matrix_sync(indices, side.block(block, 0));
-    return wavemma::expand_sparse<Operand>(values, indices);
+  [[nodiscard]] WAVEMMA_DEVICE static auto read(const Main& main, const Side& side, int lines,
+                                                int /*k*/) {
+    sparse_fragment<Operand> sparse;
+    wavemma::load_matrix_sync(sparse.values, detail::words_in<Operand>(main, 0, lines));
+    wavemma::load_matrix_sync(sparse.indices, detail::words_in<Operand>(side, 0, lines));
+    if constexpr (sparse_fragment<Operand>::is_native) {
+      return sparse;
+    } else {
+      return wavemma::expand_sparse(sparse);
+    }
   }
+};
+
+template <class Shape, class T>
+struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m, Shape::k>,
+                                         shared_tile<T, Shape::k, Shape::n, col_major>> {
+  template <class Stages, class A, class B>
+  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& /*j*/, int step) {
+    using operand_type = typename unpacking_product::part_b;
+    this->add_with(stages, b.weights.template read<operand_type>(
+                               stages.template tile<1>(), stages.template tile<2>(),
+                               this->col() / operand_type::num_cols, step * Shape::k));
+  }
+};
+
+/// The same where only A can come from registers.
+template <class Shape, class T>
+class transposed_unpacking_product {
+  using inner = group_product<Shape::threads, shared_tile<T, Shape::n, Shape::k>,
+                              shared_tile<T, Shape::k, Shape::m, col_major>, split::by_rows>;
+  using operand_type = typename inner::part_a;
+
+ public:
+  template <class Stages, class A, class B>
+  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& /*j*/, int step) {
+    const auto unpacked =
+        b.weights.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
+                                              own_.row() / operand_type::num_rows, step * Shape::k);
+    own_.add(unpacked, stages.template tile<0>().transposed());
+    stages.release();
+  }
+  WAVEMMA_DEVICE auto& wait() {
+    sums_ = wavemma::transpose(own_.wait());
+    return sums_;
+  }
+  [[nodiscard]] WAVEMMA_DEVICE int row() const { return own_.col(); }
+  [[nodiscard]] WAVEMMA_DEVICE int col() const { return own_.row(); }
+
+ private:
+  inner own_;
+  transposed_t<typename inner::part> sums_;
 };
 
 template <class T, class Format>
@@ -74,11 +125,14 @@ struct weights_variant {
   template <int Shape, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
     using tile_a = shared_tile<T, Base::m, Base::k>;
-    using main_tile = shared_tile<uint32_t, Base::n, Base::k / Format::per_word>;
-    using side_tile = shared_tile<uint32_t, Base::n, Format::side_words>;
+    using main_tile = shared_tile<uint32_t, Base::k / Format::per_word, Base::n>;
+    // TMA's swizzle repeats every 8 rows.
+    using side_tile = shared_tile<uint32_t, Base::persistent ? 8 : Base::k / 32, Base::n>;
     using stream = tile_stream<Base::threads, Base::stages, typename Base::template fill<tile_a>,
                                typename Base::template fill<main_tile>,
                                typename Base::template fill<side_tile>>;
+    using product = conditional<Base::persistent, transposed_unpacking_product<Base, T>,
+                                unpacking_product<Base, T>>;
     using source_a = typename Base::template source<tile_a>;
     struct source_b {
       typename Base::template source<main_tile> main;
@@ -100,37 +154,9 @@ struct weights_variant {
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
                                          const job& j, int step) {
       const int k = step * Base::k;
-      push(a.from(j.row, k, 0), b.main.from(j.col, k / Format::per_word, 0),
-           b.side.from(j.col, b.weights.side_at(k), 0));
+      push(a.from(j.row, k, 0), b.main.from(k / Format::per_word, j.col, 0),
+           b.side.from(b.weights.side_at(k), j.col, 0));
     }
-
-    class product {
-      using transposed_product =
-          group_product<Base::threads, shared_tile<T, Base::n, Base::k>,
-                        shared_tile<T, Base::k, Base::m, col_major>, split::by_rows>;
-      using operand_type = typename transposed_product::part_a;
-
-     public:
-      template <class Stages>
-      WAVEMMA_DEVICE void add(Stages& stages, const source_a& /*a*/, const source_b& b,
-                              const job& /*j*/, int step) {
-        const auto unpacked = b.weights.template unpack<operand_type>(
-            stages.template tile<1>(), stages.template tile<2>(),
-            own_.row() / operand_type::num_rows, step * Base::k);
-        own_.add(unpacked, stages.template tile<0>().transposed());
-        stages.release();
-      }
-      WAVEMMA_DEVICE auto& wait() {
-        sums_ = wavemma::transpose(own_.wait());
-        return sums_;
-      }
-      [[nodiscard]] WAVEMMA_DEVICE int row() const { return own_.col(); }
-      [[nodiscard]] WAVEMMA_DEVICE int col() const { return own_.row(); }
-
-     private:
-      transposed_product own_;
-      transposed_t<typename transposed_product::part> sums_;
-    };
   };
 };
 
@@ -143,14 +169,13 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
   checks.require(layout.version == weight_layout::latest, "The weights",
                  "are of a format that this version does not know.");
   checks.length(a.cols, layout.k, 32);
-  if (!checks.require(layout.n >= 0, "The weights", "have a negative size."))
+  if (!checks.require(layout.n >= 0 && layout.n <= 1 << 30, "N", "must be from 0 to 2^30."))
     return hipErrorInvalidValue;
   const weights_variant<T, Format> variant{
       checks.input("A", a),
-      checks.input(
-          "B", matrix_view<const uint32_t>(words, layout.n, layout.main_words, layout.main_words)),
-      checks.input("B", matrix_view<const uint32_t>(words + layout.side_start(), layout.n,
-                                                    layout.side_words, layout.side_words)),
+      checks.input("B", matrix_view(words, layout.main_words, layout.pitch())),
+      checks.input("B",
+                   matrix_view(words + layout.side_start(), layout.side_words, layout.pitch())),
       weights};
   const then_stored<Transform, D> epilogue{transform,
                                            tile_sink<D>(checks.result(d, a.rows, layout.n)), 0};
