@@ -1,5 +1,6 @@
-// As refusals.cpp, for the header that needs HIP's runtime.
-#include <wavemma/gemm.hpp>
+// As refusals.cpp, for the headers that need HIP's runtime.
+#include <wavemma/attention.hpp>
+#include <wavemma/gemm_variants.hpp>
 
 using namespace wavemma;
 
@@ -51,4 +52,22 @@ struct changes_a_copy {
 // error: gemm: the transform takes its sums by value
 hipError_t transform_of_a_copy(matrix_view<const float16_t> a, matrix_view<float> d) {
   return gemm(a, a, changes_a_copy{}, d);
+}
+
+// error: attention: the results must be tensors of float16_t or bfloat16_t
+hipError_t attend_in_floats(attention_tensor<float> all) {
+  return attention({}, all, all, all, all);
+}
+
+// error: grouped_gemm, scaled_gemm: A and B are 16-bit floats
+hipError_t groups_of_floats(matrix_view<float> all) { return grouped_gemm({}, all, all, all); }
+
+// error: quantized_weights: codes have 4 or 8 bits
+hipError_t wide_scales(uint32_t* words, const int8_t* codes, const float* scales) {
+  return pack_weights(words, quantized_weights<int8_t, float>{}, codes, scales);
+}
+
+// error: compress_weights: elements have 16 or 8 bits
+hipError_t compress_floats(uint32_t* words, matrix_view<float> dense) {
+  return compress_weights(words, dense);
 }

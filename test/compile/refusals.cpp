@@ -292,3 +292,54 @@ CASE too_few_threads(tile& a) {
   group_product<16, tile, tile> product;
   product.add(a, a);
 }
+
+// error: group_product: add_with takes a part_b
+CASE b_in_a_tile(pipeline<64, 2, tile>& stages, tile& b) {
+  group_product<64, tile, tile> product;
+  product.add_with(stages, b);
+}
+
+// error: fast_cast: this takes an accumulator of float
+CASE quick_halves(a_of<>& a, const sums_of<float16_t>& sums) { a = fast_cast<a_of<>>(sums); }
+
+// error: slice_of: that part lies outside
+CASE slice_outside(a_of<>& part, const a_of<float16_t, 32>& whole) {
+  part = slice_of<a_of<>, 0, 2>(whole);
+}
+
+// error: slice_of: the part must be one wave's
+CASE slice_that_converts(a_of<>& part, const a_of<bfloat16_t, 32>& whole) {
+  part = slice_of<a_of<>, 0, 1>(whole);
+}
+
+// error: gathered_view: this takes one wave's fragment
+CASE gather_together(shared_a& a, gathered_view<float16_t> from) { load_matrix_sync(a, from); }
+
+// error: store_matrix_sync: the view is of const
+CASE scatter_to_const(gathered_view<const float> to, const sums_of<>& sums) {
+  store_matrix_sync(to, sums);
+}
+
+// error: words_of: K must fill whole words
+CASE half_a_word(words_of<b_of<float16_t, 16>, 32>& words) { words.x[0] = 0; }
+
+// error: sparse_fragment: elements have 16 or 8 bits
+CASE sparse_floats(sparse_fragment<b_of<float, 32>>& b) { b.indices.x[0] = 0; }
+
+template <class Operand, int Groups>
+CASE unpack(Operand& result) {
+  const per_line<Operand, float> scales[Groups]{};
+  const per_line<Operand, int32_t> zeros[Groups]{};
+  result = dequantize<Operand, int8_t>({}, scales, zeros);
+}
+
+// error: dequantize, unpack_codes, sparse_fragment: the operand must be
+CASE unpack_padded(fragment<matrix_b, 16, 20, 32, float16_t>& b) {
+  unpack<fragment<matrix_b, 16, 20, 32, float16_t>, 1>(b);
+}
+
+// error: dequantize: a group must have a multiple of 32
+CASE small_groups(b_of<float16_t, 32>& b) { unpack<b_of<float16_t, 32>, 2>(b); }
+
+// error: dequantize: it makes float16_t or bfloat16_t
+CASE unpack_to_floats(b_of<float, 32>& b) { unpack<b_of<float, 32>, 1>(b); }

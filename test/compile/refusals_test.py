@@ -15,6 +15,7 @@ WARP32_SOURCE = Path(__file__).with_name("warp32_refusals.cpp")
 WAVEMMA_CXX = ROOT / "tools" / "wavemma-cxx"
 HOST_COMPILER = os.environ.get("CXX", "g++")
 UNKNOWN_TARGET = "wavemma: unknown target"
+WIDE_WAVES = "wavemma: a program with 32-lane warps needs"
 
 
 def expected(source):
@@ -52,7 +53,12 @@ class Refusals(unittest.TestCase):
         flags = ["--offload-device-only", "-fsyntax-only", "-ferror-limit=0"]
         for source in SOURCE, GEMM_SOURCE:
             self.check(source, WAVEMMA_CXX, "--target", "gfx942", *flags)
-        self.check(WARP32_SOURCE, WAVEMMA_CXX, "--target", "gfx942", "--warp32", "--elementwise", *flags)
+        modes = ["--warp32", "--elementwise"]
+        self.check(WARP32_SOURCE, WAVEMMA_CXX, "--target", "gfx942", *modes, *flags)
+
+        mirror = ["-DWAVEMMA_WARP32=1", "-xhip", INCLUDE / "wavemma" / "target" / "mirror.hpp"]
+        (error,) = errors_of(WAVEMMA_CXX, "--target", "gfx1100-w64", *flags, *mirror)
+        self.assertIn(WIDE_WAVES, error)
 
     def test_cuda(self):
         flags = ["-ptx", "-Xcudafe=--error_limit=1000"]
@@ -84,5 +90,6 @@ class Refusals(unittest.TestCase):
             *expected(GEMM_SOURCE),
             *expected(WARP32_SOURCE),
             UNKNOWN_TARGET,
+            WIDE_WAVES,
         )
         self.assertEqual([message for message in messages if not message.startswith(covered)], [])

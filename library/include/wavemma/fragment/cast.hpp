@@ -112,7 +112,8 @@ WAVEMMA_DEVICE To fast_cast(const From& from, detail::call_site site = detail::c
   detail::check::used(from.x, source::bytes, 0, "a fragment");
   fragment<accumulator, source::m, source::n, source::k, element, void, typename source::policy>
       rounded;
-  detail::set_values(rounded, detail::round_quickly<element>(detail::values_of(from)));
+  detail::set_values(
+      rounded, detail::round_quickly<element>(detail::convert_all<float>(detail::values_of(from))));
   return wavemma::fragment_cast<To>(rounded);
 }
 

@@ -33,13 +33,15 @@ using per_line =
 namespace detail {
 
 /// Where element `i` of an operand is, as (line, K).
-template <class Operand>
+template <class Operand, int Groups = 1>
 struct operand_places {
   using traits = traits_of<Operand>;
   static_assert(
       is_operand<typename traits::use> && !traits::shared && !traits::packed && !traits::padded,
       "dequantize, unpack_codes, sparse_fragment: the operand must be one wave's matrix_a or "
       "matrix_b, of whole 16 x 16 tiles and of elements of 8 bits or more.");
+  static_assert(Groups == 1 || traits::k % (32 * Groups) == 0,
+                "dequantize: a group must have a multiple of 32 elements. Pass fewer vectors.");
   using order = typename traits::whole::held;
   using place = coordinates<order>;
   uint32_t lane_k = place::lane::col(lane_index());
@@ -58,12 +60,8 @@ struct operand_places {
   }
 
   /// Its line's value in the vector of its group.
-  template <class Vector, int Groups>
+  template <class Vector>
   WAVEMMA_DEVICE static auto of_group(const Vector (&vectors)[Groups], int i) {
-    static_assert(traits::k % Groups == 0 &&
-                      traits::k / Groups > place::lane::col(lane_count - 1) &&
-                      (Groups == 1 || traits::k / Groups % 32 == 0),
-                  "dequantize: a group must have a multiple of 32 elements. Pass fewer vectors.");
     const coord at = place::element::at(i);
     return vectors[at.col / (traits::k / Groups)]
         .x[owners<projected_layout<order, true>>::element({at.row, 0})];
@@ -103,7 +101,7 @@ WAVEMMA_DEVICE Operand from_floats(Make make) {
 template <class Operand, int Bits, class Vector, int Groups, class Decode>
 WAVEMMA_DEVICE Operand unpack_codes(const words_of<Operand, 32 / Bits>& words,
                                     const Vector (&scales)[Groups], Decode decode) {
-  const detail::operand_places<Operand> places;
+  const detail::operand_places<Operand, Groups> places;
   return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {
     const uint32_t word = places.template word<32 / Bits>(words, i);
     return decode(
@@ -127,7 +125,7 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
   constexpr int bits = detail::bits_of(code);
   static_assert((own == format::f16 || own == format::bf16) && (bits == 4 || bits == 8),
                 "dequantize: it makes float16_t or bfloat16_t of codes of 4 or 8 bits.");
-  const detail::operand_places<Operand> places;
+  const detail::operand_places<Operand, Groups> places;
   const auto word = [&](int i) WAVEMMA_LAMBDA { return places.template word<32 / bits>(words, i); };
   const auto index = [&](int i) WAVEMMA_LAMBDA { return places.template within<32 / bits>(i); };
 

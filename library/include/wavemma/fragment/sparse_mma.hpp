@@ -12,8 +12,6 @@ namespace detail {
 
 template <class Operand, class Traits = traits_of<Operand>>
 struct sparse_route {
-  static_assert(Traits::bits == 16 || Traits::bits == 8,
-                "sparse_fragment: elements have 16 or 8 bits.");
   using shape = typename Traits::whole::product;
   using row = sparse_row<this_target().isa, shape::side, Traits::element_format>;
   static constexpr bool is_first = is_same<typename Traits::use, matrix_b> == shape::swapped;
@@ -32,6 +30,9 @@ struct sparse_route {
 /// multiple of 32. Load both members as matrices of words.
 template <class Operand>
 struct sparse_fragment {
+  static_assert(detail::traits_of<Operand>::bits == 16 || detail::traits_of<Operand>::bits == 8,
+                "sparse_fragment: elements have 16 or 8 bits.");
+
   /// Whether the target multiplies it as it is. Otherwise `mma_sync` expands it first.
   static constexpr bool is_native = detail::sparse_route<Operand>::native;
   /// The two elements that are kept of every four.

@@ -1,6 +1,7 @@
 // A whole workgroup's product of two tiles. Each wave sums one block of it in a fragment.
 #pragma once
 
+#include <wavemma/fragment/sparse_mma.hpp>
 #include <wavemma/tile/wave_product.hpp>
 #include <wavemma/tile/wgmma_product.hpp>
 
@@ -147,21 +148,26 @@ class group_product {
   template <class Stages, class B>
   WAVEMMA_DEVICE void add_with(Stages& stages, const B& b,
                                detail::call_site site = detail::call_site::here()) {
-    static_assert(!is_async && !converts,
-                  "group_product: only A can be in registers here. Compute the transpose.");
+    constexpr bool known =
+        !is_async && (detail::is_same<B, part_b> || detail::is_same<B, sparse_fragment<part_b>>);
+    static_assert(known,
+                  "group_product: add_with takes a part_b or its sparse_fragment, in a product "
+                  "that does not use wgmma.");
     const detail::check::call call("group_product::add_with", site);
-    resume();
-    fragment<matrix_a, wave_m, wave_n, k, typename TileA::element_type> a;
-    wavemma::load_matrix_sync(a, stages.template tile<0>(site).block(row() / wave_m, 0));
-    stages.release(site);
-    auto sums = wavemma::fragment_cast<
-        fragment<accumulator, wave_m, wave_n, k, typename part::element_type>>(running_);
-    if constexpr (Stages::is_staggered) detail::begin_multiplying<0>();
-    wavemma::mma_sync(sums, a, b, sums);
-    running_ = wavemma::fragment_cast<running>(sums);
-    if constexpr (Stages::is_staggered) {
-      detail::end_multiplying<1, 0, 1>();
-      stages.end_turn(site);
+    if constexpr (known) {
+      resume();
+      part_a a;
+      wavemma::load_matrix_sync(a, stages.template tile<0>(site).block(row() / wave_m, 0));
+      stages.release(site);
+      using whole = fragment<accumulator, wave_m, wave_n, k, typename part::element_type>;
+      auto sums = wavemma::fragment_cast<whole>(running_);
+      if constexpr (Stages::is_staggered) detail::begin_multiplying<0>();
+      wavemma::mma_sync(sums, a, b, sums);
+      running_ = wavemma::fragment_cast<running>(sums);
+      if constexpr (Stages::is_staggered) {
+        detail::end_multiplying<1, 0, 1>();
+        stages.end_turn(site);
+      }
     }
   }
 

@@ -105,7 +105,8 @@ hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& s
     const auto zero =
         static_cast<uint32_t>(zeros == nullptr ? middle : wavemma::convert<int>(zeros[i]));
     words[layout.side_start() + (i % groups * layout.pitch()) + (i / groups)] =
-        zero << 16U | detail::bit_cast<uint16_t>(wavemma::convert<Scale>(scales[i]));
+        zero << 16U |
+        detail::bit_cast<detail::unsigned_of<sizeof(Scale)>>(wavemma::convert<Scale>(scales[i]));
   }
   return hipSuccess;
 }
@@ -150,7 +151,7 @@ hipError_t compress_weights(uint32_t* words, const matrix_view<Given>& dense) {
           detail::bit_cast<detail::unsigned_of<sizeof(T)>>(dense.data[(row * dense.ld) + col + j])};
     };
     words[(col * sizeof(T) / 8 * layout.pitch()) + row] |=
-        (bits_at(first) | bits_at(second) << (8 * sizeof(T))) << (i * sizeof(T) % 2 * 16);
+        (bits_at(first) | bits_at(second) << (sizeof(T) == 1 ? 8 : 16)) << (i * sizeof(T) % 2 * 16);
     words[layout.side_start() + (col / 32 * layout.pitch()) + row] |=
         static_cast<uint32_t>(first | second << 2U) << (col % 32);
   }
