@@ -91,7 +91,7 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             512, 256, 128, 128,  3,     1,      0, for_scales | staggered},     // 33
     {~cdna & ~sm_90,     256, 128, 128, 128,  2,     1,      0, for_scales},                 // 34
     {sm_90,              256, 128, 128, 128,  6,     1,      0, for_scales | persistent},    // 35
-    {~sm_90,             256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
+    {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
 };
 // clang-format on
 }  // namespace shape_table

@@ -16,8 +16,11 @@ struct grouped_variant {
   static constexpr bool has_groups = is_same<Groups, row_groups>;
   static constexpr bool has_scales = !is_same<Scales, no_scaling>;
   static constexpr uint32_t traits = has_scales ? shape_trait::for_scales : 0;
-  static constexpr shape_set shapes =
-      has_scales ? shapes_with(traits) : gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19>::bits;
+  // Scales for each column of B are rare, and take many registers.
+  static constexpr shape_set shapes = !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19>::bits
+                                      : is_same<Scales, scale_tiles<Rows, true>>
+                                          ? shape_set{1} << 36U
+                                          : shapes_with(traits);
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
 
@@ -220,7 +223,9 @@ hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& gi
   if constexpr (is_same<Scales, tile_scales>) {
     checks.require(!has_groups || of_a.lines == 1, "a_scales",
                    "must have blocks of one row, as groups start anywhere.");
-    return launch(scale_tiles<rows_type>{a, cols, of_a, of_b}, as_summed{});
+    if (of_b.lines == 1)
+      return launch(scale_tiles<rows_type, true>{a, cols, of_a, of_b}, as_summed{});
+    return launch(scale_tiles<rows_type, false>{a, cols, of_a, of_b}, as_summed{});
   } else if constexpr (is_same<Scales, line_scales>) {
     return launch(no_scaling{}, scale_lines<rows_type>{a, cols, of_a, of_b});
   } else {

@@ -58,7 +58,8 @@ struct scale_lines {
   }
 };
 
-template <class Rows>
+/// `ByCols` says that B has a scale for each column.
+template <class Rows, bool ByCols>
 struct scale_tiles {
   Rows a;
   int cols;
@@ -84,15 +85,16 @@ class scaled_product {
   using part = typename Product::part;
 
  public:
-  template <class Rows>
-  WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows>& scales, const job& j) {
+  template <class Scales>
+  WAVEMMA_DEVICE void find_scales(const Scales& scales, const job& j) {
     wavemma::for_each_element(rows_, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
       source = detail::source_row(scales.a, j.row + row() + own);
     });
   }
 
-  template <class Stages, class Rows>
-  WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows>& scales, const job& j, int k) {
+  template <class Stages, class Rows, bool ByCols>
+  WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
+                          int k) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
     const uint32_t block = static_cast<uint32_t>(k) / 128;
@@ -105,21 +107,20 @@ class scaled_product {
                   of_a.stride];
     };
     const per_row<part> of_rows = wavemma::map_elements(fetch, rows_);
-    const float of_cols = across[first_col / 128 * of_b.stride];
+    const float of_cols = ByCols ? 1 : across[first_col / 128 * of_b.stride];
 
     step_.clear();
     step_.add(stages);
     part& sums = step_.wait();
-    if (!WAVEMMA_LIKELY(of_b.lines != 1)) {
+    if constexpr (ByCols) {
       per_col<part> own;
       wavemma::load_matrix_sync(
           own, matrix_view<const float, col_major>(across, 1, scales.cols, of_b.stride)
                    .from(0, first_col));
       sums *= own;
     }
-    const auto factor = [&](float scale, int source) WAVEMMA_LAMBDA {
-      return source < 0 ? 0 : scale * (of_b.lines == 1 ? 1 : of_cols);
-    };
+    const auto factor = [&](float scale, int source)
+                            WAVEMMA_LAMBDA { return source < 0 ? 0 : scale * of_cols; };
     total_ = wavemma::map_elements([](float old, float sum, float by)
                                        WAVEMMA_LAMBDA { return old + (sum * by); },
                                    total_, sums, wavemma::map_elements(factor, of_rows, rows_));
