@@ -44,11 +44,11 @@ void print_introduction() {
 
 <!-- Printed by tools/support_matrix from the library's tables. Build the target update-support. -->
 
-Every combination of types compiles for every target. A target that lacks an instruction for it gets
-another matrix instruction that loses nothing, or else vector code. A program can ask which with
-`is_native`, or `is_native_on` in host code.
+Use this page to see which types your GPU multiplies natively. Every combination of types compiles
+for every target. If a target has no instruction for it, the library uses a wider one that loses
+nothing, or else vector code. A kernel can ask with `is_native`, and host code with `is_native_on`.
 
-**No AMD cell has run on AMD hardware.** [Targets](#targets) says how each was checked.
+**Nothing here has run on an AMD GPU.** [Targets](#targets) says how each family was checked.
 
 M, N and K may each be from 1 to )"
             << detail::largest_extent << ", and one fragment has at most "
@@ -61,10 +61,10 @@ void print_types() {
   std::cout << R"(
 ## Types
 
-A cell is the instruction's peak operations per CU and clock, a multiply-add counting as two. It is
-**bold** if native, and in parentheses if emulated, which costs further instructions. `?` is a peak
-that is not known, and `v` is vector code. NVIDIA's cells are all an A100's figures per SM, with
-i8's standing in for fp8. None of these is a measurement.
+Each cell gives the instruction's peak rate, in operations per compute unit and clock cycle. A
+multiply-add counts as two. The rate is **bold** if the type is native, and in parentheses if it is
+emulated, which costs extra instructions. `?` means that the rate is unknown, and `v` means vector
+code. All NVIDIA columns show an A100's rates, with i8's in place of fp8's. None is a measurement.
 
 Sums are f32, f64 or i32 unless an arrow names another type. fp8 and bf8 are OCP's E4M3 and E5M2,
 fp6 and bf6 are E2M3 and E3M2, xf32 is NVIDIA's tf32, and MX is a product with `block_scales`. The
@@ -93,8 +93,10 @@ void print_targets() {
   std::cout << R"(
 ## Targets
 
-*Hardware* means that the validation suite ran on that GPU, *emulator* that its machine code ran on
-an instruction-level emulator, and *model* that it ran on the CPU model. All of them also compile.
+The validation suite tests fragments and tiles, and compiles for every target. *Hardware* means that
+it ran on that GPU, *emulator* that its machine code ran on an emulator, and *model* that it ran on
+the CPU model. [What has been tested](checks.md) covers the operators and the rest of the library.
+
 gfx11 and gfx12 names take `-w64` for 64-lane waves. *Others* are the GPUs whose matrix units, if
 any, go unused: every other AMD name, and NVIDIA's before sm_80.
 )";
@@ -121,8 +123,8 @@ Integer products are exact, and wrap or saturate. For floats, on every target, e
 within `r * (|c| + sum |a| |b|) + t` of the exact result for the operands that the fragments hold.
 A subnormal operand counts in that sum as the least normal number. The bound depends only on K and the
 types of C and D, except that 8-bit floats on sm_89 and later add 2^-8 to `r`. It does not cover
-overflow, or the [subnormals that are flushed](numerics.md#subnormals). A cell is `r`, then `t` unless
-that is 0.
+overflow, or the [subnormals that are flushed](numerics.md#subnormals). Each cell gives `r`, and then
+`t` unless that is 0.
 )";
   const auto depths = {16, 128, detail::largest_extent};
   row header{"C", "D"};

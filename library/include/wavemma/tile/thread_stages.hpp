@@ -31,9 +31,7 @@ enum class pace : uint8_t {
   alternating
 };
 
-}  // namespace wavemma
-
-namespace wavemma::detail {
+namespace detail {
 
 template <int Threads, class Filler, class Feed, pace Pace>
 class thread_stages {
@@ -154,4 +152,5 @@ class thread_stages {
   bool has_turn_ = false;
 };
 
-}  // namespace wavemma::detail
+}  // namespace detail
+}  // namespace wavemma
