@@ -1,0 +1,124 @@
+"""Registers an operator with PyTorch, and words its refusals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any, NoReturn
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+HALVES = (torch.float16, torch.bfloat16)
+
+# A fragment, so that other extensions, such as samples/pytorch, can share the name.
+LIBRARY = torch.library.Library("wavemma", "FRAGMENT")
+
+_PLAIN = (Tensor, torch.nn.Parameter)
+
+
+def _describe(value: object) -> str:
+    if not isinstance(value, Tensor):
+        return repr(value)
+    return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)} on {value.device}"
+
+
+class Given:
+    """A call's arguments, so that a refusal can say what was passed."""
+
+    def __init__(self, operator: str, **arguments: object) -> None:
+        self.operator = operator
+        self.arguments = arguments
+        devices = [each.device for each in arguments.values() if isinstance(each, Tensor)]
+        self.require(all(each == devices[0] for each in devices), "tensors on one device")
+
+    def refuse(self, wanted: str) -> NoReturn:
+        passed = (f"{k} = {_describe(v)}" for k, v in self.arguments.items() if v is not None)
+        raise RuntimeError(f"wavemma.{self.operator} takes {wanted}, but got {', '.join(passed)}")
+
+    def require(self, holds: bool, wanted: str) -> None:
+        if not holds:
+            self.refuse(wanted)
+
+    def require_type(self, types: Collection[torch.dtype], *names: str) -> None:
+        """These tensors, where they were given, have one of the types, and all the same."""
+        tensors = [self.arguments[name] for name in names]
+        found = [each.dtype for each in tensors if isinstance(each, Tensor)]
+        if not all(each == found[0] and each in types for each in found):
+            allowed = " or ".join(str(each).removeprefix("torch.") for each in types)
+            same = " of one type," if len(names) > 1 else " as"
+            self.refuse(f"{', '.join(names)}{same} {allowed}")
+
+
+def autocast(*tensors: Any) -> tuple[Any, ...]:
+    """The tensors as `torch.autocast` would give them to PyTorch's own products."""
+    kind = tensors[0].device.type
+    if kind not in ("cuda", "cpu") or not torch.is_autocast_enabled(kind):
+        return tensors
+    lower = torch.get_autocast_dtype(kind)
+    castable = (*HALVES, torch.float32)
+    return tuple(t.to(lower) if t is not None and t.dtype in castable else t for t in tensors)
+
+
+def _is_watched() -> bool:
+    """Whether a mode, a transform or a tracer must see each operator."""
+    return bool(
+        torch._C._len_torch_dispatch_stack()
+        or torch._C._is_torch_function_mode_enabled()
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
+    )
+
+
+class Operator:
+    """`torch.ops.wavemma.NAME`, and a quicker way into it.
+
+    The dispatcher's trips through Python take longer than a small kernel. So an eager call on plain
+    tensors goes straight to the implementation. A schema has its tensors first.
+    """
+
+    def __init__(
+        self,
+        schema: str,
+        results: Callable[..., Any],
+        run: Callable[..., Any],
+        save: Callable[..., None] | None = None,
+        backward: Callable[..., Any] | None = None,
+        tags: tuple[torch.Tag, ...] = (),
+    ) -> None:
+        name = schema.partition("(")[0]
+
+        def no_gradient(*_: object) -> NoReturn:
+            raise NotImplementedError(f"wavemma.{name} has no gradient")
+
+        def forward(ctx: Any, *inputs: Any) -> Any:
+            output = run(*inputs)
+            if save is not None:
+                save(ctx, inputs, output)
+            return output
+
+        backward = backward or no_gradient
+        tags = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides, *tags)
+        LIBRARY.define(schema, tags=tags)
+        LIBRARY.impl(name, run, "CompositeExplicitAutograd")
+        self.op = getattr(torch.ops.wavemma, name).default
+        torch.library.register_fake(self.op, results, lib=LIBRARY)
+        torch.library.register_autograd(self.op, backward, setup_context=save, lib=LIBRARY)
+        self._run = run
+        self._tensors = schema.partition("->")[0].count("Tensor")
+        methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+        self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
+
+    def __call__(self, *arguments: Any) -> Any:
+        if torch.compiler.is_compiling() or _is_watched():
+            return self.op(*arguments)
+        wants_gradient = False
+        for each in arguments[: self._tensors]:
+            if each is not None:
+                if type(each) not in _PLAIN or each.is_meta or each.is_neg():
+                    return self.op(*arguments)
+                wants_gradient = wants_gradient or each.requires_grad
+        # The function refuses a tangent of forward mode, which would otherwise be lost.
+        if (wants_gradient and torch.is_grad_enabled()) or forward_ad._current_level >= 0:
+            return self._function.apply(*arguments)
+        return self._run(*arguments)

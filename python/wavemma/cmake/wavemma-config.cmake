@@ -1,0 +1,1 @@
+../../../cmake/installed-config.cmake

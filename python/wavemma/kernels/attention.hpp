@@ -1,0 +1,39 @@
+// What attention's three sources share. Macros: TYPE and HEAD_SIZE.
+//
+// The numbers of a call are its scale, soft cap, window, and whether it is causal.
+#pragma once
+
+#include "call.hpp"
+
+#include <wavemma/attention.hpp>
+
+namespace binding {
+
+using element = wm::TYPE;
+
+/// An operand that is [batch, heads, rows, head size].
+template <class T>
+wm::attention_tensor<T> heads_of(const tensor<T>& given) {
+  return {given.data, given.stride(0), given.stride(1), given.stride(2)};
+}
+
+inline wm::attention_options attention_options_of(const call& with) {
+  auto options = with.options<wm::attention_options>();
+  options.scale = with.number<float>(0);
+  options.soft_cap = with.number<float>(1);
+  options.window = with.number<int>(2);
+  options.causal = with.number<bool>(3);
+  return options;
+}
+
+/// The first operands are Q, K, V, and the starts of packed queries and keys.
+inline wm::attention_sizes attention_sizes_of(const call& with) {
+  const auto q = with.input<element>(0);
+  const auto k = with.input<element>(1);
+  const auto query_starts = with.input<int>(3);
+  const int batch = query_starts.data != nullptr ? query_starts.size(3) - 1 : q.size(0);
+  return {batch,     q.size(1), k.size(1),         q.size(2),
+          k.size(2), q.size(3), query_starts.data, with.input<int>(4).data};
+}
+
+}  // namespace binding
