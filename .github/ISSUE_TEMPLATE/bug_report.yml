@@ -5,8 +5,8 @@ body:
   - type: markdown
     attributes:
       value: >
-        Results from AMD hardware are welcome even when they pass. For those, give the README's
-        command as the program, and paste its output.
+        Results from AMD hardware are welcome even when they pass. For those, give
+        `scripts/report` as the program, and attach the file that it writes.
   - type: textarea
     id: problem
     attributes:

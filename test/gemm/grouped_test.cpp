@@ -107,13 +107,13 @@ TEST(grouped, gathers_scales_and_scatters) {
 template <class T>
 void expect_scaled_right() {
   for (int call = 0; call < random_calls; ++call) {
-    const int m = between(1, 200);
-    const int n = between(1, 200);
+    const int m = extent(call, 200);
+    const int n = extent(call, 200);
     const int k = 16 * between(1, 60);
     const int blocks = (k + 127) / 128;
     const auto a = whole_numbers<T>(m * k, -3, 3);
     const auto b = whole_numbers<T>(n * k, -3, 3);
-    const auto scales = powers_of_two<float>(200 * blocks);
+    const auto scales = powers_of_two<float>(512 * blocks);
     const device_vector<T> left(a);
     const device_vector<T> right(b);
     const device_vector<float> all(scales);
@@ -131,10 +131,10 @@ void expect_scaled_right() {
     expect_right(line_scales{all.data(), static_cast<std::size_t>(step)}, line_scales{all.data()},
                  [&](int row, int col, int /*block*/) { return scales[row * step] * scales[col]; });
     const int lines = step == 0 ? 1 : 128;
-    expect_right(tile_scales{all.data(), lines, 1, 200},
-                 tile_scales{all.data(), 129 - lines, 1, 200}, [&](int row, int col, int block) {
-                   return scales[(200 * block) + (row / lines)] *
-                          scales[(200 * block) + (col / (129 - lines))];
+    expect_right(tile_scales{all.data(), lines, 1, 512},
+                 tile_scales{all.data(), 129 - lines, 1, 512}, [&](int row, int col, int block) {
+                   return scales[(512 * block) + (row / lines)] *
+                          scales[(512 * block) + (col / (129 - lines))];
                  });
   }
 }
@@ -142,8 +142,8 @@ void expect_scaled_right() {
 template <class A>
 void expect_mx_right() {
   for (int call = 0; call < random_calls; ++call) {
-    const int m = between(1, 200);
-    const int n = between(1, 200);
+    const int m = extent(call, 200);
+    const int n = extent(call, 200);
     const int k = 32 * between(1, 20);
     const auto a = whole_numbers<A>(m * k, -3, 3);
     const auto b = whole_numbers<float4_t>(n * k, -4, 4);

@@ -20,6 +20,9 @@ inline int between(int low, int high) {
   return low + static_cast<int>(engine() % (high - low + 1));
 }
 
+/// Late calls are large enough that a model or an emulator takes its largest tiles.
+inline int extent(int call, int most) { return call >= 10 ? between(450, 512) : between(1, most); }
+
 template <class T, class Make>
 std::vector<T> generated(int count, Make make) {
   std::vector<T> values;

@@ -9,8 +9,8 @@ using namespace wavemma;
 template <class T, class Code, class Scale = T>
 void expect_quantized_right(int low, int high) {
   for (int call = 0; call < random_calls; ++call) {
-    const int m = call % 2 == 0 ? between(1, 16) : between(17, 150);
-    const int n = between(1, 200);
+    const int m = call % 2 == 0 ? between(1, 16) : extent(call, 150);
+    const int n = extent(call, 200);
     const int k = 32 * between(1, call % 3 == 0 ? 40 : 9);
     const std::array<int, 5> sizes{128, 96, k, 32, 256};
     quantized_weights<Code, Scale> weights{nullptr, n, k, sizes.at(call % 5)};
@@ -42,8 +42,8 @@ void expect_quantized_right(int low, int high) {
 template <class T>
 void expect_sparse_right() {
   for (int call = 0; call < random_calls; ++call) {
-    const int m = call % 2 == 0 ? between(1, 16) : between(17, 150);
-    const int n = between(1, 200);
+    const int m = call % 2 == 0 ? between(1, 16) : extent(call, 150);
+    const int n = extent(call, 200);
     const int k = 32 * between(1, 20);
     const auto a = whole_numbers<T>(m * k, -3, 3);
     int kept = 0;

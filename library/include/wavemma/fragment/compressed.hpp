@@ -68,12 +68,16 @@ struct operand_places {
   }
 };
 
-/// Code number `index` of a word.
+/// The first bit of code number `index` of a word.
+template <int Bits, nibble_order Order>
+WAVEMMA_DEVICE uint32_t place_of_code(uint32_t index) {
+  const bool interleaved = Bits == 4 && Order == nibble_order::interleaved;
+  return interleaved ? (index % 2 * 16) + (index / 2 * 4) : index * Bits;
+}
+
 template <int Bits, nibble_order Order>
 WAVEMMA_DEVICE uint32_t code_at(uint32_t word, uint32_t index) {
-  const bool interleaved = Bits == 4 && Order == nibble_order::interleaved;
-  return word >> (interleaved ? (index % 2 * 16) + (index / 2 * 4) : index * Bits) &
-         ((1U << Bits) - 1);
+  return word >> place_of_code<Bits, Order>(index) & ((1U << Bits) - 1);
 }
 
 /// That code and the next, in the halves of a word. `index` is even.
@@ -125,6 +129,7 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
   constexpr int bits = detail::bits_of(code);
   static_assert((own == format::f16 || own == format::bf16) && (bits == 4 || bits == 8),
                 "dequantize: it makes float16_t or bfloat16_t of codes of 4 or 8 bits.");
+  [[maybe_unused]] constexpr uint32_t bias = detail::is_signed(code) ? 1U << (bits - 1) : 0;
   const detail::operand_places<Operand, Groups> places;
   const auto word = [&](int i) WAVEMMA_LAMBDA { return places.template word<32 / bits>(words, i); };
   const auto index = [&](int i) WAVEMMA_LAMBDA { return places.template within<32 / bits>(i); };
@@ -135,7 +140,6 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
     // In the low bits of the float whose last place is 1, a code adds itself.
     constexpr uint32_t whole = own == format::f16 ? 0x6400 : 0x4300;
     constexpr uint32_t one = own == format::f16 ? 0x3C00 : 0x3F80;
-    constexpr uint32_t bias = detail::is_signed(code) ? 1U << (bits - 1) : 0;
     constexpr uint32_t both = 0x10001;
     detail::array<uint32_t, traits::count / 2> pairs;
     // In a register, since AMD's instruction for mask-and-or takes only one constant.
@@ -153,15 +157,26 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
     Operand result;
     detail::set_values(result, detail::bit_cast<typename traits::values>(pairs));
     return result;
+  } else if constexpr (!detail::is_float(code)) {
+    // One instruction converts any byte, so nibbles become bytes first. clang would undo that if it
+    // knew the mask.
+    uint32_t mask = bits == 4 ? 0x0F0F0F0F : 0xFFFFFFFF;
+    if constexpr (bits == 4) detail::pin(mask);
+    constexpr uint32_t signs = bias * (bits == 4 ? 0x11111111 : 0x01010101);
+    return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {
+      const uint32_t place = detail::place_of_code<bits, Order>(index(i));
+      const auto value =
+          static_cast<uint8_t>(((word(i) ^ signs) >> place % 8 & mask) >> place / 8 * 8);
+      const auto scale = wavemma::convert<float>(places.of_group(scales, i));
+      // Both products are exact for a scale of 16 bits.
+      const float offset = (static_cast<float>(places.of_group(zeros, i)) + bias) * -scale;
+      return (static_cast<float>(value) * scale) + offset;
+    });
   } else {
     return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {
-      const auto bits_of_code =
-          static_cast<uint8_t>(detail::code_at<bits, Order>(word(i), index(i)));
-      const auto value = wavemma::convert<float>(detail::bit_cast<Code>(bits_of_code));
-      const auto scale = wavemma::convert<float>(places.of_group(scales, i));
-      if constexpr (detail::is_float(code)) return value * scale;
-      // Both products are exact for a scale of 16 bits.
-      return (value * scale) - (static_cast<float>(places.of_group(zeros, i)) * scale);
+      const auto own = static_cast<uint8_t>(detail::code_at<bits, Order>(word(i), index(i)));
+      return wavemma::convert<float>(detail::bit_cast<Code>(own)) *
+             wavemma::convert<float>(places.of_group(scales, i));
     });
   }
 }

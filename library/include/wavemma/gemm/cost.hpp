@@ -124,7 +124,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
                       speeds.port_bytes;
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
-  const double latency = speeds.latency / (shape.stages - 1);
+  const double latency = speeds.latency / greater(shape.stages - 1, 1);
   const double step = overlapped({multiply, shared, port, cache, latency, speeds.least_step});
 
   const double stored = work.out_bytes * ((2 * rows * cols) + area) / 3;

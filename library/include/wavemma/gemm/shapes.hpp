@@ -85,13 +85,14 @@ inline constexpr gemm_shape rows[] = {
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
     {gfx950,             256, 128, 128, 128,  4,     1,      0, for_mx},                     // 28
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
-    {gfx950,             512, 256, 256, 128,  3,     1,      0, for_weights | staggered},    // 30
+    {gfx950,             512, 256, 256, 128,  2,     1,      0, for_weights},                // 30
     {~cdna & ~gfx11 & ~sm_90, 256, 128, 128, 128, 2, 1,      0, for_weights},                // 31
-    {cdna & ~gfx950,     512, 256, 128,  64,  2,     1,      0, for_scales | staggered},     // 32
-    {gfx950,             512, 256, 128, 128,  3,     1,      0, for_scales | staggered},     // 33
-    {~cdna & ~sm_90,     256, 128, 128, 128,  2,     1,      0, for_scales},                 // 34
+    {cdna & ~gfx950,     256, 128, 128, 128,  1,     2,      0, for_scales},                 // 32
+    {gfx950,             512, 256, 128, 128,  3,     1,      0, for_scales},                 // 33
+    {rdna,               512, 128, 128, 128,  2,     1,      0, for_scales},                 // 34
     {sm_90,              256, 128, 128, 128,  6,     1,      0, for_scales | persistent},    // 35
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
+    {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
 };
 // clang-format on
 }  // namespace shape_table

@@ -6,7 +6,26 @@
 
 #include <atomic>
 
+// The stubs of mirrored kernels get a section of their own, whose ends the linker names.
+#if !defined(__HIP_DEVICE_COMPILE__)
+#undef __global__
+#define __global__ __attribute__((global, section("wavemma_mirrored")))
+#endif
+extern "C" __attribute__((weak, visibility("hidden"))) const char __start_wavemma_mirrored[],
+    __stop_wavemma_mirrored[], __ehdr_start[], _etext[];
+
 namespace wavemma::detail::mirror {
+
+/// Whether a source of this program or library defines the kernel without mirroring. A kernel's
+/// address is that of a pointer to its stub.
+static inline bool is_plain(const void* kernel) {
+  if (kernel == nullptr) return false;
+  const size_t stub = *static_cast<const size_t*>(kernel);
+  const auto is_in = [=](const char* first, const char* end) {
+    return reinterpret_cast<size_t>(first) <= stub && stub < reinterpret_cast<size_t>(end);
+  };
+  return is_in(__ehdr_start, _etext) && !is_in(__start_wavemma_mirrored, __stop_wavemma_mirrored);
+}
 
 /// Real threads for each of the program's. One binary may hold code for both wave sizes.
 inline int copies_on(int device) {
@@ -44,8 +63,8 @@ static inline hipError_t launch(const void* kernel, dim3 grid, dim3 block, void*
   const double threads = 1.0 * block.x * block.y * block.z;
   hipFuncAttributes attributes{};
   hipError_t error = hipSuccess;
-  if (threads > most_real_threads || current_copies() == 1) {
-    // HIP refuses the one, and the other needs nothing.
+  if (threads > most_real_threads || current_copies() == 1 || is_plain(kernel)) {
+    // HIP refuses the first, and the others need nothing.
   } else if (2 * threads <= most_real_threads) {
     block.x *= 2;
   } else if (block.z > most_layers) {
