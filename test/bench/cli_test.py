@@ -65,6 +65,12 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(run.returncode, 0 if built else 2, run.stderr)
         self.assertEqual("add bf8-f32-rc to CMake's WAVEMMA_BENCH_TYPES" in run.stderr, not built)
 
+    def test_an_operator_runs_only_if_it_was_built(self):
+        run = self.bench("--operator=attention", "--type=f16", "--size=1x1x8x256")
+        built = "attention-f16-256" in BUILT_KERNELS
+        self.assertEqual(run.returncode, 0 if built else 2, run.stderr)
+        self.assertEqual("add attention-f16-256 to CMake's" in run.stderr, not built)
+
     def test_tuning_tries_shapes_but_offers_no_rows(self):
         run = self.bench("--tune", "--size=20x20x20", "--iterations=1", "--json=r.json")
         self.assertEqual(run.returncode, 0, run.stderr)

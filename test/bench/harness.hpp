@@ -51,6 +51,7 @@ inline void plain_gemm(const gemm_call& call) {
 struct fake_device final : device {
   device_info properties{"Fake GPU", false, "fakeBLAS", size_t{1} << 20, "sm_00"};
   std::function<void(const gemm_call&)> ours = plain_gemm, blas = plain_gemm;
+  std::function<void(const operator_call&)> other_operator;
   std::string launched;      // 'w' for each of our launches, 'b' for each of the BLAS's.
   size_t cold_launches = 0;  // The first so many are slow.
   double our_ms = 2;         // `ours` may set it, for that launch and later ones.
@@ -77,6 +78,13 @@ struct fake_device final : device {
     return [this, call] {
       launched += 'w';
       ours(call);
+      pass(our_ms);
+    };
+  }
+  launcher wavemma_operator(const operator_call& call) override {
+    return [this, call] {
+      launched += 'w';
+      other_operator(call);
       pass(our_ms);
     };
   }

@@ -12,16 +12,21 @@
 namespace wavemma::bench {
 namespace {
 
+problem problem_of(element type, element output, gemm_size size, int batch, order d_order) {
+  problem p;
+  p.type = type;
+  p.output = output;
+  p.size = size;
+  p.batch = batch;
+  p.layout.d = d_order;
+  return p;
+}
+
 /// A problem with its data and room for D, all on the host.
 struct trial_run {
   trial_run(element type, element output, gemm_size size, int batch = 1,
             order d_order = order::rows)
-      : in(type, output, 1) {
-    p.type = type;
-    p.output = output;
-    p.size = size;
-    p.batch = batch;
-    p.layout.d = d_order;
+      : p(problem_of(type, output, size, batch, d_order)), in(p, 1) {
     in.cover(p);
     d.resize(p.d().elements() * info(output).bytes, poison);
   }
@@ -35,8 +40,8 @@ struct trial_run {
         const int row = i / p.size.n;
         const int col = i % p.size.n;
         for (int k = 0; k < p.size.k; ++k) {
-          terms[k] =
-              in.a[layouts[0].offset(matrix, row, k)] * in.b[layouts[1].offset(matrix, k, col)];
+          terms[k] = in[slot::a][layouts[0].offset(matrix, row, k)] *
+                     in[slot::b][layouts[1].offset(matrix, k, col)];
         }
         write(p.output, d.data(), layouts[2].offset(matrix, row, col), add_up(terms));
       }
@@ -57,7 +62,7 @@ double exact_sum(const std::vector<double>& terms) {
 }
 
 std::vector<double> drawn(element type, uint64_t seed, size_t count) {
-  pattern values(type, seed);
+  pattern values(type, seed, [type](uint64_t bits) { return random_value(type, bits); });
   values.cover(count / 2);
   values.cover(count);
   std::vector<double> result(count);
@@ -202,8 +207,8 @@ TEST(error_bound, takes_three_xf32_products_but_not_two) {
       for (int i = 0; i < side * side; ++i) {
         double sum = 0;
         for (int j = 0; j < k; ++j) {
-          const double a = t.in.a[t.p.a().offset(0, i / side, j)];
-          const double b = t.in.b[t.p.b().offset(0, j, i % side)];
+          const double a = t.in[slot::a][t.p.a().offset(0, i / side, j)];
+          const double b = t.in[slot::b][t.p.b().offset(0, j, i % side)];
           sum += cut(a) * (cut(b) + cut(b - cut(b)));
           if (products == 3) sum += cut(a - cut(a)) * cut(b);
         }

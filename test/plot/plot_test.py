@@ -19,6 +19,9 @@ from plot.results import read
 
 FIXTURE = ROOT / "test/bench/fixtures/version_1.json"
 RECORD = json.loads(FIXTURE.with_name("version_2.json").read_text())["results"][0]
+ATTENTION, QUANTIZED = (
+    str(FIXTURE.with_name(f"version_3_{name}.json")) for name in ("attention", "quantized")
+)
 
 
 def record(size=(8, 8, 8), **fields):
@@ -80,6 +83,21 @@ class Reading(InFolder):
         self.assertEqual(labels, ["version_1.json", "version_2.json"])
         self.assertEqual(arrange_by_family(results).families, ["other"])
 
+    def test_each_operator_is_a_family_of_its_own(self):
+        results = [*read(str(FIXTURE)), *read(ATTENTION), *read(QUANTIZED)]
+        chart = arrange_by_family(results)
+        self.assertEqual(chart.families, ["other", "attention", "quantized"])
+        self.assertEqual(chart.title, "wavemma: Fake GPU")
+        (written,) = json.loads(Path(ATTENTION).read_text())["results"]
+        self.assertEqual(chart.series[1].speeds["attention"], [written["tflops"]])
+        self.assertNotIn("attention", chart.series[1].ratios)
+
+    def test_by_size_a_variant_has_its_own_line_and_attention_is_refused(self):
+        Path("gemm").write_text(document(record((2, 3, 128), type="bf16", output_type="bf16")))
+        labels = [line.label for line in arrange([*read("gemm"), *read(QUANTIZED)]).lines]
+        self.assertEqual(labels, ["rcr", "quantized (int4, group 128)"])
+        self.expect_refusal(self.plot(ATTENTION, "--by=size", "-o", "a.svg"), "use --by family")
+
     def test_malformed_files_are_refused_with_the_cause(self):
         for text, cause in [
             ("", "not the JSON"),
@@ -88,7 +106,7 @@ class Reading(InFolder):
             ("[" * 100000, "not the JSON"),
             ("[]", "no format_version"),
             ('{"format_version": "1"}', 'format_version is "1"'),
-            ('{"format_version": 3, "rows": []}', "format_version 3.*newer"),
+            ('{"format_version": 4, "rows": []}', "format_version 4.*newer"),
             (document(), "no list of results"),
             (document(7), "result 1 is not an object"),
             (document(record(), {}), "result 2 has no 'device'"),

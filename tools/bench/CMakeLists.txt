@@ -4,24 +4,36 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # All that needs no GPU: plain C++, compiled once for every place and for the tests.
 add_library(wavemma_bench_host STATIC
-  host/data.cpp host/element.cpp host/interruption.cpp host/logbook.cpp host/measure.cpp
-  host/options.cpp host/peak.cpp host/program.cpp host/reference.cpp host/report.cpp
+  host/attention_reference.cpp host/data.cpp host/element.cpp host/factors.cpp host/interruption.cpp
+  host/logbook.cpp host/measure.cpp host/operator_options.cpp host/options.cpp host/peak.cpp
+  host/problem.cpp host/program.cpp host/reference.cpp host/report.cpp host/slots.cpp
   host/stopwatch.cpp host/suite.cpp host/summary.cpp host/tunings.cpp host/workload.cpp)
 target_include_directories(wavemma_bench_host PUBLIC .)
 target_link_libraries(wavemma_bench_host
   PUBLIC wavemma::wavemma
   PRIVATE wavemma_tools_common wavemma_warnings CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+# CLI11 and the JSON library take twice as long to optimise as to compile, and nothing timed is here.
+set_source_files_properties(host/options.cpp host/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(bench_list_kernels list_kernels.cpp)
+target_link_libraries(bench_list_kernels PRIVATE wavemma_bench_host wavemma_warnings)
 
 set(usual "f16;f16-f16;bf16-bf16")
 if(WAVEMMA_BUILD_TESTS)
   set(usual "f16-rc;i8-cr")
 endif()
 set(WAVEMMA_BENCH_TYPES "${usual}" CACHE STRING
-  "The kernels of wavemma-bench, as TYPE[-OUTPUT][-LAYOUTS], such as i8;bf16-bf16-rc; or all")
+  "The kernels of wavemma-bench, as TYPE[-OUTPUT][-LAYOUTS], such as i8;bf16-bf16-rc, or all; and as OPERATOR[-TYPE][-FORM], or operators")
 set(known f16 bf16 f32 xf32 f64 i8 u8 fp8 bf8 fp8_fnuz bf8_fnuz)
 string(TOLOWER "${WAVEMMA_BENCH_TYPES}" words)
 string(REGEX MATCHALL "[^;, ]+" words "${words}")
 list(TRANSFORM words REPLACE "^all$" "${known};f16-f16;bf16-bf16")
+if(WAVEMMA_BUILD_TESTS AND WAVEMMA_TEST_LEVEL STREQUAL "extended")
+  list(APPEND words quantized scaled grouped sparse attention_backward-bf16-128 paged_attention-bf16-128)
+endif()
+include(operators.cmake)
+take_operator_words(words operator_names operator_sources)
+set(wavemma_bench_operators ${operator_names} PARENT_SCOPE)
 
 # Spelled out in full, as kernel_name() has them.
 set(names "")
@@ -31,7 +43,7 @@ foreach(word IN LISTS words)
   if(NOT word MATCHES "^(${any_type})(-(f16|bf16|f32|f64|i32))?(-([rc][rc]))?$")
     list(JOIN known ", " known)
     message(FATAL_ERROR "WAVEMMA_BENCH_TYPES has '${word}': use all, or TYPE[-OUTPUT][-LAYOUTS] "
-                        "such as bf16-bf16-rc, with a type from ${known}.")
+                        "such as bf16-bf16-rc, with a type from ${known}; or an operator, such as attention.")
   endif()
   set(type "${CMAKE_MATCH_1}")
   set(output "${CMAKE_MATCH_3}")
@@ -74,7 +86,8 @@ namespace wavemma::bench {
 ]=])
   list(APPEND kernels "${CMAKE_CURRENT_BINARY_DIR}/gemm-${name}.cpp")
 endforeach()
-wavemma_add_program(wavemma-bench SOURCES hip/main.cpp ${kernels} LIBRARIES wavemma_bench_host MODELS first)
+wavemma_add_program(wavemma-bench SOURCES hip/main.cpp ${kernels} ${operator_sources}
+  LIBRARIES wavemma_bench_host MODELS first)
 
 foreach(target IN LISTS wavemma-bench_TARGETS)
   set(blas none)

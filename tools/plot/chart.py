@@ -39,8 +39,11 @@ def _line(label: str, results: list[Result]) -> Line:
 
 
 def arrange(results: list[Result]) -> Chart:
+    for result in results:
+        if result.attends:
+            raise UserError(f"{result.file} has attention, which has no M x N x K: use --by family")
     captions, series = sort_out(
-        results, lambda r: (r.layout, f"batch {r.batch}" if r.batch > 1 else "")
+        results, lambda r: (r.variant or r.layout, f"batch {r.batch}" if r.batch > 1 else "")
     )
     others = len({r.size for r in results if not r.size.is_cube})
     if others > MOST_OTHER_SIZES:

@@ -29,7 +29,7 @@ class FamilyChart(Captions):
 
 
 def _family(result: Result) -> str:
-    return printable(result.family or "other")
+    return printable(result.family or (result.operator if result.variant else "other"))
 
 
 def _series(label: str, results: list[Result]) -> Series:
@@ -58,6 +58,7 @@ def arrange_by_family(results: list[Result]) -> FamilyChart:
     series = [_series(label, group) for label, group in groups]
     if not any(one.speeds for one in series):
         raise UserError(f"there is no speed of wavemma's to plot; {captions.left_out[0]}")
-    if len(families) > 1:
+    # A mean over several operators would mean nothing.
+    if len(families) > 1 and len({result.operator for result in results}) == 1:
         families.append("all")
     return FamilyChart(**vars(captions), families=families, series=series)

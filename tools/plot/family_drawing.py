@@ -48,7 +48,7 @@ def _draw_panel(axes: Axes, families: list[str], series: list[Columns]) -> None:
                     verticalalignment="top",
                     transform=axes.get_xaxis_transform(),
                 )
-    axes.set_xticks(range(len(families)), families)
+    axes.set_xticks(range(len(families)), [family.replace("_", "\n") for family in families])
     axes.set_xlim(-0.5, len(families) - 0.5)
     axes.grid(False, axis="x")
     low, high = axes.dataLim.intervaly

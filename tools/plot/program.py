@@ -56,7 +56,7 @@ def _plot(files: list[str], output: str, by: str | None) -> None:
     if kind not in ("png", "svg", "pdf"):
         raise UserError(f"--output '{output}': expected a name that ends in .png, .svg or .pdf")
     results = [result for file in dict.fromkeys(files) for result in read(file)]
-    by_family = by == "family" if by else any(result.family for result in results)
+    by_family = by == "family" if by else any(result.family or result.attends for result in results)
     chart = arrange_by_family(results) if by_family else arrange(results)
     _save(output, _render(chart, kind))
     for run in chart.left_out:
@@ -66,12 +66,14 @@ def _plot(files: list[str], output: str, by: str | None) -> None:
 def main(argv: list[str]) -> int:
     parser = _Parser(
         prog="wavemma-plot",
-        description="Plots GEMM speed by size or by family, beside the vendor's BLAS.",
+        description="Plots speed by size or by family, beside the vendor's BLAS.",
     )
     parser.add_argument("files", nargs="+", metavar="JSON", help="from wavemma-bench --json")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=".png, .svg or .pdf")
     parser.add_argument(
-        "--by", choices=("size", "family"), help="by default family for a --suite, and else size"
+        "--by",
+        choices=("size", "family"),
+        help="by default family for a --suite or attention, and else size",
     )
     parser.add_argument("--version", action="version", version=f"wavemma-plot {version()}")
     try:

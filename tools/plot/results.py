@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cxx import UserError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_BYTES = 64 << 20
 
 
@@ -39,6 +39,8 @@ class Result:
     file: str
     device: str
     model: bool
+    operator: str
+    form: str  # What else sets an operator's problem apart, such as its mask.
     type: str
     output_type: str
     layout: str
@@ -49,13 +51,24 @@ class Result:
     reads_c: bool
     tuned: bool
     screened: bool  # A tiling that --tune timed briefly, or that lost.
-    size: Size
+    size: Size  # For attention: its heads, keys and head size.
     ours: Timing
     blas: Timing | None
 
     @property
-    def product(self) -> tuple[Size, str, int]:
-        return self.size, self.layout, self.batch
+    def product(self) -> tuple[Size, str, int, str, str]:
+        return self.size, self.layout, self.batch, self.operator, self.form
+
+    @property
+    def attends(self) -> bool:
+        return "attention" in self.operator
+
+    @property
+    def variant(self) -> str:
+        """Empty for the GEMM."""
+        if self.operator == "gemm":
+            return ""
+        return self.operator + (f" ({self.form})" if self.form else "")
 
 
 class _Kind(NamedTuple):
@@ -74,6 +87,7 @@ _STATUS = _Kind("PASS or FAIL", lambda x: x in ("PASS", "FAIL"))
 
 # What every result of version 1 was, without saying so.
 _VERSION_1 = {"batch": 1, "family": None, "precision": "full", "timing": "events"}
+_VERSION_2 = {"operator": "gemm", "form": None}
 
 
 def _number(text: str) -> float:
@@ -88,6 +102,8 @@ def _result(file: str, number: int, record: object, version: int) -> Result:
         raise UserError(f"{where} is not an object")
     if version == 1:
         record = {**_VERSION_1, **record}
+    if version <= 2:
+        record = {**_VERSION_2, **record}
 
     def field(name: str, kind: _Kind) -> Any:
         if name not in record:
@@ -100,21 +116,27 @@ def _result(file: str, number: int, record: object, version: int) -> Result:
         passed = field(f"{prefix}status", _STATUS) == "PASS"
         return Timing(library, passed, field(f"{prefix}tflops", _SPEED) if passed else None)
 
+    device = unicodedata.normalize("NFC", field("device", _TEXT))
+    operator = field("operator", _TEXT)
+    attends = "attention" in operator
+    extents = ("heads", "keys", "head_size") if attends else ("m", "n", "k")
     return Result(
         file=file,
-        device=unicodedata.normalize("NFC", field("device", _TEXT)),
+        device=device,
         model=field("model", _TRUTH),
+        operator=operator,
+        form=field("form", _TEXT_OR_NULL) or "",
         type=field("type", _TEXT),
         output_type=field("output_type", _TEXT),
-        layout=field("layout", _TEXT),
+        layout=f"queries {field('queries', _EXTENT)}" if attends else field("layout", _TEXT),
         batch=field("batch", _EXTENT),
         family=field("family", _TEXT_OR_NULL),
         three_xf32=field("precision", _TEXT) == "three_xf32",
         waits=field("timing", _TEXT) == "wait",
-        reads_c=field("beta", _NUMBER) != 0,
+        reads_c=not attends and field("beta", _NUMBER) != 0,
         tuned=record.get("shape") is not None,
         screened=record.get("tuning") == "other",
-        size=Size(field("m", _EXTENT), field("n", _EXTENT), field("k", _EXTENT)),
+        size=Size(*(field(name, _EXTENT) for name in extents)),
         ours=timing("wavemma", ""),
         blas=timing(field("blas", _TEXT), "blas_") if record.get("blas_status") else None,
     )

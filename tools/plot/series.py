@@ -60,7 +60,8 @@ def _left_out(results: list[Result]) -> Iterator[str]:
     for r in results:
         for run in (r.ours, r.blas):
             if run and run.tflops is None:
-                problem = f"{r.type} {r.layout} {r.size.m}x{r.size.n}x{r.size.k}"
+                size = "x".join(map(str, (r.batch, *r.size) if r.attends else r.size))
+                problem = f"{r.type} {r.variant or r.layout} {size}"
                 why = "has no time" if run.passed else "failed validation"
                 yield f"{printable(r.file)}: {printable(f'{run.library} {why} for {problem}')}"
 
@@ -83,8 +84,9 @@ def sort_out(
         return ", ".join(printable(t) for t, v in zip(traits, varies) if t and v == varying)
 
     shared = name(next(iter(groups)), False)
+    subject = "wavemma" if any(r.variant for r in results) else "wavemma::gemm"
     captions = Captions(
-        "wavemma::gemm" + (f": {shared}" if shared else ""),
+        subject + (f": {shared}" if shared else ""),
         sorted({printable(r.blas.library) for r in results if r.blas and r.blas.tflops}),
         left_out,
     )

@@ -15,16 +15,14 @@ auto view(T* data, int rows, int cols, const matrix_layout& layout) {
 }
 
 template <class In, class Out, order OrderA, order OrderB>
-hipError_t launch(const gemm_call& call, const gemm_resources& resources) {
+hipError_t launch(const gemm_call& call, const call_options& resources) {
   const auto [m, n, k] = call.size;
   const matrix_layout a = call.a();
   const matrix_layout b = call.b();
   const matrix_layout d = call.d();
   gemm_options options;
-  options.stream = resources.stream;
+  static_cast<call_options&>(options) = resources;
   if (call.batch > 1) options.batch = {call.batch, a.stride(), b.stride(), d.stride(), d.stride()};
-  options.workspace = resources.workspace;
-  options.workspace_bytes = resources.workspace_bytes;
   options.shape = call.tiles.shape;
   options.band = call.tiles.band;
   options.splits = call.tiles.splits;
@@ -37,7 +35,7 @@ hipError_t launch(const gemm_call& call, const gemm_resources& resources) {
 
 template <element In, element Out, char OrderA, char OrderB>
 bool add_kernel(const char* name) noexcept {
-  kernel_table()[name] =
+  kernel_table<gemm_call>()[name] =
       launch<type_of<In>, type_of<Out>, static_cast<order>(OrderA), static_cast<order>(OrderB)>;
   return true;
 }

@@ -27,10 +27,12 @@ void check(hipError_t status, const char* failure) {
   throw std::runtime_error(std::string(failure) + ": " + hipGetErrorString(status));
 }
 
-void check_launch(hipError_t status, const gemm_call& call) {
+void check_launch(hipError_t status, const problem& call) {
   if (status == hipSuccess) return;
   static_cast<void>(hipGetLastError());
-  const std::string message = "cannot launch " + to_string(call) + ": " + hipGetErrorString(status);
+  const std::string message =
+      "cannot launch " + to_string(call) + ": " +
+      (*last_refusal() != '\0' ? last_refusal() : hipGetErrorString(status));
   if (status == hipErrorInvalidValue || status == hipErrorOutOfMemory) throw refused_call(message);
   throw std::runtime_error(message);
 }
@@ -48,7 +50,8 @@ class hip_device final : public device {
  public:
   bool is_model() const override { return !modelled_target.empty(); }
   bool has_kernels(const problem& p) const override {
-    return kernel_table().count(kernel_name(p)) != 0;
+    const std::string word = kernel_name(p);
+    return kernel_table<gemm_call>().count(word) + kernel_table<operator_call>().count(word) != 0;
   }
 
   device_info open() override {
@@ -111,13 +114,8 @@ class hip_device final : public device {
     check(hipMemsetAsync(to, std::to_integer<int>(value), bytes, stream_.get()), "cannot fill");
   }
 
-  launcher wavemma_gemm(const gemm_call& call) override {
-    gemm_resources resources{stream_.get()};
-    if (call.given_workspace) resources = {stream_.get(), workspace_.get(), workspace_bytes()};
-    return [call, resources, gemm = kernel_table().at(kernel_name(call))] {
-      check_launch(gemm(call, resources), call);
-    };
-  }
+  launcher wavemma_gemm(const gemm_call& call) override { return launcher_of(call); }
+  launcher wavemma_operator(const operator_call& call) override { return launcher_of(call); }
 
   launcher blas_gemm(const gemm_call& call) override {
     if (!call.given_workspace) {
@@ -159,9 +157,9 @@ class hip_device final : public device {
     while (marks_.size() <= launches.size()) marks_.push_back(make_event());
     for (size_t i = 0; i <= launches.size(); ++i) {
       if (i > 0) launches[i - 1]();
-      check(hipEventRecord(marks_[i].get(), stream_.get()), "a GEMM failed");
+      check(hipEventRecord(marks_[i].get(), stream_.get()), "a kernel failed");
     }
-    check(hipStreamSynchronize(stream_.get()), "a GEMM failed");
+    check(hipStreamSynchronize(stream_.get()), "a kernel failed");
 
     std::vector<double> times;
     for (size_t i = 0; i < launches.size(); ++i) {
@@ -178,7 +176,7 @@ class hip_device final : public device {
     for (const launcher& launch : launches) {
       const clock::time_point start = clock::now();
       launch();
-      check(hipStreamSynchronize(stream_.get()), "a GEMM failed");
+      check(hipStreamSynchronize(stream_.get()), "a kernel failed");
       times.push_back(std::chrono::duration<double, std::milli>(clock::now() - start).count());
     }
     return times;
@@ -186,6 +184,15 @@ class hip_device final : public device {
 
  private:
   size_t workspace_bytes() const { return (is_model() ? 1 : 256) * mib; }
+
+  template <class Call>
+  launcher launcher_of(const Call& call) const {
+    call_options resources{stream_.get()};
+    if (call.given_workspace) resources = {stream_.get(), workspace_.get(), workspace_bytes()};
+    return [call, resources, launch = kernel_table<Call>().at(kernel_name(call))] {
+      check_launch(launch(call, resources), call);
+    };
+  }
 
   owner<hipStream_t> stream_;
   buffer workspace_, blas_workspace_;

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "factors.hpp"
+
 namespace wavemma::bench {
-namespace {
 
 double random_value(element type, uint64_t bits) {
   if (is_integer(type)) return static_cast<double>(bits >> 56) - (type == element::u8 ? 0 : 128);
@@ -15,8 +16,6 @@ double random_value(element type, uint64_t bits) {
   return std::abs(value) < min_normal_f16 ? 0 : round_to(type, value);
 }
 
-}  // namespace
-
 void pattern::cover(size_t elements) {
   const size_t drawn = values_.size();
   const size_t wanted = std::min(elements, period);
@@ -26,18 +25,39 @@ void pattern::cover(size_t elements) {
   bytes_.resize(wanted * codec.bytes);
 #pragma omp parallel for
   for (size_t i = drawn; i < wanted; ++i) {
-    values_[i] = random_value(type_, random_bits(seed_, i));
+    values_[i] = make_(random_bits(seed_, i));
     codec.encode(values_[i], &bytes_[i * codec.bytes]);
   }
 }
 
 void pattern::gather(size_t offset, size_t step, size_t count, double* to) const {
   offset %= period;
+  if (step == 1 && offset + count <= period) {
+    std::copy_n(&values_[offset], count, to);
+    return;
+  }
   step %= period;
   for (size_t i = 0; i < count; ++i) {
     to[i] = values_[offset];
     offset += step;
     if (offset >= period) offset -= period;
+  }
+}
+
+operands::operands(const problem& p, uint64_t seed) {
+  for (size_t i = 0; i < random_slots; ++i) {
+    const auto which = static_cast<slot>(i);
+    const element type = extent_of(p, which).type;
+    pattern::draw make = [type](uint64_t bits) { return random_value(type, bits); };
+    if (which == slot::a_scales || which == slot::b_side) make = side_values(p);
+    patterns_.emplace_back(type, random_bits(seed, i), std::move(make));
+  }
+}
+
+void operands::cover(const problem& p) {
+  for (size_t i = 0; i < random_slots; ++i) {
+    const auto which = static_cast<slot>(i);
+    if (is_read(p, which)) patterns_[i].cover(static_cast<size_t>(extent_of(p, which).count));
   }
 }
 

@@ -4,9 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
-#include "problem.hpp"
+#include "slots.hpp"
 
 namespace wavemma::bench {
 
@@ -19,12 +20,18 @@ constexpr uint64_t random_bits(uint64_t seed, uint64_t index) {
 }
 
 /// Floating-point values are uniform in [-1, 1], and integers over the range of a byte.
+double random_value(element type, uint64_t bits);
+
 class pattern {
  public:
   /// A prime, so that no stride of a tile or a matrix meets the same values again.
   static constexpr size_t period = 500'009;
 
-  pattern(element type, uint64_t seed) : type_(type), seed_(seed) {}
+  /// Makes a value of the pattern's type from random bits.
+  using draw = std::function<double(uint64_t bits)>;
+
+  pattern(element type, uint64_t seed, draw make)
+      : type_(type), seed_(seed), make_(std::move(make)) {}
 
   /// Draws the values for an operand of this many elements, unless that was done.
   void cover(size_t elements);
@@ -38,24 +45,21 @@ class pattern {
  private:
   element type_;
   uint64_t seed_;
+  draw make_;
   std::vector<double> values_;
   std::vector<std::byte> bytes_;
 };
 
-/// Serves every problem with these two types.
-struct operands {
-  operands(element type, element output, uint64_t seed)
-      : a(type, random_bits(seed, 0)),
-        b(type, random_bits(seed, 1)),
-        c(output, random_bits(seed, 2)) {}
+/// Serves every problem with the same operation, types and kind of weights.
+class operands {
+ public:
+  operands(const problem& p, uint64_t seed);
 
-  void cover(const problem& p) {
-    a.cover(p.a().elements());
-    b.cover(p.b().elements());
-    if (p.beta != 0) c.cover(p.d().elements());
-  }
+  void cover(const problem& p);
+  const pattern& operator[](slot which) const { return patterns_.at(static_cast<size_t>(which)); }
 
-  pattern a, b, c;
+ private:
+  std::vector<pattern> patterns_;
 };
 
 /// Bytes of this value make a NaN in every floating-point type of D, and -1 in i32.

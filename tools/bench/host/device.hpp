@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "problem.hpp"
+#include "slots.hpp"
 
 namespace wavemma::bench {
 
@@ -19,6 +19,17 @@ struct gemm_call : problem {
   /// Otherwise the library finds its own scratch memory, as in a default call.
   bool given_workspace = true;
   tiling tiles;
+};
+
+/// A call of any other operator.
+struct operator_call : problem {
+  std::array<std::byte*, slot_count> arrays{};
+  bool given_workspace = true;
+
+  template <class T>
+  T* data(slot which) const {
+    return reinterpret_cast<T*>(arrays.at(static_cast<size_t>(which)));
+  }
 };
 
 /// Enqueues work without waiting for it.
@@ -66,6 +77,7 @@ class device {
   virtual void fill(void* to, std::byte value, size_t bytes) = 0;
 
   virtual launcher wavemma_gemm(const gemm_call& call) = 0;
+  virtual launcher wavemma_operator(const operator_call& call) = 0;
   /// If the vendor has no such GEMM, this is empty or throws `refused_call` when it is run. As in
   /// every BLAS it works in place, reading C from D.
   virtual launcher blas_gemm(const gemm_call& call) = 0;

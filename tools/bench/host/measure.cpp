@@ -35,16 +35,28 @@ std::vector<tiling> vary(const std::vector<row>& sorted, size_t count, int tilin
 
 }  // namespace
 
-gemm_call examiner::call(size_t copy, tiling tiles) const {
-  gemm_call result = work_->call(copy);
-  result.given_workspace = settings_->method != timing::wait;
-  result.tiles = tiles;
-  return result;
+launcher examiner::ours(size_t copy, tiling tiles) const {
+  if (work_->task().op != operation::gemm) {
+    operator_call call = work_->operator_call_of(copy);
+    call.given_workspace = gives_workspace();
+    return gpu_->wavemma_operator(call);
+  }
+  gemm_call call = work_->gemm_call_of(copy);
+  call.given_workspace = gives_workspace();
+  call.tiles = tiles;
+  return gpu_->wavemma_gemm(call);
+}
+
+launcher examiner::blas(size_t copy) const {
+  if (work_->of_blas() == nullptr) return {};
+  gemm_call call = work_->of_blas()->gemm_call_of(copy);
+  call.given_workspace = gives_workspace();
+  return gpu_->blas_gemm(call);
 }
 
 contender examiner::ours(tiling tiles) const {
   contender gemm;
-  for (size_t i = 0; i < work_->copies(); ++i) gemm.push_back(gpu_->wavemma_gemm(call(i, tiles)));
+  for (size_t i = 0; i < work_->copies(); ++i) gemm.push_back(ours(i, tiles));
   return gemm;
 }
 
@@ -55,41 +67,39 @@ row examiner::validated(tiling tiles) {
   result.method = settings_->method;
   result.cold = work_->is_cold();
   result.tiles = tiles;
-  result.ours.validation = work_->validate(gpu_->wavemma_gemm(call(0, tiles)));
+  result.ours.validation = work_->validate(ours(0, tiles));
   return result;
 }
 
 std::optional<measurement> examiner::validated_blas() {
-  const launcher gemm = gpu_->blas_gemm(call(0, {}));
+  const launcher gemm = blas(0);
   if (!gemm) return std::nullopt;
   try {
-    return measurement{work_->validate_blas(gemm), {}};
+    return measurement{work_->of_blas()->validate_blas(gemm), {}};
   } catch (const refused_call&) {
     return std::nullopt;
   }
 }
 
-stopwatch examiner::make_stopwatch() {
-  return {*gpu_, settings_->method, gpu_->wavemma_gemm(call(0, {})), *progress_};
-}
+stopwatch examiner::make_stopwatch() { return {*gpu_, settings_->method, ours(0, {}), *progress_}; }
 
 void examiner::time_beside_blas(stopwatch& clock, std::vector<row>& rows) {
   std::vector<contender> gemms;
   gemms.reserve(rows.size() + 1);
   for (const row& r : rows) gemms.push_back(ours(r.tiles));
 
-  std::optional<measurement> blas = validated_blas();
-  if (blas && blas->validation.passed()) {
+  std::optional<measurement> peer = validated_blas();
+  if (peer && peer->validation.passed()) {
     contender& gemm = gemms.emplace_back();
-    for (size_t i = 0; i < work_->copies(); ++i) gemm.push_back(gpu_->blas_gemm(call(i, {})));
+    for (size_t i = 0; i < work_->of_blas()->copies(); ++i) gemm.push_back(blas(i));
   }
   const auto laps = clock.race(gemms, {settings_->warmup, settings_->iterations});
-  if (blas && blas->validation.passed()) blas->median_ms = laps.back().median_ms;
+  if (peer && peer->validation.passed()) peer->median_ms = laps.back().median_ms;
 
   // State that one launch leaves for the next shows only now.
   for (size_t i = 0; i < rows.size(); ++i) {
     rows[i].method = clock.method();
-    rows[i].blas = blas;
+    rows[i].blas = peer;
     rows[i].ours = {work_->validate(laps[i].again), {}};
     if (rows[i].ours.validation.passed()) rows[i].ours.median_ms = laps[i].median_ms;
   }

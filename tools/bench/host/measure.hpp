@@ -40,7 +40,9 @@ class examiner {
   std::vector<row> tune();
 
  private:
-  gemm_call call(size_t copy, tiling tiles) const;
+  bool gives_workspace() const { return settings_->method != timing::wait; }
+  launcher ours(size_t copy, tiling tiles) const;
+  launcher blas(size_t copy) const;
   contender ours(tiling tiles) const;
   row validated(tiling tiles);
   std::optional<measurement> validated_blas();

@@ -1,10 +1,12 @@
-// What one row of the benchmark computes: D = alpha * A * B + beta * C, for a batch of matrices.
+// What one row of the benchmark computes: D = alpha * A * B + beta * C for a batch of matrices, one
+// of that product's variants, or attention.
 #pragma once
 
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "element.hpp"
+#include "operation.hpp"
 
 namespace wavemma::bench {
 
@@ -49,6 +51,7 @@ struct matrix_layout {
 };
 
 struct problem {
+  operation op = operation::gemm;
   element type = element::f16;
   element output = element::f32;  // Of C and D.
   gemm_size size;
@@ -59,12 +62,24 @@ struct problem {
   bool three_xf32 = false;        // wavemma multiplies f32 as three xf32 products.
   std::string family, name;       // Only in the suite.
 
+  code weights = code::int4;     // Only if quantized,
+  int group = 0;                 // with a scale for every so many along K.
+  std::vector<int> expert_ends;  // Only if grouped: one past each expert's last row.
+  attention_form attention;      // With `batch`, it stands in for the size and the layout.
+
   matrix_layout a() const { return matrix_layout::of(layout.a, size.m, size.k, lda, batch); }
   matrix_layout b() const { return matrix_layout::of(layout.b, size.k, size.n, ldb, batch); }
   matrix_layout d() const { return matrix_layout::of(layout.d, size.m, size.n, ldd, batch); }
 
-  double operations() const { return 2.0 * size.m * size.n * size.k * batch; }
+  /// Those that the result needs: none for masked scores, but all for the zeros of sparse weights.
+  double operations() const;
 };
+
+/// Shares out `rows` unevenly, as a router does. An expert may get none.
+std::vector<int> uneven_ends(int rows, int experts, uint64_t seed);
+
+/// The dense bf16 product that compressed weights are compared with.
+problem dense_peer(const problem& p);
 
 /// The same work with a row-major D: a column-major one is the row-major B^T * A^T.
 inline problem with_row_major_d(problem p) {
@@ -76,11 +91,7 @@ inline problem with_row_major_d(problem p) {
 }
 
 /// The word of WAVEMMA_BENCH_TYPES that builds the kernels for `p`, such as bf16-bf16-rc.
-inline std::string kernel_name(const problem& p) {
-  const gemm_layout layout = with_row_major_d(p).layout;
-  return std::string(name(p.type)) + '-' + std::string(name(p.output)) + '-' +
-         static_cast<char>(layout.a) + static_cast<char>(layout.b);
-}
+std::string kernel_name(const problem& p);
 
 inline std::string_view precision_name(const problem& p) {
   return p.three_xf32 ? "three_xf32" : "full";
@@ -99,9 +110,10 @@ inline std::string to_string(tiling tiles) {
          ", splits " + std::to_string(tiles.splits);
 }
 
-inline std::string to_string(const problem& p) {
-  return std::string(name(p.type)) + ' ' + to_string(p.size) + ' ' + to_string(p.layout) +
-         (p.batch == 1 ? "" : " batch " + std::to_string(p.batch));
-}
+/// As --size takes it.
+std::string size_text(const problem& p);
+/// What else sets the problem of an operator apart, such as its mask. It may be empty.
+std::string form_text(const problem& p);
+std::string to_string(const problem& p);
 
 }  // namespace wavemma::bench

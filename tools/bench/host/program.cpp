@@ -56,7 +56,7 @@ void require_kernels(const options& settings, const device& gpu) {
   std::string words;
   for (const std::string& word : missing) words += (words.empty() ? "" : ";") + word;
   throw std::invalid_argument("this build lacks kernels: add " + words +
-                              " to CMake's WAVEMMA_BENCH_TYPES");
+                              " to CMake's WAVEMMA_BENCH_TYPES, or use scripts/run");
 }
 
 int benchmark(const options& settings, device& gpu, std::ostream& out, std::ostream& err) {

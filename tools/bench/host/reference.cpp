@@ -9,6 +9,8 @@
 #include <numeric>
 #include <sstream>
 
+#include "factors.hpp"
+
 namespace wavemma::bench {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr size_t whole_lines = 4;
 constexpr size_t sampled_block = 16;
 // A patch's operands stay in the cache while its sums advance by this much of K.
 constexpr size_t patch_side = 32;
-constexpr size_t patch_depth = 128;
+constexpr size_t patch_depth = scaled_block;
 
 bool is_small(const problem& p) {
   const double elements = 1.0 * p.size.m * p.size.n * p.batch;
@@ -114,17 +116,6 @@ size_t find_bits(const std::byte* data, size_t from, size_t count, Word mask) {
   return from;
 }
 
-/// The first element from `from` on that is poison or not finite, or `count`.
-size_t find_suspect(element type, const std::byte* data, size_t from, size_t count) {
-  switch (type) {
-    case element::f16: return find_bits<uint16_t>(data, from, count, 0x7c00);
-    case element::bf16: return find_bits<uint16_t>(data, from, count, 0x7f80);
-    case element::f32: return find_bits<uint32_t>(data, from, count, 0x7f800000);
-    case element::f64: return find_bits<uint64_t>(data, from, count, 0x7ff0000000000000);
-    default: return find_bits<uint32_t>(data, from, count, 0xffffffff);
-  }
-}
-
 /// The text that `look` returns for the lowest index that it has one for.
 template <class Look>
 std::string first_failure(size_t count, const Look& look) {
@@ -151,6 +142,16 @@ std::string place(const problem& p, size_t matrix, size_t row, size_t col) {
 
 }  // namespace
 
+size_t find_suspect(element type, const std::byte* data, size_t from, size_t count) {
+  switch (type) {
+    case element::f16: return find_bits<uint16_t>(data, from, count, 0x7c00);
+    case element::bf16: return find_bits<uint16_t>(data, from, count, 0x7f80);
+    case element::f32: return find_bits<uint32_t>(data, from, count, 0x7f800000);
+    case element::f64: return find_bits<uint64_t>(data, from, count, 0x7ff0000000000000);
+    default: return find_bits<uint32_t>(data, from, count, 0xffffffff);
+  }
+}
+
 // Whole rows and columns find what is wrong in every tile or along an edge, and one element in each
 // block finds a single wrong tile.
 reference::reference(problem p, const operands& inputs) : problem_(std::move(p)), inputs_(&inputs) {
@@ -167,39 +168,52 @@ reference::reference(problem p, const operands& inputs) : problem_(std::move(p))
     for (size_t i = 0; i < batch; ++i) {
       add_patches(i, one_in_each_block(m, 2 * i), one_in_each_block(n, 2 * i + 1));
     }
+    add_experts_edges();
   }
 #pragma omp parallel for schedule(dynamic)
   for (patch& part : patches_) compute(part);
 }
 
+// A row that is given to the wrong expert is the first or the last of its own.
+void reference::add_experts_edges() {
+  size_t first = 0;
+  for (const size_t end : problem_.expert_ends) {
+    if (end > first) add_patches(0, {first, end - 1}, one_in_each_block(problem_.size.n, end));
+    first = end;
+  }
+}
+
+// The rows of a patch share one B.
 void reference::add_patches(size_t matrix, const std::vector<size_t>& rows,
                             const std::vector<size_t>& cols) {
-  const auto slice = [](const std::vector<size_t>& all, size_t first) {
-    return std::vector<size_t>(&all[first], all.data() + std::min(first + patch_side, all.size()));
-  };
-  for (size_t i = 0; i < rows.size(); i += patch_side) {
+  for (size_t first = 0, end = 0; first < rows.size(); first = end) {
+    const size_t expert = expert_of(problem_, rows[first]);
+    const size_t most = std::min(first + patch_side, rows.size());
+    while (end < most && expert_of(problem_, rows[end]) == expert) ++end;
     for (size_t j = 0; j < cols.size(); j += patch_side) {
-      patches_.push_back({matrix, slice(rows, i), slice(cols, j), {}});
+      patches_.push_back({matrix,
+                          {&rows[first], rows.data() + end},
+                          {&cols[j], cols.data() + std::min(j + patch_side, cols.size())},
+                          {}});
     }
   }
 }
 
 template <class Sum>
 void reference::sum_up(patch& part) const {
-  const matrix_layout a = problem_.a();
-  const matrix_layout b = problem_.b();
+  const factors from(problem_, *inputs_);
+  const size_t matrix_of_b = part.matrix + expert_of(problem_, part.rows[0]);
   const size_t k = problem_.size.k;
   std::array<std::array<double, patch_depth>, patch_side> columns;
   std::array<double, patch_depth> row;
   for (size_t first = 0; first < k; first += patch_depth) {
     const size_t depth = std::min(patch_depth, k - first);
     for (size_t j = 0; j < part.cols.size(); ++j) {
-      inputs_->b.gather(b.offset(part.matrix, first, part.cols[j]), b.offset(0, 1, 0), depth,
-                        columns[j].data());
+      from.column_of_b(matrix_of_b, part.cols[j], first, depth, columns[j].data());
     }
     auto expected = part.expected.begin();
     for (const size_t i : part.rows) {
-      inputs_->a.gather(a.offset(part.matrix, i, first), a.offset(0, 0, 1), depth, row.data());
+      from.row_of_a(part.matrix, i, first, depth, row.data());
       for (size_t j = 0; j < part.cols.size(); ++j, ++expected) {
         const double* const x = row.data();
         const double* const y = columns[j].data();
@@ -229,7 +243,7 @@ void reference::compute(patch& part) const {
   for (const size_t row : part.rows) {
     for (const size_t col : part.cols) {
       auto& [value, magnitude, added] = *expected++;
-      const double c = p.beta == 0 ? 0 : inputs_->c[d.offset(part.matrix, row, col)];
+      const double c = p.beta == 0 ? 0 : (*inputs_)[slot::c][d.offset(part.matrix, row, col)];
       // As in the library, an integer sum wraps at 32 bits, and the scaled result saturates.
       using limits = std::numeric_limits<int32_t>;
       if (integers) value = static_cast<int32_t>(static_cast<int64_t>(value));
@@ -316,7 +330,9 @@ double reference::bytes(const problem& p) {
   const double m = p.size.m;
   const double n = p.size.n;
   const double blocks = std::ceil(m / sampled_block) * std::ceil(n / sampled_block) * p.batch;
-  const double drawn = is_small(p) ? m * n * p.batch : whole_lines * whole_lines * (m + n) + blocks;
+  const double edges = 2 * std::ceil(n / sampled_block) * static_cast<double>(p.expert_ends.size());
+  const double drawn =
+      is_small(p) ? m * n * p.batch : whole_lines * whole_lines * (m + n) + blocks + edges;
   return drawn * (sizeof(expectation) + 2 * sizeof(size_t)) +
          2.0 * p.batch * (sizeof(patch) + sizeof(verdict));
 }

@@ -19,6 +19,10 @@ struct verdict {
 /// By default a BLAS may round partial sums to a 16-bit D's type, which wavemma may not.
 enum class rounding : uint8_t { once, partial_sums };
 
+/// The first element from `from` on that is poison or not finite, or `count`.
+size_t find_suspect(element type, const std::byte* data, size_t from, size_t count);
+
+/// For the GEMM and its variants.
 class reference {
  public:
   /// `inputs` must cover `p`, and outlive this.
@@ -45,6 +49,7 @@ class reference {
     std::vector<expectation> expected;  // Row by row.
   };
 
+  void add_experts_edges();
   void add_patches(size_t matrix, const std::vector<size_t>& rows, const std::vector<size_t>& cols);
   template <class Sum>
   void sum_up(patch& part) const;

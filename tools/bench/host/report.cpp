@@ -15,8 +15,17 @@ namespace {
 using json = nlohmann::ordered_json;
 using cells = std::vector<std::string>;
 
-// Fields may be added within a version. Removing one or changing its meaning needs the next.
-constexpr int format_version = 2;
+template <class Holds>
+bool any_problem(const report& results, const Holds& holds) {
+  return std::any_of(results.rows.begin(), results.rows.end(),
+                     [&](const row& r) { return holds(r.task.op); });
+}
+
+// Fields may be added within a version. Removing one or changing its meaning needs the next. A
+// reader of version 2 would take any row for a GEMM's, so only files of those have that version.
+int format_version(const report& results) {
+  return any_problem(results, [](operation op) { return op != operation::gemm; }) ? 3 : 2;
+}
 
 const char* status(const measurement& m) { return m.validation.passed() ? "PASS" : "FAIL"; }
 
@@ -33,11 +42,37 @@ const char* label(trial kind) {
 json or_null(figure value) { return value ? json(*value) : json(); }
 json or_null(const std::string& text) { return text.empty() ? json() : json(text); }
 
+void add_operator(json& fields, const problem& p) {
+  const auto add = [&](bool applies, const char* key, const json& value) {
+    fields[key] = applies ? value : json();
+  };
+  const attention_form& form = p.attention;
+  const bool attends = is_attention(p.op);
+  add(true, "operator", name(p.op));
+  add(true, "form", or_null(form_text(p)));
+  add(p.op == operation::quantized, "weights", name(p.weights));
+  add(p.op == operation::quantized, "group", p.group);
+  add(p.op == operation::grouped, "experts", p.expert_ends.size());
+  add(attends, "heads", form.heads);
+  add(attends, "key_heads", form.key_heads);
+  add(attends, "queries", form.queries);
+  add(attends, "keys", form.keys);
+  add(attends, "head_size", form.head_size);
+  add(attends, "causal", form.causal);
+  add(attends, "window", form.window);
+  add(attends, "soft_cap", form.soft_cap);
+  add(p.op == operation::paged_attention, "page_tokens", form.page_tokens);
+  if (!attends) return;
+  for (const char* key : {"layout", "m", "n", "k", "alpha", "beta", "lda", "ldb", "ldd"}) {
+    fields[key] = nullptr;
+  }
+}
+
 // Flat and complete in itself, so that it is also a line of the CSV.
 json record(const report& results, const row& r) {
   const verdict& validation = r.ours.validation;
   const bool tuned = results.settings.tune;
-  return {
+  json fields{
       {"device", results.device.name},
       {"model", results.device.model},
       {"timed_on", results.device.model ? "cpu" : "gpu"},
@@ -78,7 +113,10 @@ json record(const report& results, const row& r) {
       {"cold", r.cold},
       {"peak_tflops", or_null(peak_tflops(results.device, r.task))},
       {"share_of_peak", or_null(share_of_peak(results.device, r))},
+      {"gb_per_s", or_null(bandwidth(r.task, r.ours))},
   };
+  add_operator(fields, r.task);
+  return fields;
 }
 
 std::string csv_cell(const json& value) {
@@ -136,8 +174,12 @@ class table {
   /// Leaves the column out if every cell is `usual`.
   template <class Cell>
   void add_unless(const std::string& usual, const std::string& heading, const Cell& cell_of) {
-    const auto differs = [&](const Item& item) { return cell_of(item) != usual; };
-    if (std::any_of(items_.begin(), items_.end(), differs)) add(heading, cell_of);
+    if (any([&](const Item& item) { return cell_of(item) != usual; })) add(heading, cell_of);
+  }
+
+  template <class Holds>
+  bool any(const Holds& holds) const {
+    return std::any_of(items_.begin(), items_.end(), holds);
   }
 
   /// The columns so far are aligned to the left, and later ones to the right.
@@ -153,11 +195,20 @@ class table {
 
 void add_problem(table<row>& t) {
   t.add_unless("", "family", [](const row& r) { return r.task.family; });
+  const auto of_products = [](const row& r, const std::string& text, const char* otherwise) {
+    return is_attention(r.task.op) ? otherwise : text;
+  };
+  t.add_unless("gemm", "operator", [](const row& r) { return name(r.task.op); });
   t.add("type", [](const row& r) { return name(r.task.type); });
-  t.add("C, D", [](const row& r) { return name(r.task.output); });
-  t.add("layout", [](const row& r) { return to_string(r.task.layout); });
-  t.add_unless("1", "batch", [](const row& r) { return std::to_string(r.task.batch); });
-  t.add("MxNxK", [](const row& r) { return to_string(r.task.size); });
+  t.add_unless("-", "C, D",
+               [&](const row& r) { return of_products(r, std::string(name(r.task.output)), "-"); });
+  t.add_unless("-", "layout",
+               [&](const row& r) { return of_products(r, to_string(r.task.layout), "-"); });
+  t.add_unless("1", "batch",
+               [&](const row& r) { return of_products(r, std::to_string(r.task.batch), "1"); });
+  t.add(t.any([](const row& r) { return is_attention(r.task.op); }) ? "size" : "MxNxK",
+        [](const row& r) { return size_text(r.task); });
+  t.add_unless("", "form", [](const row& r) { return form_text(r.task); });
   t.add_unless("full", "precision", [](const row& r) { return precision_name(r.task); });
 }
 
@@ -177,8 +228,9 @@ std::string rows_table(const report& results) {
   t.end_words();
   t.add(clock + "ms", [](const row& r) { return cell(r.ours.median_ms); });
   t.add(clock + "TFLOP/s", [](const row& r) { return cell(tflops(r.task, r.ours)); });
+  t.add(clock + "GB/s", [](const row& r) { return cell(bandwidth(r.task, r.ours)); });
   t.add_unless("-", "of peak", [&](const row& r) { return percent(share_of_peak(device, r)); });
-  if (!device.blas.empty()) {
+  if (!device.blas.empty() && any_problem(results, has_peer)) {
     t.add(device.blas + " TFLOP/s", [](const row& r) {
       return r.blas && !r.blas->validation.passed() ? "wrong" : cell(tflops(r.task, r.blas));
     });
@@ -218,6 +270,10 @@ std::string notes(const report& results) {
   if (results.device.model) text += "These times are this CPU's, and say nothing about any GPU.\n";
   if (results.settings.method == timing::wait) {
     text += "Each time is the host's, for a call with no workspace and a wait after it.\n";
+  }
+  if (!results.device.blas.empty() && any_problem(results, is_compressed)) {
+    text += "Beside quantized and sparse weights, " + results.device.blas +
+            " multiplies dense bf16 of the same size.\n";
   }
   if (results.settings.cold) {
     const auto warm = std::count_if(results.rows.begin(), results.rows.end(), [](const row& r) {
@@ -263,7 +319,7 @@ std::string to_json(const report& results) {
                         {"worst_product", or_null(s.worst_product)}});
   }
   const bool complete = families.back().at("products") == results.settings.problems.size();
-  const json document{{"format_version", format_version},
+  const json document{{"format_version", format_version(results)},
                       {"complete", complete},
                       {"summary", families},
                       {"results", records}};
@@ -273,10 +329,11 @@ std::string to_json(const report& results) {
 std::string to_csv(const report& results) {
   std::string header;
   std::string body;
+  const std::string version = std::to_string(format_version(results));
   for (const row& r : results.rows) {
     const json fields = record(results, r);
     header = "format_version";
-    body += std::to_string(format_version);
+    body += version;
     for (const auto& field : fields.items()) {
       header += ',' + field.key();
       body += ',' + csv_cell(field.value());

@@ -1,6 +1,7 @@
 #include "stopwatch.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace wavemma::bench {
 
@@ -52,12 +53,15 @@ std::vector<double> stopwatch::take_turns(size_t count, effort length,
 std::vector<stopwatch::lap> stopwatch::race(const std::vector<contender>& gemms, effort length) {
   std::vector<lap> laps;
   if (gemms.empty()) return laps;
-  const size_t copies = gemms[0].size();
 
   if (method_ != timing::graph) {
-    // The GEMMs share one count, so that none finds the copy that another has just read.
-    size_t launches = 0;
-    const auto next = [&](size_t i) { return gemms[i][launches++ % copies]; };
+    // GEMMs with the same copies share one count, so that none finds the copy that another has just
+    // read.
+    std::map<size_t, size_t> launches;
+    const auto next = [&](size_t i) {
+      const size_t copies = gemms[i].size();
+      return gemms[i][launches[copies]++ % copies];
+    };
     const std::vector<double> medians = take_turns(gemms.size(), length, next);
     for (size_t i = 0; i < gemms.size(); ++i) laps.push_back({medians[i], gemms[i].back()});
     return laps;
@@ -65,16 +69,18 @@ std::vector<stopwatch::lap> stopwatch::race(const std::vector<contender>& gemms,
 
   // A graph holds whole rounds of the copies, so the next one starts with the coldest.
   const auto wanted = static_cast<size_t>(std::clamp(length.graph_ms / rough_ms_, 1.0, 256.0));
-  const size_t launches = (wanted + copies - 1) / copies * copies;
+  const auto launches_of = [wanted](const contender& gemm) {
+    return (wanted + gemm.size() - 1) / gemm.size() * gemm.size();
+  };
   for (const contender& gemm : gemms) {
-    laps.push_back({0, gpu_->capture([gemm, launches, copies] {
-                      for (size_t i = 0; i < launches; ++i) gemm[i % copies]();
+    laps.push_back({0, gpu_->capture([gemm, launches = launches_of(gemm)] {
+                      for (size_t i = 0; i < launches; ++i) gemm[i % gemm.size()]();
                     })});
   }
   const std::vector<double> medians =
       take_turns(gemms.size(), length, [&](size_t i) { return laps[i].again; });
   for (size_t i = 0; i < laps.size(); ++i) {
-    laps[i].median_ms = medians[i] / static_cast<double>(launches);
+    laps[i].median_ms = medians[i] / static_cast<double>(launches_of(gemms[i]));
   }
   return laps;
 }

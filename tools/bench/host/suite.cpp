@@ -271,6 +271,80 @@ problem draw_thin(dice& roll, int index) {
   }
 }
 
+products quantized() {
+  products result;
+  const auto add = [&](const layer& l, int tokens) {
+    result.push_back(forward(l, tokens));
+    result.back().group = 128;
+  };
+  for (const int tokens : {1, 4, 16, 2048}) add(llama70_out, tokens);
+  for (const layer& l : {llama8_gate_up, llama8_down}) {
+    for (const int tokens : {1, 16, 2048}) add(l, tokens);
+  }
+  return result;
+}
+
+products scaled() {
+  constexpr layer deepseek_out{"deepseek-v3 out", 7168, 16384};
+  return {product("cube", {4096, 4096, 4096}, rc), forward(deepseek_out, 4096),
+          forward(deepseek_out, 128)};
+}
+
+products grouped(uint64_t seed) {
+  const auto among = [&](int experts, const layer& l, int rows) {
+    problem p = forward(l, rows);
+    p.expert_ends = uneven_ends(rows, experts, seed);
+    return p;
+  };
+  return {among(8, {"mixtral-8x7b up", 14336, 4096}, 8192),
+          among(64, {"small experts", 2048, 2048}, 16384),
+          among(128, {"qwen3-30b gate+up", 1536, 2048}, 2048)};
+}
+
+products sparse() {
+  return {product("cube", {8192, 8192, 8192}, rc), forward(llama70_out, 16),
+          forward(llama8_down, 2048)};
+}
+
+problem attending(const char* name, int batch, const attention_form& form) {
+  problem p;
+  p.name = name;
+  p.batch = batch;
+  p.attention = form;
+  return p;
+}
+
+products attention() {
+  // Heads, key heads, queries, keys, head size, causal, window, soft cap.
+  return {attending("full", 4, {16, 16, 4096, 4096, 128}),
+          attending("causal", 4, {16, 16, 4096, 4096, 128, true}),
+          attending("narrow heads", 4, {32, 32, 4096, 4096, 64}),
+          attending("short", 16, {16, 16, 1024, 1024, 128, true}),
+          attending("wide heads", 2, {8, 8, 8192, 8192, 256}),
+          attending("sliding window", 4, {16, 16, 4096, 4096, 128, true, 1024}),
+          attending("soft cap", 4, {16, 16, 4096, 4096, 128, true, 0, 50}),
+          attending("grouped queries", 2, {32, 8, 4096, 4096, 128, true}),
+          attending("odd length", 4, {16, 16, 3001, 3001, 128})};
+}
+
+products paged_attention() {
+  const auto decoding = [](int batch, int length) {
+    return attending("llama3-8b", batch, {32, 8, 1, length, 128, true, 0, 0, 16});
+  };
+  return {decoding(32, 4096), decoding(1, 32768), decoding(128, 1024), decoding(24, 3001)};
+}
+
+products fixed_problems(operation op, uint64_t seed) {
+  switch (op) {
+    case operation::quantized: return quantized();
+    case operation::scaled: return scaled();
+    case operation::grouped: return grouped(seed);
+    case operation::sparse: return sparse();
+    case operation::paged_attention: return paged_attention();
+    default: return attention();
+  }
+}
+
 struct family {
   products (*fixed)();
   problem (*draw)(dice&, int);
@@ -304,6 +378,15 @@ products random_products(std::string_view family, int count, uint64_t seed) {
     result.push_back(families.at(index_of(family)).draw(roll, i));
     result.back().family = family;
     result.back().name.insert(0, "random ");
+  }
+  return result;
+}
+
+products operator_suite(operation op, uint64_t seed) {
+  products result = fixed_problems(op, seed);
+  for (problem& p : result) {
+    p.op = op;
+    p.family = name(op);
   }
   return result;
 }

@@ -33,6 +33,11 @@ figure tflops(const problem& p, const std::optional<measurement>& m) {
   return 1e-9 * p.operations() / *m->median_ms;
 }
 
+figure bandwidth(const problem& p, const std::optional<measurement>& m) {
+  if (!m || !m->median_ms || *m->median_ms <= 0) return std::nullopt;
+  return 1e-6 * bytes_moved(p) / *m->median_ms;
+}
+
 figure ratio(const row& r) {
   const figure ours = tflops(r.task, r.ours);
   const figure blas = tflops(r.task, r.blas);

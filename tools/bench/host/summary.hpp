@@ -13,6 +13,8 @@ using figure = std::optional<double>;
 
 /// Nothing for a wrong result, or if the clock was too coarse.
 figure tflops(const problem& p, const std::optional<measurement>& m);
+/// The same in GB/s, as if every array were read or written once.
+figure bandwidth(const problem& p, const std::optional<measurement>& m);
 /// wavemma's speed over the BLAS's.
 figure ratio(const row& r);
 

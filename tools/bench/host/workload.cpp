@@ -5,39 +5,87 @@
 #include <iomanip>
 #include <sstream>
 
+#include "attention_reference.hpp"
+
 namespace wavemma::bench {
 namespace {
 
-size_t bytes_of(const matrix_layout& layout, element type) {
-  return layout.elements() * info(type).bytes;
+using slots = std::initializer_list<slot>;
+
+constexpr slots input_slots{slot::a, slot::a_scales, slot::q};
+constexpr slots weight_slots{slot::b, slot::b_side, slot::k, slot::v};
+constexpr slots index_slots{slot::ends, slot::table, slot::lengths};
+constexpr slots result_slots{slot::d,      slot::o,      slot::log_sum_exp,
+                             slot::q_grad, slot::k_grad, slot::v_grad};
+
+size_t bytes_of(const problem& p, slot which) {
+  return static_cast<size_t>(extent_of(p, which).bytes());
 }
 
-// As if each had been allocated by itself.
-size_t aligned(size_t bytes) { return (bytes + 511) / 512 * 512; }
+// As if each had been allocated by itself, but for the two parts of compressed weights.
+size_t room_for(const problem& p, slot which, size_t start) {
+  const size_t end = start + bytes_of(p, which);
+  return which == slot::b && is_compressed(p.op) ? end : (end + 511) / 512 * 512;
+}
+
+size_t room_for(const problem& p, slots arrays) {
+  size_t end = 0;
+  for (const slot which : arrays) end = room_for(p, which, end);
+  return end;
+}
 
 workload::placement place(const problem& p, size_t cache_bytes) {
   // A round of the copies is one graph, so its length is bounded.
-  constexpr size_t most_of_b_alone = 256;
+  constexpr size_t most_of_weights_alone = 256;
   constexpr size_t most_copies = 2048;
-  const size_t a = aligned(bytes_of(p.a(), p.type));
-  const size_t b = aligned(bytes_of(p.b(), p.type));
-  const size_t d = aligned(bytes_of(p.d(), p.output));
 
   workload::placement result;
-  result.b_step = b;
+  const size_t weights = room_for(p, weight_slots);
+  size_t input_step = 0;
   if (cache_bytes != 0) {
     // A cache does not evict strictly by age, so a round reads three times its size.
     const size_t round = 3 * cache_bytes;
-    if (b * most_of_b_alone < round) result.a_step = a;
-    const size_t needed = (round - 1) / (result.a_step + b) + 1;
+    if (weights * most_of_weights_alone < round) input_step = room_for(p, input_slots);
+    const size_t needed = (round - 1) / (input_step + weights) + 1;
     result.cold = needed <= most_copies;
     result.copies = result.cold ? needed : 1;
   }
-  result.b = a + (result.copies - 1) * result.a_step;
-  result.c = result.b + result.copies * b;
-  result.d = result.c + d;
-  result.end = result.d + d;
+
+  const auto append = [&](slots arrays, size_t step) {
+    const workload::region whole{result.end, step};
+    for (const slot which : arrays) {
+      result.slots.at(static_cast<size_t>(which)) = {result.end, step};
+      result.end = room_for(p, which, result.end);
+    }
+    result.end += (result.copies - 1) * step;
+    return whole;
+  };
+  result.inputs = append(input_slots, input_step);
+  result.weights = append(weight_slots, weights);
+  append({slot::c, slot::o_grad}, 0);
+  append(index_slots, 0);
+  result.results = append(result_slots, 0).start;
   return result;
+}
+
+struct demand {
+  double on_device = 0, results = 0, reference = 0;
+};
+
+demand demand_of(const problem& p, size_t cache_bytes) {
+  demand bytes;
+  for (size_t i = 0; i < slot_count; ++i)
+    bytes.on_device += extent_of(p, static_cast<slot>(i)).bytes();
+  bytes.results = bytes.on_device;
+  // Only now is it known that the sizes stay below 2^64.
+  if (bytes.on_device < 0x1p50) {
+    const workload::placement places = place(p, cache_bytes);
+    bytes.on_device = static_cast<double>(places.end);
+    bytes.results = static_cast<double>(places.end - places.results);
+  }
+  bytes.reference =
+      is_attention(p.op) ? 2 * extent_of(p, slot::log_sum_exp).bytes() : reference::bytes(p);
+  return bytes;
 }
 
 void require(const problem& p, const char* memory, double needed, double available) {
@@ -49,95 +97,124 @@ void require(const problem& p, const char* memory, double needed, double availab
   throw std::runtime_error(text.str());
 }
 
-void require_memory(const problem& p, const device_info& device, size_t cache_bytes,
-                    double host_bytes) {
-  // First in double, because the sizes can pass 2^64.
-  const auto size = [&](const matrix_layout& layout, element type) {
-    return static_cast<double>(layout.stride()) * p.batch * static_cast<double>(info(type).bytes);
-  };
-  const double d = size(p.d(), p.output);
-  double on_device = size(p.a(), p.type) + size(p.b(), p.type) + 2 * d;
-  if (on_device < 0x1p50) on_device = static_cast<double>(place(p, cache_bytes).end);
-  require(p, "device", on_device, static_cast<double>(device.free_bytes));
-  require(p, "host", d + reference::bytes(p) + (device.model ? on_device : 0), host_bytes);
+}  // namespace
+
+arena::arena(device& gpu, const device_info& properties, const options& settings, double host_bytes)
+    : gpu_(&gpu),
+      cache_bytes_(settings.cold ? properties.cache_bytes : 0),
+      seed_(settings.seed),
+      has_blas_(!properties.blas.empty()) {
+  demand most;
+  for (const problem& p : settings.problems) {
+    const demand own = demand_of(p, cache_bytes_);
+    const demand peer = needs_dense_peer(p) ? demand_of(dense_peer(p), cache_bytes_) : demand{};
+    const double on_device = own.on_device + peer.on_device;
+    const double results = std::max(own.results, peer.results);
+    require(p, "device", on_device, static_cast<double>(properties.free_bytes));
+    require(p, "host",
+            results + own.reference + peer.reference + (properties.model ? on_device : 0),
+            host_bytes);
+    most = {std::max(most.on_device, on_device), std::max(most.results, results)};
+  }
+  on_device_ = gpu.allocate(static_cast<size_t>(most.on_device));
+  on_host_ = gpu.allocate_on_host(static_cast<size_t>(most.results));
 }
 
-const operands& operands_for(std::map<std::pair<element, element>, operands>& data,
-                             const problem& p, uint64_t seed) {
-  operands& found = data.try_emplace({p.type, p.output}, p.type, p.output, seed).first->second;
+const operands& arena::operands_for(const problem& p) {
+  operands& found = data_.try_emplace({p.op, p.type, p.output, p.weights}, p, seed_).first->second;
   found.cover(p);
   return found;
 }
 
-}  // namespace
-
-arena::arena(device& gpu, const device_info& properties, const options& settings, double host_bytes)
-    : gpu_(&gpu), cache_bytes_(settings.cold ? properties.cache_bytes : 0), seed_(settings.seed) {
-  size_t on_device = 0;
-  size_t on_host = 0;
-  for (const problem& p : settings.problems) {
-    require_memory(p, properties, cache_bytes_, host_bytes);
-    on_device = std::max(on_device, place(p, cache_bytes_).end);
-    on_host = std::max(on_host, bytes_of(p.d(), p.output));
-  }
-  on_device_ = gpu.allocate(on_device);
-  on_host_ = gpu.allocate_on_host(on_host);
+workload::workload(arena& memory, const problem& p) : workload(memory, p, 0) {
+  if (!memory.needs_dense_peer(p)) return;
+  dense_ = std::make_unique<workload>(workload(memory, dense_peer(p), places_.end));
 }
 
-workload::workload(arena& memory, const problem& p)
+workload::workload(arena& memory, const problem& p, size_t start)
     : arena_(&memory),
+      start_(memory.on_device_.get() + start),
       problem_(p),
       places_(place(p, memory.cache_bytes_)),
-      inputs_(&operands_for(memory.data_, p, memory.seed_)),
-      reference_(p, *inputs_) {
+      inputs_(&memory.operands_for(p)) {
+  if (!is_attention(p.op)) reference_.emplace(p, *inputs_);
   // The gaps that alignment leaves are poison, and so is a C that must not be read.
-  arena_->gpu_->fill(at(0), poison, places_.d);
-  lay_out(places_.a, inputs_->a, bytes_of(p.a(), p.type));
-  lay_out(places_.b, inputs_->b, bytes_of(p.b(), p.type));
-  if (p.beta != 0) lay_out(places_.c, inputs_->c, d_bytes());
-  repeat(places_.a, places_.a_step, places_.copies * places_.a_step);
-  repeat(places_.b, places_.b_step, places_.copies * places_.b_step);
-}
-
-size_t workload::d_bytes() const { return bytes_of(problem_.d(), problem_.output); }
-
-void workload::repeat(size_t offset, size_t filled, size_t bytes) {
-  for (; filled < bytes; filled *= 2) {
-    arena_->gpu_->copy(at(offset + filled), at(offset), std::min(filled, bytes - filled));
+  arena_->gpu_->fill(start_, poison, places_.results);
+  for (size_t i = 0; i < random_slots; ++i) lay_out(static_cast<slot>(i));
+  for (const slot which : index_slots) {
+    const std::vector<int> indices = indices_of(p, which);
+    if (!indices.empty()) arena_->gpu_->copy(at(which), indices.data(), bytes_of(p, which));
+  }
+  for (const region& part : {places_.inputs, places_.weights}) {
+    repeat(at(part.start), part.step, places_.copies * part.step);
   }
 }
 
-void workload::lay_out(size_t offset, const pattern& values, size_t bytes) {
-  const size_t once = std::min(bytes, values.bytes().size());
-  arena_->gpu_->copy(at(offset), values.bytes().data(), once);
-  repeat(offset, once, bytes);
+std::byte* workload::at(slot which, size_t copy) const {
+  const region& own = places_.slots.at(static_cast<size_t>(which));
+  return at(own.start + copy * own.step);
 }
 
-gemm_call workload::call(size_t copy) const {
+void workload::repeat(std::byte* data, size_t filled, size_t bytes) {
+  for (; filled < bytes; filled *= 2) {
+    arena_->gpu_->copy(data + filled, data, std::min(filled, bytes - filled));
+  }
+}
+
+void workload::lay_out(slot which) {
+  const size_t bytes = bytes_of(problem_, which);
+  if (bytes == 0 || !is_read(problem_, which)) return;
+  const std::vector<std::byte>& values = (*inputs_)[which].bytes();
+  const size_t once = std::min(bytes, values.size());
+  arena_->gpu_->copy(at(which), values.data(), once);
+  repeat(at(which), once, bytes);
+}
+
+gemm_call workload::gemm_call_of(size_t copy) const {
   gemm_call result;
   static_cast<problem&>(result) = with_row_major_d(problem_);
-  result.a_data = at(places_.a + copy * places_.a_step);
-  result.b_data = at(places_.b + copy * places_.b_step);
-  result.c_data = at(places_.c);
-  result.d_data = at(places_.d);
+  result.a_data = at(slot::a, copy);
+  result.b_data = at(slot::b, copy);
+  result.c_data = at(slot::c);
+  result.d_data = at(slot::d);
   if (problem_.layout.d == order::cols) std::swap(result.a_data, result.b_data);
   return result;
 }
 
-const std::byte* workload::result_of(const launcher& gemm) {
-  arena_->gpu_->time({gemm});
-  arena_->gpu_->copy(arena_->on_host_.get(), at(places_.d), d_bytes());
+operator_call workload::operator_call_of(size_t copy) const {
+  operator_call result;
+  static_cast<problem&>(result) = problem_;
+  for (size_t i = 0; i < slot_count; ++i) result.arrays[i] = at(static_cast<slot>(i), copy);
+  return result;
+}
+
+const std::byte* workload::results_of(const launcher& launch) {
+  arena_->gpu_->time({launch});
+  arena_->gpu_->copy(arena_->on_host_.get(), at(places_.results), places_.end - places_.results);
   return arena_->on_host_.get();
 }
 
-verdict workload::validate(const launcher& gemm) {
-  arena_->gpu_->fill(at(places_.d), poison, d_bytes());
-  return reference_.check(result_of(gemm));
+verdict workload::validate(const launcher& launch) {
+  arena_->gpu_->fill(at(places_.results), poison, places_.end - places_.results);
+  if (problem_.op == operation::attention_backward) {
+    operator_call forward = operator_call_of(0);
+    forward.op = operation::attention;
+    arena_->gpu_->wavemma_operator(forward)();
+  }
+  const std::byte* const on_host = results_of(launch);
+  if (reference_) return reference_->check(on_host);
+
+  result_arrays results{};
+  for (const slot which : result_slots) {
+    results.at(static_cast<size_t>(which)) = on_host + (at(which) - at(places_.results));
+  }
+  return check_attention(problem_, *inputs_, results);
 }
 
 verdict workload::validate_blas(const launcher& gemm) {
-  arena_->gpu_->copy(at(places_.d), at(places_.c), d_bytes());
-  return reference_.check(result_of(gemm), rounding::partial_sums, problem_.beta != 0);
+  if (!reference_) throw std::logic_error("a BLAS has no attention");
+  arena_->gpu_->copy(at(slot::d), at(slot::c), bytes_of(problem_, slot::d));
+  return reference_->check(results_of(gemm), rounding::partial_sums, problem_.beta != 0);
 }
 
 }  // namespace wavemma::bench
