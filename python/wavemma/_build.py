@@ -52,7 +52,7 @@ def _sources_digest() -> str:
     digest = hashlib.sha256()
     for folder in ("kernels", "library", "tools/cxx"):
         for path in sorted((_HOME / folder).rglob("[!.]*")):
-            if path.is_file() and path.suffix != ".pyc" and path.name != "tidy.py":
+            if path.is_file() and path.parent.name != "__pycache__" and path.name != "tidy.py":
                 digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
 

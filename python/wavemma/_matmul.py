@@ -255,6 +255,8 @@ def linear(
     """As `torch.nn.functional.linear`, and then "relu", "gelu", "gelu_tanh" or "silu"."""
     if torch._C._is_any_autocast_enabled():
         x, weight, bias = autocast(x, weight, bias)
+    if isinstance(activation, str):
+        activation = activation.lower()
     if (
         activation in _ACTIVATIONS
         and torch.is_grad_enabled()

@@ -15,6 +15,7 @@ HALVES = (torch.float16, torch.bfloat16)
 LIBRARY = torch.library.Library("wavemma", "FRAGMENT")
 
 _PLAIN = (Tensor, torch.nn.Parameter)
+_SETTINGS = frozenset([type(None), bool, int, float, str, torch.dtype])
 
 
 def _describe(value: object) -> str:
@@ -112,6 +113,9 @@ class Operator:
     def __call__(self, *arguments: Any) -> Any:
         if torch.compiler.is_compiling() or _is_watched():
             return self.op(*arguments)
+        for each in arguments[self._tensors :]:
+            if type(each) not in _SETTINGS:  # Such as a scale that is a tensor, which it converts.
+                return self.op(*arguments)
         wants_gradient = False
         for each in arguments[: self._tensors]:
             if each is not None:

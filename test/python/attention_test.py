@@ -61,6 +61,12 @@ def test_window_and_softcap(rand, options):
     agree(ours, reference, q, k, rand(1, 2, 40, 16, grad=True), **options)
 
 
+def test_a_scale_that_is_a_tensor_is_read_each_time(rand):
+    q = rand(1, 1, 5, 8)
+    for scale in (0.1, 0.9):
+        exactly(ours(q, q, q, scale=torch.tensor(scale)), ours(q, q, q, scale=scale))
+
+
 def test_strides(rand):
     q, k, v = rand(2, 11, 3, 2, 16, grad=True).permute(2, 0, 3, 1, 4)
     assert agree(ours, theirs, q, k, v).transpose(1, 2).is_contiguous()

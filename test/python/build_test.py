@@ -96,6 +96,17 @@ def test_whatever_changes_the_code_changes_the_key(folder, monkeypatch):
     assert len(set(paths)) == len((folder / "builds").read_text().split()) == 6
 
 
+def test_an_edited_header_changes_the_digest(tmp_path, monkeypatch):
+    monkeypatch.setattr(_build, "_HOME", tmp_path)
+    header = tmp_path / "library/include/wavemma/gemm.hpp"
+    header.parent.mkdir(parents=True)
+    digests = set()
+    for text in ("old", "new"):
+        header.write_text(text)
+        digests.add(_build._sources_digest.__wrapped__())
+    assert len(digests) == 2
+
+
 def test_failures_name_their_causes(folder, monkeypatch):
     monkeypatch.setenv("FAIL", "the compiler's complaint")
     refuses(build, "the compiler's complaint", "gemm.hip")

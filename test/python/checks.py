@@ -12,7 +12,12 @@ def slow(*values):
 
 
 def exactly(found, wanted):
-    torch.testing.assert_close(found, wanted.to(found.dtype), rtol=0, atol=0)
+    # RDNA 3's matrix instructions do not add even small integers exactly.
+    on_amd = found.is_cuda and torch.version.hip
+    if on_amd and torch.cuda.get_device_properties(found.device).gcnArchName.startswith("gfx11"):
+        nearly(found, wanted)
+    else:
+        torch.testing.assert_close(found, wanted.to(found.dtype), rtol=0, atol=0)
 
 
 def nearly(found, wanted):

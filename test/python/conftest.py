@@ -1,4 +1,4 @@
-"""The tests run on the GPU if PyTorch has one, and otherwise on the CPU model."""
+"""The tests run on the model that $WAVEMMA_MODEL names, else on the GPU, else on gfx942's model."""
 
 import os
 
@@ -10,7 +10,6 @@ import wavemma
 
 def pytest_addoption(parser):
     parser.addoption("--extended", action="store_true", help="also run the slow tests")
-    parser.addoption("--model", help="run on the CPU model of this GPU")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -19,9 +18,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def model(request):
+def model():
     """None on a GPU."""
-    return request.config.getoption("--model") or (None if torch.cuda.is_available() else "gfx942")
+    return os.environ.get("WAVEMMA_MODEL") or (None if torch.cuda.is_available() else "gfx942")
 
 
 @pytest.fixture(autouse=True)

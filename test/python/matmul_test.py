@@ -111,6 +111,10 @@ def test_with_no_features_linear_gives_its_bias(whole):
 def test_activations(rand, activation):
     x, weight, bias = rand(9, 8), rand(70, 8), rand(70)
     agree(wavemma.linear, layer, x, weight, None, activation)
+    exactly(
+        wavemma.linear(x, weight, None, activation.upper()),
+        wavemma.linear(x, weight, None, activation),
+    )
     fused = wavemma.linear(x, weight, bias, activation).double()
     wanted = layer(x.double(), weight.double(), bias.double(), activation)
     # One rounding, which tells the two forms of GELU apart.
