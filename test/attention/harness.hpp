@@ -111,11 +111,14 @@ void expect_right(const attention_case& call, std::mt19937& random, const Functo
     const device_tensor<T> q_grad(call.by_query);
     const device_tensor<T> k_grad(call.by_key);
     const device_tensor<T> v_grad(call.by_key);
+    const bool refused = device().target.flushes_subnormals(wavemma::detail::format::f16) &&
+                         std::is_same_v<T, wavemma::float16_t>;
     ASSERT_EQ(wavemma::attention_backward<Size>(sizes, queries.get(), keys.get(), values.get(),
                                                 o.get(), o_grad.get(), q_grad.get(), k_grad.get(),
                                                 v_grad.get(), options),
-              hipSuccess)
+              refused ? hipErrorInvalidValue : hipSuccess)
         << wavemma::last_refusal();
+    if (refused) return;
     finish_kernel();
     expect_within("q_grad", q_grad.read(), wanted.q_grad, unit_of<T>);
     expect_within("k_grad", k_grad.read(), wanted.k_grad, unit_of<T>);

@@ -164,8 +164,11 @@ numbers random_tensor(const tensor_layout& layout, int batch, int heads, int row
   numbers values(layout.length, nan);
   std::normal_distribution<double> normal(0, spread);
   for (int line = 0; line < batch * heads * rows; ++line) {
-    std::generate_n(&values[layout.at(line / rows / heads, line / rows % heads, line % rows)], size,
-                    [&] { return normal(random); });
+    std::generate_n(
+        &values[layout.at(line / rows / heads, line / rows % heads, line % rows)], size, [&] {
+          const double value = normal(random);
+          return std::abs(value) < 0x1p-14 ? 0 : value;  // gfx90a takes a subnormal f16 for 0.
+        });
   }
   return values;
 }

@@ -70,6 +70,29 @@ void expect_sparse_right() {
 TEST(weights, four_bits) { expect_quantized_right<float16_t, uint4_t>(0, 15); }
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 
+__global__ void fold_sparse_rows(matrix_view<const uint32_t> words, matrix_view<float> d) {
+  sparse_fragment<fragment<matrix_a, 16, 16, 32, float16_t>> a;
+  fragment<matrix_b, 16, 16, 32, float16_t> b;
+  fragment<accumulator, 16, 16, 32, float> sums{};
+  load_matrix_sync(a.values, words.transposed());
+  load_matrix_sync(a.indices, words.from(8, 0).transposed());
+  for_each_element(b, [](float16_t& x, int row, int col) { x = row % 16 == col ? 1 : 0; });
+  mma_sync(sums, a, b, sums);
+  store_matrix_sync(d, sums);
+}
+
+TEST(weights, a_sparse_fragment_as_a) {
+  const auto dense =
+      generated<float16_t>(16 * 32, [](int i) { return (i + (i / 32)) % 4 < 2 ? i % 7 : 0; });
+  std::vector<uint32_t> words(sparse_weights<float16_t>{nullptr, 16, 32}.layout().words());
+  ASSERT_EQ(compress_weights(words.data(), matrix_view(dense.data(), 16, 32)), hipSuccess);
+  const device_vector<uint32_t> on_device(words);
+  const result d(16, 16);
+  fold_sparse_rows<<<1, device().target.wave_size()>>>({on_device.data(), 9, 16}, d.view());
+  d.expect_sums(
+      2, [&](int row, int col, int i) { return number(dense[(row * 32) + (16 * i) + col]); });
+}
+
 template <bool Wanted = test_level == level::extended>
 void expect_other_types_right() {
   if constexpr (Wanted) {

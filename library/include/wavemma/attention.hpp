@@ -80,7 +80,7 @@ hipError_t attention_backward(const attention_sizes& sizes, const attention_inpu
     if (checks.passed()) {
       if (sizes.batch == 0) return hipSuccess;
       return detail::launch_backward<HeadSize>(detail::problem_of(sizes, options), all, rows,
-                                               options);
+                                               options, checks);
     }
   }
   return hipErrorInvalidValue;

@@ -126,11 +126,17 @@ hipError_t launch_gradients(const attention_problem& problem, const gradient_ten
 
 template <int HeadSize, class T>
 hipError_t launch_backward(const attention_problem& problem, gradient_tensors<T> all, size_t rows,
-                           const call_options& options) {
-  if (scratch::is_query(options, rows * sizeof(float))) return hipSuccess;
+                           const call_options& options, verdict& checks) {
   const device_facts* device = nullptr;
   hipError_t status = find_device(device);
   if (status != hipSuccess) return status;
+  // The gradients of the scores are mostly that small.
+  if (!checks.require(
+          format_of<T> != format::f16 || !device->code.flushes_subnormals(format::f16), "This GPU",
+          "takes subnormal f16 for 0, which would spoil the gradients. Use bfloat16_t.")) {
+    return hipErrorInvalidValue;
+  }
+  if (scratch::is_query(options, rows * sizeof(float))) return hipSuccess;
   const scratch memory(options, rows * sizeof(float), device->id);
   if (rows != 0 && memory.data() == nullptr) return hipErrorOutOfMemory;
   all.row_sums = reinterpret_cast<float*>(memory.data());

@@ -1,7 +1,8 @@
 // A softmax over rows that arrive a block of columns at a time.
 //
-// Each row has an offset near its largest score so far, and the sum of its weights, 2^(score -
-// offset). When the offset has to grow, all that was made of earlier weights must shrink to match.
+// Each row has an offset a little below its largest score so far, and the sum of its weights,
+// 2^(score - offset). When the offset has to grow, all that was made of earlier weights must shrink
+// to match.
 #pragma once
 
 #include <wavemma/fragment/vector.hpp>
@@ -27,14 +28,20 @@ class online_softmax {
     wavemma::fill_fragment(shrink_, 1);
   }
 
-  /// Replaces the next block of scores by the weights of `scale` times them, none above 16. `scale`
-  /// is positive. Returns whether sums of earlier weights must now be multiplied by `shrink()`.
+  /// Replaces the next block of scores by the weights of `scale` times them, none above 2^14.
+  /// `scale` is positive. Returns whether sums of earlier weights must now be multiplied by
+  /// `shrink()`.
   WAVEMMA_DEVICE bool update(Scores& scores, float scale,
                              detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("online_softmax::update", site);
     float factor = scale * log2_e;
-    const per_row_type peak =
-        wavemma::map_elements(detail::maximum{}, wavemma::row_max(scores) * factor, offset_);
+    // The largest weight is near 2^10, so that small ones are not subnormal in f16, which gfx90a
+    // would take for 0.
+    const auto raised = [=](float largest, float offset) WAVEMMA_LAMBDA {
+      const float scaled = largest * factor;
+      return detail::maximum{}(is_huge(scaled) ? scaled : scaled - 10, offset);
+    };
+    const per_row_type peak = wavemma::map_elements(raised, wavemma::row_max(scores), offset_);
 
     // Any offset gives the same softmax, so it may lag a little, and seldom has to move.
     bool outgrown = false;
