@@ -11,6 +11,7 @@ from compiled import amd_kernels, amd_names, nvidia_kernels, rows_of, same_instr
 from codegen.assembly import MATRIX
 
 AMD_FAMILIES = ["gfx9-4-generic", "gfx1100-w64", "gfx1201-w64", "gfx1250", "gfx1030", "gfx906"]
+AMD_FAMILIES += ["gfx1170", "gfx1171-w64"]  # From clang 23 on.
 HAS_MATRIX_UNITS = r"gfx(908|90a|94|95|9-4-|11|12)"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CLANG_19 = CACHE / "wavemma" / "hip" / "clang-19" / "bin" / "hipcc"

@@ -147,7 +147,8 @@ TEST(isa, rows_equal_the_published_tables) {
     expect_same_layouts(t, row, read_table(listed.at("layout")));
   }
   for (int index = 0; index < instruction_count; ++index) {
-    EXPECT_EQ(confirmed.at(index), rows[index].targets & ~(family::nvidia | family::gfx9_4_generic))
+    EXPECT_EQ(confirmed.at(index),
+              rows[index].targets & ~(family::nvidia | family::gfx9_4_generic | family::gfx117))
         << rows[index].name;
   }
 }

@@ -12,7 +12,7 @@ using namespace wavemma::detail;
 
 constexpr const char* target_names[] = {
     "gfx906",      "gfx908",  "gfx90a",      "gfx942",  "gfx950", "gfx1030", "gfx1100",
-    "gfx1100-w64", "gfx1201", "gfx1201-w64", "gfx1250", "sm_75",  "sm_90"};
+    "gfx1100-w64", "gfx1201", "gfx1201-w64", "gfx1250", "sm_75",  "sm_90",   "gfx1170-w64"};
 
 /// Each entry is held equally often, and `invert` finds its owner.
 void expect_covers(const layout& l, coord size) {

@@ -36,6 +36,10 @@
 #define WAVEMMA_GFX 0x1152
 #elif defined(__gfx1153__)
 #define WAVEMMA_GFX 0x1153
+#elif defined(__gfx1170__)
+#define WAVEMMA_GFX 0x1170
+#elif defined(__gfx1171__)
+#define WAVEMMA_GFX 0x1171
 #elif defined(__gfx1200__)
 #define WAVEMMA_GFX 0x1200
 #elif defined(__gfx1201__)
@@ -60,6 +64,8 @@
 #define ROCWMMA_ARCH_GFX1151 (WAVEMMA_GFX == 0x1151)
 #define ROCWMMA_ARCH_GFX1152 (WAVEMMA_GFX == 0x1152)
 #define ROCWMMA_ARCH_GFX1153 (WAVEMMA_GFX == 0x1153)
+#define ROCWMMA_ARCH_GFX1170 (WAVEMMA_GFX == 0x1170)
+#define ROCWMMA_ARCH_GFX1171 (WAVEMMA_GFX == 0x1171)
 #define ROCWMMA_ARCH_GFX1200 (WAVEMMA_GFX == 0x1200)
 #define ROCWMMA_ARCH_GFX1201 (WAVEMMA_GFX == 0x1201)
 #define ROCWMMA_ARCH_GFX1250 (WAVEMMA_GFX == 0x1250)
@@ -140,6 +146,8 @@ struct Constants {
   static constexpr uint32_t AMDGCN_ARCH_ID_GFX1151 = 0x1151;
   static constexpr uint32_t AMDGCN_ARCH_ID_GFX1152 = 0x1152;
   static constexpr uint32_t AMDGCN_ARCH_ID_GFX1153 = 0x1153;
+  static constexpr uint32_t AMDGCN_ARCH_ID_GFX1170 = 0x1170;
+  static constexpr uint32_t AMDGCN_ARCH_ID_GFX1171 = 0x1171;
   static constexpr uint32_t AMDGCN_ARCH_ID_GFX1200 = 0x1200;
   static constexpr uint32_t AMDGCN_ARCH_ID_GFX1201 = 0x1201;
   static constexpr uint32_t AMDGCN_ARCH_ID_GFX1250 = 0x1250;

@@ -34,7 +34,7 @@ inline attention_problem problem_of(const attention_sizes& sizes,
 constexpr bool may_take(pass made, int index, int compiled_size) {
   const int size = attention_shape_at(made, index).size;
   bool found = false;
-  for (families each = 1; each <= family::sm_90; each *= 2) {
+  for (families each = 1; each <= family::last; each *= 2) {
     found = found ||
             ((possible_targets & each) != 0 && attention_shape_for(made, {each}, size) == index);
   }

@@ -50,7 +50,7 @@ struct gemm_shape {
 namespace shape_table {
 using namespace family;
 using namespace shape_trait;
-inline constexpr families rdna = gfx11 | gfx12_w32 | gfx12_w64 | gfx1250;
+inline constexpr families rdna = gfx11 | wmma12_w32 | wmma12_w64 | gfx1250;
 
 // clang-format off
 inline constexpr gemm_shape rows[] = {

@@ -93,9 +93,9 @@ WAVEMMA_CONSTEXPR int f8f6f4_code(format f) {
 #define WAVEMMA_GFX11(k, ab, c, rate, call, builtin)                  \
   WAVEMMA_AMD(gfx11_w32, 16, k, ab, ab, c, rate, call, builtin##_w32) \
   WAVEMMA_AMD(gfx11_w64, 16, k, ab, ab, c, rate, call, builtin##_w64)
-#define WAVEMMA_GFX12(k, ab, c, rate, call, builtin)                        \
-  WAVEMMA_AMD(gfx12_w32, 16, k, ab, ab, c, rate, call, builtin##_w32_gfx12) \
-  WAVEMMA_AMD(gfx12_w64, 16, k, ab, ab, c, rate, call, builtin##_w64_gfx12)
+#define WAVEMMA_GFX12(k, ab, c, rate, call, builtin)                         \
+  WAVEMMA_AMD(wmma12_w32, 16, k, ab, ab, c, rate, call, builtin##_w32_gfx12) \
+  WAVEMMA_AMD(wmma12_w64, 16, k, ab, ab, c, rate, call, builtin##_w64_gfx12)
 #define WAVEMMA_FP8(targets, side, k, coding, c, rate, call, builtin, suffix) \
   WAVEMMA_AMD(targets, side, k, e4m3##coding, e4m3##coding, c, rate, call,    \
               builtin##_fp8_fp8##suffix)                                      \
@@ -155,9 +155,9 @@ WAVEMMA_GFX12(16, f16,  f32,  1024, wmma,   wmma_f32_16x16x16_f16)
 WAVEMMA_GFX12(16, f16,  f16,  1024, wmma,   wmma_f16_16x16x16_f16)
 WAVEMMA_GFX12(16, iu8,  i32,  2048, signs,  wmma_i32_16x16x16_iu8)
 WAVEMMA_GFX12(32, iu4,  i32,  4096, signs,  wmma_i32_16x16x32_iu4)
-WAVEMMA_AMD(gfx12_w32, 16, 16, iu4, iu4, i32, 2048, signs, wmma_i32_16x16x16_iu4_w32_gfx12)
-WAVEMMA_FP8(gfx12_w32, 16, 16, ,         f32, 2048, wmma,  wmma_f32_16x16x16, _w32_gfx12)
-WAVEMMA_FP8(gfx12_w64, 16, 16, ,         f32, 2048, wmma,  wmma_f32_16x16x16, _w64_gfx12)
+WAVEMMA_AMD(wmma12_w32, 16, 16, iu4, iu4, i32, 2048, signs, wmma_i32_16x16x16_iu4_w32_gfx12)
+WAVEMMA_FP8(wmma12_w32, 16, 16, ,         f32, 2048, wmma,  wmma_f32_16x16x16, _w32_gfx12)
+WAVEMMA_FP8(wmma12_w64, 16, 16, ,         f32, 2048, wmma,  wmma_f32_16x16x16, _w64_gfx12)
 
 WAVEMMA_AMD(gfx1250, 16,  32, bf16, bf16, f32,  0, mods,        wmma_f32_16x16x32_bf16)
 WAVEMMA_AMD(gfx1250, 16,  32, f16,  f16,  f32,  0, mods,        wmma_f32_16x16x32_f16)

@@ -45,16 +45,23 @@ inline constexpr families sm_80 = 1U << 13;
 inline constexpr families sm_86 = 1U << 14;
 inline constexpr families sm_89 = 1U << 15;  // And sm_100 and later.
 inline constexpr families sm_90 = 1U << 16;
+inline constexpr families gfx117_w32 = 1U << 17;
+inline constexpr families gfx117_w64 = 1U << 18;
+inline constexpr families last = gfx117_w64;
 
 inline constexpr families cdna1_2 = gfx908 | gfx90a;
 inline constexpr families cdna2_3 = gfx90a | gfx9_4_generic | gfx942;
 inline constexpr families cdna3_4 = gfx9_4_generic | gfx942 | gfx950;
 inline constexpr families cdna = cdna1_2 | cdna3_4;
 inline constexpr families gfx11 = gfx11_w32 | gfx11_w64;
+// gfx1170 has gfx12's matrix instructions in a gfx11 core.
+inline constexpr families gfx117 = gfx117_w32 | gfx117_w64;
+inline constexpr families wmma12_w32 = gfx12_w32 | gfx117_w32;
+inline constexpr families wmma12_w64 = gfx12_w64 | gfx117_w64;
 inline constexpr families sm_89_up = sm_89 | sm_90;
 inline constexpr families sm_80_up = sm_80 | sm_86 | sm_89_up;
 inline constexpr families nvidia = sm_70 | sm_80_up;
-inline constexpr families wave64 = vector_w64 | cdna | gfx11_w64 | gfx12_w64;
+inline constexpr families wave64 = vector_w64 | cdna | gfx11_w64 | wmma12_w64;
 }  // namespace family
 
 struct target {
@@ -98,12 +105,14 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool needs_alignment() const { return is_nvidia(); }
   /// Whether global memory can be reached at a scalar base plus a scalar and a vector offset.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_buffer_loads() const {
-    return is(family::cdna | family::gfx11 | family::gfx12_w32 | family::gfx12_w64);
+    return is(family::cdna | family::gfx11 | family::wmma12_w32 | family::wmma12_w64);
   }
   /// Whether offsets within a fragment have 32 bits, since 64 would cost registers in every loop.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_short_offsets() const { return !is_nvidia(); }
   /// Whether clang keeps 16-bit values in registers' halves, and so moves them one at a time.
-  [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const { return is(family::gfx11); }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const {
+    return is(family::gfx11 | family::gfx117);
+  }
   /// Whether one instruction multiplies and adds two pairs of this 16-bit format.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool multiplies_pairs(format f) const {
     return is(family::sm_80_up) || (f == format::f16 && !is_nvidia());
@@ -164,6 +173,9 @@ WAVEMMA_CONSTEXPR target parse_target(const char* name, bool wave64 = false) {
   }
   if (starts_with(name, "gfx120") || starts_with(name, "gfx12-generic")) {
     return {wave64 ? family::gfx12_w64 : family::gfx12_w32};
+  }
+  if (starts_with(name, "gfx117") || starts_with(name, "gfx11-7-generic")) {
+    return {wave64 ? family::gfx117_w64 : family::gfx117_w32};
   }
   if (starts_with(name, "gfx110") || starts_with(name, "gfx115") ||
       starts_with(name, "gfx11-generic")) {

@@ -22,7 +22,7 @@ WAVEMMA_CONSTEXPR tiling tiling_of(target t, int side, bool f64) {
     return {
         16, rows(1, 16) + repeated(groups), {rows(groups, 16), across + rows(1, groups)}, 4, true};
   }
-  if (t.is(family::gfx12_w64)) {
+  if (t.is(family::wmma12_w64)) {
     return {16, operand, {rows(1, 4), across + rows(8, 16) + rows(4, 8)}, 8, true};
   }
   if (t.wave_size() == 32) return {16, operand, {rows(1, 8), across + rows(8, 16)}, 8, true};

@@ -44,6 +44,10 @@
 #define __gfx1152__ 1
 #elif WAVEMMA_MODEL_GFX == 0x1153
 #define __gfx1153__ 1
+#elif WAVEMMA_MODEL_GFX == 0x1170
+#define __gfx1170__ 1
+#elif WAVEMMA_MODEL_GFX == 0x1171
+#define __gfx1171__ 1
 #elif WAVEMMA_MODEL_GFX == 0x1200
 #define __gfx1200__ 1
 #elif WAVEMMA_MODEL_GFX == 0x1201
