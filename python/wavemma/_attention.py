@@ -339,7 +339,7 @@ def _in_any_shape(
     outer = []
     for dim in range(dims - 2):
         sizes = [t.size(dim) for t in (q, k, v)]
-        full = next((each for each in sizes if each != 1), 1)
+        full = sizes[0] if sizes[0] != 1 else sizes[1] if sizes[1] != 1 else sizes[2]
         groups = enable_gqa and dim == dims - 3
         given.require(
             all(n == full or n == 1 or (groups and n > 0 and sizes[0] % n == 0) for n in sizes),

@@ -111,6 +111,9 @@ class Operator:
         self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
 
     def __call__(self, *arguments: Any) -> Any:
+        # The function refuses a tangent of forward mode, which the operator would take for zero.
+        if forward_ad._current_level >= 0:
+            return self._function.apply(*arguments)
         if torch.compiler.is_compiling() or _is_watched():
             return self.op(*arguments)
         for each in arguments[self._tensors :]:
@@ -122,7 +125,6 @@ class Operator:
                 if type(each) not in _PLAIN or each.is_meta or each.is_neg():
                     return self.op(*arguments)
                 wants_gradient = wants_gradient or each.requires_grad
-        # The function refuses a tangent of forward mode, which would otherwise be lost.
-        if (wants_gradient and torch.is_grad_enabled()) or forward_ad._current_level >= 0:
+        if wants_gradient and torch.is_grad_enabled():
             return self._function.apply(*arguments)
         return self._run(*arguments)

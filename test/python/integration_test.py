@@ -121,6 +121,8 @@ def test_a_missing_gradient_is_an_error(calls):
     x = x.detach()
     with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
         wavemma.matmul(forward_ad.make_dual(x, x), x.t())
+    with pytest.raises(RuntimeError, match="jvp"):
+        torch.func.jvp(lambda t: wavemma.matmul(t, x.t()), (x,), (x,))
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "along_k"])
