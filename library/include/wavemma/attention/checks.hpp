@@ -65,7 +65,7 @@ class attention_verdict : public verdict {
                               given.head_stride},
         heads);
     own.groups = batch;
-    own.group_step = static_cast<wide_int>(given.batch_stride * sizeof(T));
+    own.group_step = static_cast<wide_int>(given.batch_stride) * wide_int{sizeof(T)};
     if constexpr (!is_const<T>) {
       require(!overlaps_itself(own), name, "has rows that overlap each other. Check its strides.");
       for (size_t i = 0; i < count_; ++i) {

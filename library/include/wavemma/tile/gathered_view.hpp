@@ -66,13 +66,15 @@ class gathered_view {
     return other;
   }
 
-  /// The first element of a row, or null if there is none. The view must not be empty. With no
-  /// branch in it, several lookups wait together.
-  [[nodiscard]] WAVEMMA_DEVICE T* start_of(int row) const {
+  /// The table's entry for a row. The view must not be empty.
+  [[nodiscard]] WAVEMMA_DEVICE uint32_t entry_of(int row) const {
+    return static_cast<uint32_t>(table_[page_rows_.divide(detail::lesser(first_ + row, end_ - 1))]);
+  }
+
+  /// The first element of a row that has this entry, or null if there is none.
+  [[nodiscard]] WAVEMMA_DEVICE T* start_of(int row, uint32_t entry) const {
     const int index = detail::lesser(first_ + row, end_ - 1);
-    const int page = page_rows_.divide(index);
-    const auto entry = static_cast<uint32_t>(table_[page]);
-    const auto line = static_cast<uint32_t>(index - (page * page_rows_.value()));
+    const auto line = static_cast<uint32_t>(index - (page_rows_.divide(index) * page_rows_.value()));
     const size_t offset = (entry * pages_.stride) + (line * pages_.view.ld);
     const bool exists = entry < (row < rows() ? static_cast<uint32_t>(page_count_) : 0);
     return exists ? pages_.view.data + offset : nullptr;
@@ -95,6 +97,21 @@ class gathered_view {
 
 namespace detail {
 
+/// The starts of the rows at `first` + `Steps::row(j)`. Loads finish in order, so a lookup that came
+/// after the load of a run would wait for that too.
+template <class Steps, class T>
+WAVEMMA_DEVICE array<T*, Steps::size> starts_of(const gathered_view<T>& view, int first) {
+  array<T*, Steps::size> starts{};
+  if (view.rows() <= 0) return starts;
+  array<uint32_t, Steps::size> entries;
+  detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA { entries[j] = view.entry_of(first + Steps::row(j)); });
+  detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA {
+    pin(entries[j]);
+    starts[j] = view.start_of(first + Steps::row(j), entries[j]);
+  });
+  return starts;
+}
+
 /// Calls `visit(j, address, count, is_whole)` for each of a lane's runs that has `count` elements
 /// in the view, or none.
 template <class Traits, class Access, class T, class Visit>
@@ -103,12 +120,7 @@ WAVEMMA_DEVICE void for_each_gathered_run(const gathered_view<T>& view, Visit vi
                 "gathered_view: this takes one wave's fragment, with elements of 8 bits or more.");
   const coord lane = Access::lanes::at(lane_index());
   const bool aligned = !needs_alignment || view.is_aligned(Access::width * sizeof(T));
-  array<T*, Access::offsets::size> starts{};
-  if (view.rows() > 0) {
-    detail::unrolled<Access::offsets::size>([&](int j) WAVEMMA_LAMBDA {
-      starts[j] = view.start_of(lane.row + Access::offsets::row(j));
-    });
-  }
+  const auto starts = detail::starts_of<typename Access::offsets>(view, lane.row);
   detail::unrolled<Access::offsets::size>([&](int j) WAVEMMA_LAMBDA {
     const coord at = lane + Access::offsets::at(j);
     T* const start = at.row < Traits::height ? starts[j] : nullptr;

@@ -16,12 +16,7 @@ class gathered_window {
   template <class Steps, class Runs>
   WAVEMMA_DEVICE void read(Runs& runs, coord lane) const {
     using run = plain<decltype(runs[0])>;
-    // Loads finish in order, so a lookup between two runs would wait for the first of them.
-    array<const element*, Steps::size> starts{};
-    if (view_.rows() > 0) {
-      detail::unrolled<Steps::size>(
-          [&](int j) WAVEMMA_LAMBDA { starts[j] = view_.start_of(lane.row + Steps::row(j)); });
-    }
+    const auto starts = detail::starts_of<Steps>(view_, lane.row);
     detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA {
       const int col = lane.col + Steps::col(j);
       const bool is_whole = starts[j] != nullptr && col + Run <= view_.cols() && is_aligned();
@@ -38,7 +33,7 @@ class gathered_window {
     WAVEMMA_NO_UNROLL
     for (int j = 0; j < count; ++j) {
       const coord at = place(j);
-      const element* const start = view_.rows() > 0 ? view_.start_of(at.row) : nullptr;
+      const element* const start = view_.rows() > 0 ? view_.start_of(at.row, view_.entry_of(at.row)) : nullptr;
       const int inside = start == nullptr ? 0 : view_.cols() - at.col;
       if (inside > 0 && (!is_aligned() || inside < Run))
         detail::copy_run<Shape, Run>(to, at, start + at.col, inside);
