@@ -158,7 +158,10 @@ class Report(Checkout):
         )
 
     def test_ctrl_c_keeps_what_is_done(self):
-        self.benchmark("if [[ $2 == attention ]]; then echo half a table; kill -INT 0; fi")
+        logged = 'until grep -q half "$(dirname "${!#}")/log"; do sleep 0.1; done'
+        self.benchmark(
+            f"if [[ $2 == attention ]]; then echo half a table; {logged}; kill -INT 0; fi"
+        )
         self.assertEqual(self.script("report", "r.txt").returncode, 130)
         sections = self.sections()
         self.assertEqual(sections["Benchmark of attention"], "half a table\n")

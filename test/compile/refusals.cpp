@@ -328,7 +328,7 @@ CASE sparse_floats(sparse_fragment<b_of<float, 32>>& b) { b.indices.x[0] = 0; }
 
 template <class Operand, int Groups>
 CASE unpack(Operand& result) {
-  const per_line<Operand, float> scales[Groups]{};
+  const per_line<Operand, float16_t> scales[Groups]{};
   const per_line<Operand, int32_t> zeros[Groups]{};
   result = dequantize<Operand, int8_t>({}, scales, zeros);
 }

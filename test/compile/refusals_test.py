@@ -56,8 +56,11 @@ class Refusals(unittest.TestCase):
         modes = ["--warp32", "--elementwise"]
         self.check(WARP32_SOURCE, WAVEMMA_CXX, "--target", "gfx942", *modes, *flags)
 
-        mirror = ["-DWAVEMMA_WARP32=1", "-xhip", INCLUDE / "wavemma" / "target" / "mirror.hpp"]
-        (error,) = errors_of(WAVEMMA_CXX, "--target", "gfx1100-w64", *flags, *mirror)
+        # wavemma-cxx would refuse this itself.
+        hipcc = subprocess.check_output([WAVEMMA_CXX, "--find", "hip"], text=True).strip()
+        wide = ["--offload-arch=gfx1100", "-mwavefrontsize64", "-DWAVEMMA_WARP32=1", "-std=c++17"]
+        header = INCLUDE / "wavemma" / "target" / "mirror.hpp"
+        (error,) = errors_of(hipcc, *wide, *flags, f"-I{INCLUDE}", "-xhip", header)
         self.assertIn(WIDE_WAVES, error)
 
     def test_cuda(self):

@@ -83,7 +83,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
     {sm_90,              256, 128, 128, 256,  4,     1,      0, for_weights | persistent},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
-    {gfx950,             256, 128, 128, 128,  4,     1,      0, for_mx},                     // 28
+    {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx},                     // 28
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
     {gfx950,             512, 256, 256, 128,  2,     1,      0, for_weights},                // 30
     {~cdna & ~gfx11 & ~sm_90, 256, 128, 128, 128, 2, 1,      0, for_weights},                // 31

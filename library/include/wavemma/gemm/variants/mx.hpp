@@ -47,10 +47,13 @@ struct mx_variant {
   struct config : Base {
     using source_a = mx_source<A>;
     using source_b = mx_source<B>;
+    /// A tile's rows have 16 bytes, so it has the scales of this many steps.
+    static constexpr int span = 16 * 32 / Base::k;
     using stream =
         tile_stream<Base::threads, Base::stages,
                     shared_tile<typename source_a::stored, Base::m, Base::k / source_a::per_byte>,
-                    shared_tile<typename source_b::stored, Base::n, Base::k / source_b::per_byte>>;
+                    shared_tile<typename source_b::stored, Base::n, Base::k / source_b::per_byte>,
+                    shared_tile<scale8_t, Base::m, 16>, shared_tile<scale8_t, Base::n, 16>>;
 
     static source_a first_of(const mx_variant& all) { return all.a; }
     static source_b second_of(const mx_variant& all) { return all.b; }
@@ -59,7 +62,8 @@ struct mx_variant {
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
                                          const job& j, int step) {
       push(a.bytes.from(j.row, step * Base::k / source_a::per_byte, 0),
-           b.bytes.from(j.col, step * Base::k / source_b::per_byte, 0));
+           b.bytes.from(j.col, step * Base::k / source_b::per_byte, 0),
+           a.scales.from(j.row, step / span * 16), b.scales.from(j.col, step / span * 16));
     }
 
     /// The waves stand in two columns.
@@ -69,15 +73,15 @@ struct mx_variant {
 
      public:
       template <class Stages>
-      WAVEMMA_DEVICE void add(Stages& stages, const source_a& a, const source_b& b, const job& j,
-                              int step) {
+      WAVEMMA_DEVICE void add(Stages& stages, const source_a& /*a*/, const source_b& /*b*/,
+                              const job& /*j*/, int step) {
         fragment<matrix_a, m, n, Base::k, A> from_a;
         fragment<matrix_b, m, n, Base::k, B> from_b;
         block_scales<decltype(from_a)> of_a;
         block_scales<decltype(from_b)> of_b;
-        wavemma::load_matrix_sync(of_a, a.scales.from(j.row + row(), step * Base::k / 32));
-        wavemma::load_matrix_sync(of_b,
-                                  b.scales.from(j.col + col(), step * Base::k / 32).transposed());
+        wavemma::load_matrix_sync(of_a, stages.template tile<2>().block(wave_ / 2, step % span));
+        wavemma::load_matrix_sync(
+            of_b, stages.template tile<3>().transposed().block(step % span, wave_ % 2));
         wavemma::load_matrix_sync(from_a, stages.template tile<0>().block(wave_ / 2, 0));
         wavemma::load_matrix_sync(from_b,
                                   stages.template tile<1>().transposed().block(0, wave_ % 2));
