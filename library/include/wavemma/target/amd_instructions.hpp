@@ -32,12 +32,7 @@ struct any_vector {
 
   template <class Vector>
   WAVEMMA_DEVICE operator Vector() const {
-    if constexpr (is_same<Vector, long>) {
-      // Or clang reads the upper half of a 16-byte load from LDS again, by a load of its own.
-      auto words = detail::bit_cast<clang_vector<uint32_t, 2>>(registers);
-      asm("" : "+v"(words));
-      return detail::bit_cast<Vector>(words);
-    } else if constexpr (sizeof(Vector) == sizeof(Registers)) {
+    if constexpr (sizeof(Vector) == sizeof(Registers)) {
       return detail::bit_cast<Vector>(registers);
     } else {
       // Operands of 6 and 4 bits fill only the first registers.

@@ -25,6 +25,20 @@ WAVEMMA_DEVICE void pin([[maybe_unused]] T& value) {
 #endif
 }
 
+/// For an operand that has come from shared memory. Where an instruction takes 8 of a load's 16
+/// bytes, clang would read the upper ones again.
+template <class T, int Count>
+WAVEMMA_DEVICE void keep_whole([[maybe_unused]] T (&elements)[Count]) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  if constexpr (sizeof(T) == 1 && Count % 16 == 0 &&
+                this_target().is(family::gfx942 | family::gfx9_4_generic)) {
+    using words __attribute__((may_alias, aligned(1))) = clang_vector<uint32_t, 4>;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Count; i += 16) asm("" : "+v"(*reinterpret_cast<words*>(&elements[i])));
+  }
+#endif
+}
+
 /// clang turns two `if`s that exclude each other into an if-else, and then keeps what the second
 /// needs in registers of its own throughout the first. This hides the second's condition.
 WAVEMMA_DEVICE bool opaque(bool condition) {

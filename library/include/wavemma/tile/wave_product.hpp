@@ -107,6 +107,7 @@ class wave_product {
     } else {
       step_a result;
       wavemma::load_matrix_sync(result, a.block(origin.row / M, i));
+      detail::keep_whole(result.x);
       return result;
     }
   }
@@ -114,6 +115,7 @@ class wave_product {
   WAVEMMA_DEVICE static step_b read_b(const TileB& b, coord origin, int i) {
     step_b result;
     wavemma::load_matrix_sync(result, b.block(i, origin.col / N));
+    detail::keep_whole(result.x);
     return result;
   }
 };
