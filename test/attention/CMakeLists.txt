@@ -12,6 +12,7 @@ endif()
 wavemma_add_program(attention_test GTEST MODELS ${models} LIBRARIES test_support
   SOURCES ../support/device.cpp ${sources} HOST_SOURCES reference.cpp)
 foreach(target IN LISTS attention_test_TARGETS)
+  target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${WAVEMMA_TEST_LEVEL})
   if(target MATCHES "\\.model-")
     target_compile_options(${target} PRIVATE -O0)
   endif()

@@ -218,15 +218,20 @@ TEST(Warp32, AThreadAllocatesOnce) {
 #endif
 
 TEST(Warp32, AMatrixCallInALargeBlockWorksOrIsReported) {
+#if defined(__HIP_PLATFORM_AMD__) || defined(WAVEMMA_MODEL)
   cudaDeviceProp properties{};
   ASSERT_EQ(cudaGetDeviceProperties(&properties, 0), cudaSuccess);
+  const bool mirrored = std::string(&properties.gcnArchName[0]).rfind("gfx9", 0) == 0;
+#else
+  const bool mirrored = false;
+#endif
   const auto launch = [] {
     const on_device<half> ones(numbers(256, 1));
     const on_device<float> sums(numbers(256));
     multiply<16, 16, 16><<<1, 544>>>(ones.get(), ones.get(), sums.get());
     return cudaDeviceSynchronize() == cudaSuccess ? sums.read()[0] : -1;
   };
-  if (std::string(&properties.gcnArchName[0]).rfind("gfx9", 0) == 0) {
+  if (mirrored) {
     EXPECT_REPORT(std::exit(launch() == -1 ? EXIT_FAILURE : 2), "over 512 threads");
   } else {
     EXPECT_EQ(launch(), 16);

@@ -131,7 +131,7 @@ hipError_t multiply(const product& p, const scalar& alpha, const scalar& beta, h
     int device = 0;
     if (const hipError_t error = hipGetDevice(&device); error != hipSuccess) return error;
     const size_t bytes = p.count * ((c_size * sizeof(sum)) + ((a_size + b_size) * sizeof(T)));
-    const scratch memory(nullptr, 0, bytes, device, stream);
+    const scratch memory(call_options{stream}, bytes, device);
     if (memory.data() == nullptr) return hipErrorOutOfMemory;
     auto* const sums = reinterpret_cast<sum*>(memory.data());
     auto* const a = reinterpret_cast<T*>(sums + (p.count * c_size));
