@@ -19,8 +19,8 @@ template <int HeadSize>
 __global__ void __launch_bounds__(threads)
     attention(const f16* q, const f16* k, const f16* v, f16* o, int length, bool causal) {
   using k_tile = wm::shared_tile<f16, HeadSize, keys, wm::col_major>;  // K^T, as K lies in memory.
-  using v_tile = wm::shared_tile<f16, keys, HeadSize>;
-  using pipeline = wm::pipeline<threads, 2, k_tile, v_tile>;
+  using v_tile = wm::shared_tile<f16, keys, HeadSize, wm::col_major>;  // The copy transposes it.
+  using pipeline = wm::pipeline<threads, 2, k_tile, wm::filled_from<v_tile, wm::row_major>>;
   __shared__ typename pipeline::storage stages;
 
   // Each wave has whole rows of both products. Their first operands stay in registers.

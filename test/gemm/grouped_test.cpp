@@ -52,7 +52,7 @@ TEST(grouped, each_group_has_its_own_b) {
         [&](int row) { return e.of(row) < experts::count; });
 
     // The model, and an emulator, report any access out of bounds.
-    const device_vector<int> wild({1 << 30, -7, e.m / 2, 3, 1 << 30});
+    const device_vector<int> wild({-7, e.m / 2, 1 << 30, 1 << 30, 3});
     EXPECT_EQ(run({experts::count, wild.data(), e.groups().b_stride}), hipSuccess);
     finish_kernel();
     expect_refusal(run({experts::count, nullptr}), "ends is null");

@@ -7,7 +7,7 @@ from pathlib import Path
 from programs import ROOT, SCRATCH, build, run
 
 SAMPLES = ROOT / "samples"
-STATEMENT = re.compile(r"(wm::synchronize_workgroup|__syncthreads|\w+\.wait)\(\);")
+STATEMENT = re.compile(r"(?<!= )\b(wm::synchronize_workgroup|__syncthreads|\w+\.wait)\(\);")
 
 
 class Removals(unittest.TestCase):
