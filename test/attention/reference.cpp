@@ -112,7 +112,7 @@ std::string attention_case::describe() const {
 tensor_layout random_layout(int batch, int heads, int rows, int size, bool aligned,
                             std::mt19937& random) {
   const auto gap = [&] {
-    return static_cast<std::size_t>(between(0, 2, random) * (aligned ? 8 : 3));
+    return static_cast<std::size_t>(between(0, 2, random)) * (aligned ? 8 : 3);
   };
   tensor_layout layout;
   layout.first = 8 + gap();

@@ -11,6 +11,7 @@ add_test(NAME bench.host COMMAND bench_host_test)
 # These compute little, and GoogleTest and the JSON library are slow to optimise.
 set_source_files_properties(options_test.cpp output_test.cpp suite_test.cpp timing_test.cpp tune_test.cpp
   operator_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(measure_test.cpp reference_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   target_sources(bench_host_test PRIVATE operator_test.cpp plain_operators.cpp)
 endif()

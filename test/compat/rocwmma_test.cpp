@@ -211,7 +211,7 @@ struct count_at_run_time {
 __global__ void add_up_an_operand(const float16_t* matrix, float* total) {
   fragment<matrix_b, 16, 16, 16, float16_t, col_major> frag;
   load_matrix_sync(frag, matrix, 16);
-  for (uint32_t i = 0; i < frag.num_elements; ++i) atomicAdd(total, static_cast<float>(frag.x[i]));
+  for (const auto element : frag.x) atomicAdd(total, static_cast<float>(element));
 }
 
 TEST(Rocwmma, AFragmentHoldsEachElementOnce) {

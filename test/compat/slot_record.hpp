@@ -75,8 +75,9 @@ void expect(const std::string& lanes, const std::string& slots) {
     }
   }
   numbers recorded(32 * count);
+  const std::string bits = lanes + " " + slots;
   for (int i = 0; i < 32 * count; ++i) {
-    const auto [row, col] = place(lanes + " " + slots, (i / count) + (i % count * 32));
+    const auto [row, col] = place(bits, (i / count) + (i % count * 32));
     recorded[i] = is_b ? (col * ldm) + row : (row * ldm) + col;
   }
   EXPECT_EQ(found, recorded) << M << 'x' << N << 'x' << K << ": " << slots;

@@ -33,8 +33,9 @@ __global__ void count_threads(int* visits, int* tickets) {
   const unsigned first = __shfl_sync(mask, place(), 0);
   const bool right =
       all == static_cast<int>(threads) &&
-      __ballot_sync(mask, (0x9E3779B9U >> place() % 32) & 1U) == (mask & 0x9E3779B9U) &&
-      __shfl_sync(mask, place(), (members - 1) / 3) == first + ((members - 1) / 3) &&
+      __ballot_sync(mask, ((0x9E3779B9U >> place() % 32) & 1U) != 0) == (mask & 0x9E3779B9U) &&
+      __shfl_sync(mask, place(), static_cast<int>(members - 1) / 3) ==
+          first + ((members - 1) / 3) &&
       place() - first == __lane_id() && __lane_id() == place() % 32;
   atomicAdd(&visits[place()], right ? 1 : 100);
   tickets[1 + place()] = atomicAdd(tickets, 1) + 1;
@@ -131,7 +132,7 @@ __global__ void add_up(const float* matrix, float* totals) {
   wavemma::for_each_element(frag, [=](const float& element, int /*row*/, int /*col*/) {
     atomicAdd(&totals[2], element);
   });
-  for (int i = 0; i < frag.num_elements; ++i) {
+  for (int i = 0; i < decltype(frag)::num_elements; ++i) {
     const wavemma::element_coord at = wavemma::coord_of(frag, i);
     atomicAdd(&totals[3], matrix[(16 * at.row) + at.col]);
   }

@@ -26,6 +26,7 @@ inline int extent(int call, int most) { return call >= 10 ? between(450, 512) : 
 template <class T, class Make>
 std::vector<T> generated(int count, Make make) {
   std::vector<T> values;
+  values.reserve(count);
   for (int i = 0; i < count; ++i) values.push_back(wavemma::convert<T>(make(i)));
   return values;
 }

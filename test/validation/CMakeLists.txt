@@ -13,11 +13,13 @@ foreach(part RANGE 1 ${parts})
   list(APPEND products "${CMAKE_CURRENT_BINARY_DIR}/product_test_${part}.cpp")
 endforeach()
 
-# Each model takes most of a minute to compile, so of a long list the smoke level takes five.
+# Each model takes most of a minute to compile. So of a long list the smoke level takes five, and the
+# regression level gives the others only the smoke level's types and shapes.
+set(main_models gfx942 gfx950 gfx1100 gfx1201 sm_90a)
 set(models all)
 list(LENGTH WAVEMMA_MODELS count)
 if(WAVEMMA_TEST_LEVEL STREQUAL "smoke" AND count GREATER 6)
-  set(models gfx942 gfx950 gfx1100 gfx1201 sm_90a)
+  set(models ${main_models})
 endif()
 wavemma_add_program(validation GTEST MODELS ${models} LIBRARIES test_support
   SOURCES ../support/device.cpp defaults_test.cpp group_test.cpp instruction_test.cpp memory_test.cpp
@@ -25,7 +27,13 @@ wavemma_add_program(validation GTEST MODELS ${models} LIBRARIES test_support
   HOST_SOURCES probe_checks.cpp product_checks.cpp)
 
 foreach(target IN LISTS validation_TARGETS)
-  target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${WAVEMMA_TEST_LEVEL})
+  set(level ${WAVEMMA_TEST_LEVEL})
+  if(level STREQUAL "regression" AND count GREATER 6 AND target MATCHES "\\.model-(.*)")
+    if(NOT CMAKE_MATCH_1 IN_LIST main_models)
+      set(level smoke)
+    endif()
+  endif()
+  target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${level})
   if(target MATCHES "\\.model-")
     # These kernels are one wave each, so compiling them takes far longer than running them. A
     # report of a plain access has no line without debug information, but that is slow too.
