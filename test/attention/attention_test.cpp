@@ -20,6 +20,11 @@ struct documents {
   }
 };
 
+struct bias_table {
+  int keys;
+};
+static_assert(wavemma::detail::limits_keys<documents> && !wavemma::detail::limits_keys<bias_table>);
+
 TEST(attention, a_functor_changes_and_hides_scores) {
   std::mt19937 random(1);
   attention_case call = random_case(1, 128, random);
@@ -85,6 +90,10 @@ TEST(attention, a_refusal_names_its_cause_and_writes_nothing) {
   expect_refused("keys must be", [](small_call& call) { call.sizes.keys = -1; });
   expect_refused("window", [](small_call& call) { call.options.window = -1; });
   expect_refused("soft_cap", [](small_call& call) { call.options.soft_cap = NAN; });
+  expect_refused("soft_cap", [](small_call& call) { call.options.soft_cap = 3e38F; });
+  expect_refused("log_sum_exp overlaps", [](small_call& call) {
+    call.options.log_sum_exp = reinterpret_cast<float*>(call.o.data);
+  });
   expect_refused("Q is null", [](small_call& call) { call.q.data = nullptr; });
   expect_refused("O overlaps", [](small_call& call) { call.q = call.o; });
   expect_refused("overlap each other", [](small_call& call) { call.o.row_stride = 64; });

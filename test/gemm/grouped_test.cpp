@@ -77,17 +77,23 @@ TEST(grouped, gathers_scales_and_scatters) {
     const device_vector<float8_t> right(b);
     const device_vector<float> left_scales(of_a);
     const device_vector<float> right_scales(of_b);
-    const device_vector<int> gather(sources);
-    const device_vector<int> scatter(places);
+    // The views start at their tables' second entries.
+    const auto after_one = [](std::vector<int> table) {
+      table.insert(table.begin(), 0);
+      return table;
+    };
+    const device_vector<int> gather(after_one(sources));
+    const device_vector<int> scatter(after_one(places));
     const result d(e.m, e.n);
     const auto stride = static_cast<std::size_t>(blocks);
     ASSERT_EQ(
         scaled_grouped_gemm(
-            e.groups(), gathered_view(matrix_view(left.data(), tokens, e.k), gather.data(), e.m),
+            e.groups(),
+            gathered_view(matrix_view(left.data(), tokens, e.k), gather.data(), e.m + 1).from(1, 0),
             tile_scales{left_scales.data(), 1, stride, 1},
             matrix_view<float8_t, col_major>(right.data(), e.k, e.n),
             tile_scales{right_scales.data(), lines, stride, 1, stride * across},
-            gathered_view(d.view(), scatter.data(), e.m)),
+            gathered_view(d.view(), scatter.data(), e.m + 1).from(1, 0)),
         hipSuccess)
         << last_refusal();
     d.expect_sums(
@@ -101,6 +107,13 @@ TEST(grouped, gathers_scales_and_scatters) {
                  of_b[(((expert * across) + (col / lines)) * blocks) + (i / 128)];
         },
         [&](int place) { return place > 0 && e.of(e.m - place) < experts::count; });
+
+    const tile_scales any{left_scales.data(), 1};
+    const gathered_view<float8_t> pages({{left.data(), 2, e.k}, 0}, 1, gather.data(), e.m);
+    expect_refusal(scaled_grouped_gemm(e.groups(), pages, any,
+                                       matrix_view<float8_t, col_major>(right.data(), e.k, e.n),
+                                       any, gathered_view(d.view(), scatter.data(), e.m)),
+                   "not by pages");
   }
 }
 

@@ -134,6 +134,10 @@ TEST(weights, refusals_name_their_causes) {
   std::vector<int8_t> dense(32, 1);
   std::vector<uint32_t> words(20, 7);
   expect_refusal(compress_weights(words.data(), matrix_view(dense.data(), 1, 32)), "not 2:4");
+  const float scale = 1e5F;
+  const quantized_weights<int8_t, float16_t> shape{nullptr, 1, 32, 32};
+  expect_refusal(pack_weights(words.data(), shape, dense.data(), &scale, nullptr), "not finite");
+  EXPECT_EQ(compress_weights(nullptr, matrix_view<int8_t>(nullptr, 0, 32)), hipSuccess);
   EXPECT_EQ(words, std::vector<uint32_t>(20, 7));
 
   const device_vector<float16_t> a(whole_numbers<float16_t>(256, 0, 1));

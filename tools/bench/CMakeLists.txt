@@ -109,7 +109,9 @@ foreach(target IN LISTS wavemma-bench_TARGETS)
   endif()
   message(STATUS "${target}: BLAS to compare with: ${blas}")
   if(blas STREQUAL "none" AND target MATCHES "\\.hip")
-    _wavemma_add_sources(${target} hip hip/blas_none.cpp) # Only HIP's compiler then finds its headers.
+    _wavemma_add_sources(${target} hip hip/blas_none.cpp) # Only the GPU's compiler then finds its headers.
+  elseif(blas STREQUAL "none" AND target MATCHES "\\.cuda")
+    _wavemma_add_sources(${target} cu hip/blas_none.cpp)
   else()
     target_sources(${target} PRIVATE hip/blas_${blas}.cpp)
   endif()

@@ -39,6 +39,7 @@ hipError_t attention(const attention_sizes& sizes, const attention_input<T>& q,
     const auto keys = checks.of_keys("K", k);
     const auto values = checks.of_keys("V", v);
     const auto output = checks.of_queries("O", o);
+    checks.of_log_sums(options.log_sum_exp, true);
     if (checks.passed()) {
       if (sizes.batch == 0 || options.workspace_needed != nullptr) return hipSuccess;
       return detail::launch_forward<HeadSize>(detail::problem_of(sizes, options), queries, keys,
@@ -66,6 +67,7 @@ hipError_t attention_backward(const attention_sizes& sizes, const attention_inpu
                               const attention_tensor<T>& v_grad, const attention_options& options) {
   if constexpr (detail::check_attention_type<T>()) {
     detail::problem_verdict checks(sizes, options, HeadSize);
+    checks.of_log_sums(options.log_sum_exp, false);
     const detail::gradient_tensors<T> all{checks.of_queries("Q", q),
                                           checks.of_keys("K", k),
                                           checks.of_keys("V", v),
@@ -104,6 +106,7 @@ hipError_t paged_attention(const paged_sizes& sizes, const attention_input<T>& q
     const auto keys = checks.tensor("K", k, sizes.pages, sizes.key_heads, sizes.page_tokens);
     const auto values = checks.tensor("V", v, sizes.pages, sizes.key_heads, sizes.page_tokens);
     const auto output = checks.tensor("O", o, sizes.batch, sizes.heads, 1);
+    checks.log_sums(options.log_sum_exp, sizes.batch, sizes.heads, true);
     if (!checks.passed()) return hipErrorInvalidValue;
     if (sizes.batch == 0) return hipSuccess;
 

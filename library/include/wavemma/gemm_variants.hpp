@@ -56,7 +56,7 @@ hipError_t scaled_gemm(const matrix_view<A>& a, const Scales& a_scales,
                                  options);
 }
 
-/// D = A x B in any pair of the MX formats.
+/// D = A x B in any pair of the MX formats that `mx_matrix` takes.
 template <class A, class B, class D, class Transform = detail::as_summed>
 hipError_t scaled_gemm(const mx_matrix<A>& a, const mx_matrix<B>& b, const matrix_view<D>& d,
                        const call_options& options = {}, const Transform& transform = {}) {

@@ -33,8 +33,8 @@ class attention_verdict : public verdict {
     require(1.0 * sizes.batch * sizes.heads <= 0x1p22, "batch", "times heads is over 2^22.");
     require(options.window >= 0, "window", "is negative.");
     require(!std::isinf(options.scale), "scale", "is infinite.");
-    require(options.soft_cap >= 0 && !std::isinf(options.soft_cap), "soft_cap",
-            "must be 0, or positive and finite.");
+    require(options.soft_cap >= 0 && options.soft_cap <= 0x1p126F, "soft_cap",
+            "must be from 0 to 2^126.");
     require(options.splits >= 0 && options.splits <= most_decode_splits, "splits",
             "must be from 0 to 256.");
   }
@@ -66,7 +66,21 @@ class attention_verdict : public verdict {
         heads);
     own.groups = batch;
     own.group_step = static_cast<wide_int>(given.batch_stride) * wide_int{sizeof(T)};
-    if constexpr (!is_const<T>) {
+    record(name, own, !is_const<T>);
+    return given;
+  }
+
+  /// `log_sum_exp`, which has `rows` numbers for each of `lines`.
+  void log_sums(const float* data, int lines, int rows, bool is_result) {
+    if (!passed() || data == nullptr || lines == 0 || rows == 0) return;
+    require_array("log_sum_exp", data);
+    record("log_sum_exp", detail::footprint_of(matrix_batch<const float>{{data, lines, rows}}, 1),
+           is_result);
+  }
+
+ private:
+  void record(const char* name, const footprint& own, bool is_result) {
+    if (is_result) {
       require(!overlaps_itself(own), name, "has rows that overlap each other. Check its strides.");
       for (size_t i = 0; i < count_; ++i) {
         require(!overlap(seen_.at(i), own), name,
@@ -74,13 +88,11 @@ class attention_verdict : public verdict {
       }
     }
     seen_.at(count_++) = own;
-    return given;
   }
 
- private:
   int head_size_;
   /// Inputs come first.
-  std::array<footprint, 8> seen_{};
+  std::array<footprint, 9> seen_{};
   size_t count_ = 0;
 };
 
@@ -110,6 +122,10 @@ class problem_verdict : public attention_verdict {
   template <class T>
   attention_tensor<T> of_keys(const char* name, const attention_tensor<T>& given) {
     return tensor(name, given, sequences(), sizes_.key_heads, sizes_.keys);
+  }
+
+  void of_log_sums(const float* data, bool is_result) {
+    if (passed()) log_sums(data, sequences() * sizes_.heads, sizes_.queries, is_result);
   }
 
   /// Packed ones count as one.

@@ -15,7 +15,9 @@ struct plain_scores {};
 template <class Functor, class = void>
 inline constexpr bool limits_keys = false;
 template <class Functor>
-inline constexpr bool limits_keys<Functor, decltype(void(&Functor::keys))> = true;
+inline constexpr bool
+    limits_keys<Functor, decltype(void(static_cast<const Functor*>(nullptr)->keys(0, 0, 0, 0)))> =
+        true;
 
 /// Hands out blocks of queries, a grid's width apart.
 template <class Config, class Functor>

@@ -34,6 +34,9 @@ class gathered_view {
   /// Columns that exist.
   [[nodiscard]] WAVEMMA_CONSTEXPR int cols() const { return pages_.view.cols; }
 
+  /// Rows in a page; 1 for a view that was made of a matrix.
+  [[nodiscard]] WAVEMMA_CONSTEXPR int page_rows() const { return pages_.view.rows; }
+
   /// The table.
   [[nodiscard]] WAVEMMA_CONSTEXPR const int* table() const { return table_; }
   /// The matrix that it was made of, unless that was pages.
@@ -52,6 +55,13 @@ class gathered_view {
     gathered_view part = *this;
     part.first_ += row;
     part.pages_.view = pages_.view.from(0, col);
+    return part;
+  }
+
+  /// Its first `count` rows, or all if it has fewer.
+  [[nodiscard]] WAVEMMA_CONSTEXPR gathered_view up_to(int count) const {
+    gathered_view part = *this;
+    part.end_ = first_ + detail::lesser(count, rows());
     return part;
   }
 
@@ -74,7 +84,8 @@ class gathered_view {
   /// The first element of a row that has this entry, or null if there is none.
   [[nodiscard]] WAVEMMA_DEVICE T* start_of(int row, uint32_t entry) const {
     const int index = detail::lesser(first_ + row, end_ - 1);
-    const auto line = static_cast<uint32_t>(index - (page_rows_.divide(index) * page_rows_.value()));
+    const auto line =
+        static_cast<uint32_t>(index - (page_rows_.divide(index) * page_rows_.value()));
     const size_t offset = (entry * pages_.stride) + (line * pages_.view.ld);
     const bool exists = entry < (row < rows() ? static_cast<uint32_t>(page_count_) : 0);
     return exists ? pages_.view.data + offset : nullptr;
@@ -97,14 +108,15 @@ class gathered_view {
 
 namespace detail {
 
-/// The starts of the rows at `first` + `Steps::row(j)`. Loads finish in order, so a lookup that came
-/// after the load of a run would wait for that too.
+/// The starts of the rows at `first` + `Steps::row(j)`. Loads finish in order, so a lookup that
+/// came after the load of a run would wait for that too.
 template <class Steps, class T>
 WAVEMMA_DEVICE array<T*, Steps::size> starts_of(const gathered_view<T>& view, int first) {
   array<T*, Steps::size> starts{};
   if (view.rows() <= 0) return starts;
   array<uint32_t, Steps::size> entries;
-  detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA { entries[j] = view.entry_of(first + Steps::row(j)); });
+  detail::unrolled<Steps::size>(
+      [&](int j) WAVEMMA_LAMBDA { entries[j] = view.entry_of(first + Steps::row(j)); });
   detail::unrolled<Steps::size>([&](int j) WAVEMMA_LAMBDA {
     pin(entries[j]);
     starts[j] = view.start_of(first + Steps::row(j), entries[j]);

@@ -132,7 +132,7 @@ struct store_group {
   }
   template <class D>
   WAVEMMA_DEVICE static gathered_view<D> up_to(const gathered_view<D>& view, int end) {
-    return view.through(view.table(), end);
+    return view.up_to(end);
   }
 };
 
@@ -150,6 +150,7 @@ gathered_view<const T> checked_rows(const gathered_view<T>& a, int& rows, int& c
   rows = a.rows();
   cols = a.cols();
   if (rows != 0) checks.require_array("A's table", a.table());
+  checks.require(rows == 0 || a.page_rows() == 1, "A", "must be gathered by rows, not by pages.");
   return a.alike(checks.input("A", matrix_view<const T>(a.matrix())).view);
 }
 
@@ -162,6 +163,8 @@ template <class D>
 gathered_view<D> checked_rows(const gathered_view<D>& d, coord size, variant_verdict& checks) {
   checks.require(d.rows() == size.row, "D", "must have A's rows and B's columns.");
   if (size.row != 0) checks.require_array("D's table", d.table());
+  checks.require(size.row == 0 || d.page_rows() == 1, "D",
+                 "must be scattered by rows, not by pages.");
   checks.result(d.matrix(), d.matrix().rows, size.col);
   return d;
 }
@@ -199,8 +202,8 @@ hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& gi
                  "The result", "has more tiles than one launch can take.");
   const auto d = detail::checked_rows(given_d, {rows, cols}, checks);
   if constexpr (!is_same<Scales, no_scaling>) {
-    detail::check_scales("a_scales", of_a, checks);
-    detail::check_scales("b_scales", of_b, checks);
+    if (rows != 0) detail::check_scales("a_scales", of_a, checks);
+    if (cols != 0) detail::check_scales("b_scales", of_b, checks);
   }
   if (!checks.passed()) return hipErrorInvalidValue;
 

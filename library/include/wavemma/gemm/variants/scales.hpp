@@ -74,7 +74,7 @@ WAVEMMA_DEVICE int source_row(const matrix_view<T>& a, int row) {
 }
 template <class T>
 WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
-  const int entry = row < a.rows() ? a.table()[row] : -1;
+  const int entry = row < a.rows() ? static_cast<int>(a.entry_of(row)) : -1;
   return entry < a.matrix().rows ? entry : -1;
 }
 

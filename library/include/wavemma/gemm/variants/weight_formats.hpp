@@ -6,6 +6,7 @@
 #include <wavemma/host/call.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace wavemma {
 
@@ -82,17 +83,27 @@ bool check_quantized(const quantized_weights<Code, Scale>& weights, verdict& che
 /// means the middle of an unsigned code's range, and otherwise 0. It refuses as the GEMM does.
 template <class Code, class Scale, class Given>
 hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& shape,
-                        const Code* codes, const Given* scales, const Code* zeros = nullptr) {
+                        const Code* codes, const Given* scales,
+                        const typename detail::type_is<Code>::type* zeros = nullptr) {
   constexpr detail::format code = detail::format_of<Code>;
   constexpr int bits = detail::bits_of(code);
   constexpr int middle = detail::is_float(code) || detail::is_signed(code) ? 0 : 1 << (bits - 1);
   detail::verdict checks({});
   checks.require(zeros == nullptr || !detail::is_float(code), "zeros",
                  "must be null for codes that are floats.");
-  checks.require_array("words", words);
-  checks.require_array("codes", codes);
-  checks.require_array("scales", scales);
+  if (shape.n != 0) {
+    checks.require_array("words", words);
+    checks.require_array("codes", codes);
+    checks.require_array("scales", scales);
+  }
   if (!detail::check_quantized(shape, checks)) return hipErrorInvalidValue;
+  const auto groups = static_cast<size_t>(shape.groups());
+  const auto fits = [](const Given& scale) {
+    return std::isfinite(wavemma::convert<float>(wavemma::convert<Scale>(scale)));
+  };
+  if (!checks.require(std::all_of(scales, scales + (shape.n * groups), fits), "A scale",
+                      "is not finite in the type of the stored scales."))
+    return hipErrorInvalidValue;
   const weight_layout layout = shape.layout();
   std::fill_n(words, layout.words(), 0);
   for (size_t i = 0; i < size_t{1} * shape.n * shape.k; ++i) {
@@ -100,7 +111,6 @@ hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& s
     words[(i % shape.k * bits / 32 * layout.pitch()) + (i / shape.k)] |=
         (detail::bit_cast<uint8_t>(codes[i]) & ((1U << bits) - 1)) << shift;
   }
-  const auto groups = static_cast<size_t>(shape.groups());
   for (size_t i = 0; i < shape.n * groups; ++i) {
     const auto zero =
         static_cast<uint32_t>(zeros == nullptr ? middle : wavemma::convert<int>(zeros[i]));
@@ -124,8 +134,10 @@ hipError_t compress_weights(uint32_t* words, const matrix_view<Given>& dense) {
   detail::verdict checks({});
   checks.require(dense.rows >= 0 && dense.cols > 0 && dense.cols % 32 == 0, "K",
                  "must be a positive multiple of 32, and N not negative.");
-  checks.require_array("words", words);
-  checks.require_array("The matrix", dense.data);
+  if (dense.rows != 0) {
+    checks.require_array("words", words);
+    checks.require_array("The matrix", dense.data);
+  }
   const size_t per_row = dense.cols / 4;
   for (size_t i = 0; checks.passed() && i < dense.rows * per_row; ++i) {
     int count = 0;
