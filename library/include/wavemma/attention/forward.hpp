@@ -6,6 +6,8 @@
 
 #include <wavemma/attention/operands.hpp>
 
+#include <utility>
+
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
@@ -16,8 +18,7 @@ template <class Functor, class = void>
 inline constexpr bool limits_keys = false;
 template <class Functor>
 inline constexpr bool
-    limits_keys<Functor, decltype(void(static_cast<const Functor*>(nullptr)->keys(0, 0, 0, 0)))> =
-        true;
+    limits_keys<Functor, decltype(void(std::declval<const Functor&>().keys(0, 0, 0, 0)))> = true;
 
 /// Hands out blocks of queries, a grid's width apart.
 template <class Config, class Functor>
