@@ -20,9 +20,10 @@ _HAS_TORCH = find_spec("torch") is not None
 if _HAS_TORCH:
     import torch as _torch
 
-    from ._attention import packed_attention, paged_attention, scaled_dot_product_attention
+    from ._attention import packed_attention, scaled_dot_product_attention
     from ._launch import use_model
     from ._matmul import linear, matmul
+    from ._paged_attention import paged_attention
     from ._variants import grouped_mm, scaled_mm
     from ._weights import (
         Int4Weight,

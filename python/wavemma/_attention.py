@@ -1,4 +1,4 @@
-"""Attention over padded, packed and paged sequences."""
+"""Attention over padded and packed sequences."""
 
 from __future__ import annotations
 
@@ -9,69 +9,30 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ._build import Kernel, kernel
+from ._attention_common import (
+    LARGEST_HEAD,
+    SETTINGS,
+    check_heads,
+    check_settings,
+    kernel_for,
+    like,
+    numbers_of,
+)
 from ._launch import TYPES, Operand, Plan, contiguous, operand, planned
+from ._masked_attention import masked_backward
 from ._operator import HALVES, LIBRARY, Given, Operator, autocast
 
 _NAME = "scaled_dot_product_attention"
-_LARGEST_HEAD = 256
-_LONGEST_WINDOW = 1 << 29
-#: The scores that a mask's backward pass holds at once, in each of its temporaries.
-_SCORES_AT_ONCE = 1 << 25
 
-_SETTINGS = "bool is_causal, float? scale, SymInt? window, float? softcap"
 _STARTS = "Tensor? query_starts, Tensor? key_starts"
 
 Gradients = tuple[Tensor, Tensor, Tensor]
-
-
-def _check_settings(
-    given: Given, scale: float | None, window: int | None, softcap: float | None
-) -> None:
-    given.require(scale is None or math.isfinite(scale), "a finite scale")
-    given.require(
-        window is None or (not isinstance(window, float) and window > 0),
-        "a window of None, or an integer of at least 1",
-    )
-    given.require(softcap is None or 0 < softcap < math.inf, "a softcap of None, or above 0")
-
-
-def _check_heads(given: Given, heads: int, key_heads: int, size: int) -> None:
-    given.require(
-        0 < size <= _LARGEST_HEAD and size % 8 == 0,
-        "a head size that is a multiple of 8, up to 256",
-    )
-    given.require(
-        heads == key_heads or (key_heads > 0 and heads % key_heads == 0),
-        "a number of query heads that is a multiple of the number of key heads",
-    )
-
-
-def _numbers(
-    is_causal: bool, scale: float | None, window: int | None, softcap: float | None
-) -> tuple[float, ...]:
-    scale = math.nan if scale is None else scale
-    return scale, softcap or 0, min(window or 0, _LONGEST_WINDOW), is_causal
-
-
-def _kernel(source: str, q: Tensor, **macros: object) -> Kernel:
-    tile = next(width for width in (64, 128, 256) if q.size(-1) <= width)
-    return kernel(source, TYPE=TYPES[q.dtype], HEAD_SIZE=tile, **macros)
 
 
 def _heads(tensor: Tensor) -> Operand:
     """Of [batch, heads, rows, size]."""
     apart = tensor.size(2) <= 1 or tensor.size(3) <= tensor.stride(2) < 1 << 23
     return operand(tensor, tensor.stride(3) == 1 and apart)
-
-
-def _like(tensor: Tensor) -> Tensor:
-    """Keeps heads within tokens, so that a model's next transpose and reshape copy nothing."""
-    batch, heads, rows, size = tensor.shape
-    if tensor.stride(1) < tensor.stride(2):
-        strides = (rows * heads * size, size, heads * size, 1)
-        return tensor.new_empty_strided(tensor.shape, strides)
-    return tensor.new_empty((batch, heads, rows, size))
 
 
 def _results(
@@ -107,8 +68,8 @@ def _results(
         and q.size(3) == k.size(3),
         "q of [batch, heads, queries, size], and k and v of [batch, key heads, keys, size]",
     )
-    _check_heads(given, q.size(1), k.size(1), q.size(3))
-    _check_settings(given, scale, window, softcap)
+    check_heads(given, q.size(1), k.size(1), q.size(3))
+    check_settings(given, scale, window, softcap)
     if packed:
         given.require_type([torch.int32], "query_starts", "key_starts")
         given.require(
@@ -127,7 +88,7 @@ def _results(
             mask.dim() <= 4 and all(own == full or own == 1 for own, full in sizes),
             "an attn_mask that broadcasts to [batch, heads, queries, keys]",
         )
-    return _like(q), q.new_empty(q.shape[:3], dtype=torch.float32)
+    return like(q), q.new_empty(q.shape[:3], dtype=torch.float32)
 
 
 def _plan(
@@ -144,8 +105,8 @@ def _plan(
         return None
     inputs = [*map(_heads, (q, k, v)), contiguous(query_starts), contiguous(key_starts)]
     inputs.append(Operand(None if mask is None else mask.expand(*q.shape[:3], k.size(2))))
-    made = _kernel("attention", q, MASK=None if mask is None else TYPES[mask.dtype])
-    return Plan(made, inputs, results, _numbers(*settings), clears=query_starts is not None)
+    made = kernel_for("attention", q, MASK=None if mask is None else TYPES[mask.dtype])
+    return Plan(made, inputs, results, numbers_of(*settings), clears=query_starts is not None)
 
 
 def _backward_plan(
@@ -164,8 +125,8 @@ def _backward_plan(
         return None
     inputs = [*map(_heads, (q, k, v)), contiguous(query_starts), contiguous(key_starts)]
     inputs += [_heads(out), _heads(grad), contiguous(log_sum_exp)]
-    made = _kernel("attention_backward", q)
-    return Plan(made, inputs, results, _numbers(*settings), clears=query_starts is not None)
+    made = kernel_for("attention_backward", q)
+    return Plan(made, inputs, results, numbers_of(*settings), clears=query_starts is not None)
 
 
 def _backward_results(
@@ -187,96 +148,14 @@ def _backward_results(
         q.shape == out.shape == grad.shape and log_sum_exp.shape == q.shape[:3],
         "the results of the forward call",
     )
-    return _like(q), _like(k), _like(v)
+    return like(q), like(k), like(v)
 
 
 _fused_backward = Operator(
     f"attention_backward(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor out, Tensor grad, "
-    f"Tensor log_sum_exp, {_SETTINGS}) -> (Tensor, Tensor, Tensor)",
+    f"Tensor log_sum_exp, {SETTINGS}) -> (Tensor, Tensor, Tensor)",
     _backward_results,
     planned("attention_backward", _backward_results, _backward_plan),
-)
-
-
-def _masked_results(
-    q: Tensor, k: Tensor, v: Tensor, mask: Tensor, grad: Tensor, of_mask: bool, *_: object
-) -> tuple[Tensor, ...]:
-    return _like(q), _like(k), _like(v), mask.new_empty(mask.shape if of_mask else (0,))
-
-
-def _masked_gradients(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    mask: Tensor,
-    grad: Tensor,
-    of_mask: bool,
-    is_causal: bool,
-    scale: float | None,
-    window: int | None,
-    softcap: float | None,
-) -> tuple[Tensor, ...]:
-    """The backward kernels take no mask. This is their arithmetic in PyTorch's operations, in
-    float32, for a block of queries at a time."""
-    q_grad, k_grad, v_grad, mask_grad = _masked_results(q, k, v, mask, grad, of_mask)
-    batch, heads, queries, size = q.shape
-    key_heads, keys = k.shape[1:3]
-    scale = size**-0.5 if scale is None else scale
-    mask = mask[(None,) * (4 - mask.dim())]
-    k, v = k.float(), v.float()
-    k_sum, v_sum = torch.zeros_like(k), torch.zeros_like(v)
-    mask_sum = k.new_zeros(mask.shape if of_mask else (0,))
-
-    def by_key_head(rows: Tensor) -> Tensor:
-        return rows.reshape(batch, key_heads, -1, rows.size(3))
-
-    def by_head(rows: Tensor) -> Tensor:
-        return rows.view(batch, heads, -1, rows.size(3))
-
-    if k.numel() == 0 or q.numel() == 0:
-        return q_grad.zero_(), k_grad.zero_(), v_grad.zero_(), mask_grad.zero_()
-    height = max(_SCORES_AT_ONCE // (batch * heads * keys), 1)
-    with torch.autocast(q.device.type, enabled=False):
-        for first in range(0, queries, height):
-            end = min(first + height, queries)
-            mask_rows = slice(first, end) if mask.size(2) > 1 else slice(None)
-            own_q, own_grad = (by_key_head(t[:, :, first:end].float()) for t in (q, grad))
-            own_mask = mask[:, :, mask_rows]
-
-            scores = by_head(own_q @ k.mT) * scale
-            if softcap is not None:
-                capped = torch.tanh(scores / softcap)
-                scores = capped * softcap
-            if mask.dtype == torch.bool:
-                scores.masked_fill_(~own_mask, -math.inf)
-            else:
-                scores += own_mask
-            if is_causal or window is not None:
-                places = torch.arange(max(end, keys), device=q.device)
-                behind = places[first:end, None] - places[:keys]
-                too_old = behind >= min(window or _LONGEST_WINDOW, _LONGEST_WINDOW)
-                scores.masked_fill_((behind < 0) | too_old, -math.inf)
-            weights = scores.softmax(-1).masked_fill_(scores == -math.inf, 0)
-
-            slopes = by_head(own_grad @ v.mT)
-            slopes = weights * (slopes - (weights * slopes).sum(-1, keepdim=True))
-            if of_mask:
-                mask_sum[:, :, mask_rows] += slopes.sum_to_size(own_mask.shape)
-            if softcap is not None:
-                slopes *= 1 - capped * capped
-            slopes = by_key_head(slopes) * scale
-            q_grad[:, :, first:end] = by_head(slopes @ k)
-            k_sum += slopes.mT @ own_q
-            v_sum += by_key_head(weights).mT @ own_grad
-    mask_grad.copy_(mask_sum.view(mask_grad.shape))
-    return q_grad, k_grad.copy_(k_sum), v_grad.copy_(v_sum), mask_grad
-
-
-_masked_backward = Operator(
-    "masked_attention_backward(Tensor q, Tensor k, Tensor v, Tensor mask, Tensor grad, "
-    f"bool of_mask, {_SETTINGS}) -> (Tensor, Tensor, Tensor, Tensor)",
-    _masked_results,
-    _masked_gradients,
 )
 
 
@@ -296,12 +175,12 @@ def _backward(ctx: Any, grad: Tensor | None, _: Tensor | None) -> tuple[Tensor |
         starts = (query_starts, key_starts)
         found = _fused_backward(q, k, v, *starts, out, grad, log_sum_exp, *ctx.settings)
     else:
-        found = _masked_backward(q, k, v, mask, grad, of_mask, *ctx.settings)
+        found = masked_backward(q, k, v, mask, grad, of_mask, *ctx.settings)
     return *found[:3], None, None, found[3] if of_mask else None, None, None, None, None
 
 
 _attention = Operator(
-    f"attention(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor? mask, {_SETTINGS}) "
+    f"attention(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor? mask, {SETTINGS}) "
     "-> (Tensor, Tensor)",
     _results,
     planned(_NAME, _results, _plan),
@@ -331,7 +210,7 @@ def _in_any_shape(
         "q of [..., queries, size], k of [..., keys, size] and v of [..., keys, any size]",
     )
     size, value_size = q.size(-1), v.size(-1)
-    given.require(0 < size <= _LARGEST_HEAD and value_size <= _LARGEST_HEAD, "head sizes up to 256")
+    given.require(0 < size <= LARGEST_HEAD and value_size <= LARGEST_HEAD, "head sizes up to 256")
     given_dims = max(q.dim(), k.dim(), v.dim())
     dims = max(given_dims, 4)
     q, k, v = (t[(None,) * (dims - t.dim())] for t in (q, k, v))
@@ -444,93 +323,3 @@ def packed_attention(
     q, k, v = (t.transpose(0, 1)[None] for t in (q, k, v))
     out = _attention(q, k, v, query_starts, key_starts, None, is_causal, scale, window, softcap)[0]
     return out.squeeze(0).transpose(0, 1)
-
-
-def _paged_result(
-    q: Tensor,
-    k_cache: Tensor,
-    v_cache: Tensor,
-    block_table: Tensor,
-    lengths: Tensor,
-    scale: float | None = None,
-    window: int | None = None,
-    softcap: float | None = None,
-) -> Tensor:
-    given = Given(
-        "paged_attention",
-        q=q,
-        k_cache=k_cache,
-        v_cache=v_cache,
-        block_table=block_table,
-        lengths=lengths,
-        scale=scale,
-        window=window,
-        softcap=softcap,
-    )
-    given.require_type(HALVES, "q", "k_cache", "v_cache")
-    given.require_type([torch.int32], "block_table", "lengths")
-    given.require(
-        q.dim() == 3
-        and k_cache.dim() == 4
-        and k_cache.shape == v_cache.shape
-        and q.size(2) == k_cache.size(3),
-        "q of [batch, heads, size], and caches of [pages, tokens, key heads, size]",
-    )
-    given.require(
-        block_table.dim() == 2 and block_table.shape[:1] == lengths.shape == q.shape[:1],
-        "a block_table of [batch, pages of a sequence], and lengths of [batch]",
-    )
-    _check_heads(given, q.size(1), k_cache.size(2), q.size(2))
-    _check_settings(given, scale, window, softcap)
-    return q.new_empty(q.shape)
-
-
-def _paged_plan(
-    out: Tensor,
-    q: Tensor,
-    k_cache: Tensor,
-    v_cache: Tensor,
-    block_table: Tensor,
-    lengths: Tensor,
-    scale: float | None = None,
-    window: int | None = None,
-    softcap: float | None = None,
-) -> Plan | None:
-    if k_cache.numel() == 0:
-        return None
-
-    def by_heads(tensor: Tensor) -> Operand:
-        copy = None if tensor.stride(-1) == 1 else Tensor.contiguous
-        tensor = copy(tensor) if copy else tensor
-        return Operand(tensor[:, :, None] if tensor.dim() == 3 else tensor.transpose(1, 2), copy)
-
-    inputs = [*map(by_heads, (q, k_cache, v_cache)), contiguous(block_table), contiguous(lengths)]
-    numbers = _numbers(False, scale, window, softcap)
-    return Plan(_kernel("paged_attention", q), inputs, [out[:, :, None]], numbers)
-
-
-_paged = Operator(
-    "paged_attention(Tensor q, Tensor k_cache, Tensor v_cache, Tensor block_table, Tensor lengths, "
-    "float? scale=None, SymInt? window=None, float? softcap=None) -> Tensor",
-    _paged_result,
-    planned("paged_attention", _paged_result, _paged_plan),
-)
-
-
-def paged_attention(
-    q: Tensor,
-    k_cache: Tensor,
-    v_cache: Tensor,
-    block_table: Tensor,
-    lengths: Tensor,
-    *,
-    scale: float | None = None,
-    window: int | None = None,
-    softcap: float | None = None,
-) -> Tensor:
-    """Attention of one query for each head of each sequence to that sequence's cached tokens.
-
-    `q` is [batch, heads, size], and a cache is [pages, tokens, key heads, size]. Row i of
-    `block_table` lists the pages of sequence i, which has `lengths[i]` tokens. Both are int32.
-    """
-    return _paged(q, k_cache, v_cache, block_table, lengths, scale, window, softcap)

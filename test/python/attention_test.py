@@ -6,7 +6,7 @@ from checks import agree, exactly, extended, nearly, refuses, slow
 from torch.nn import functional
 
 import wavemma
-from wavemma import _attention
+from wavemma import _masked_attention
 
 ours = wavemma.scaled_dot_product_attention
 theirs = functional.scaled_dot_product_attention
@@ -78,7 +78,7 @@ def test_strides(rand):
 @pytest.mark.parametrize("shape", [(2, 4, 9, 70), (2, 1, 1, 70), (9, 70)])
 @pytest.mark.parametrize("kind", [torch.bool, torch.bfloat16, slow(torch.float32)], ids=str)
 def test_masks(rand, monkeypatch, shape, kind):
-    monkeypatch.setattr(_attention, "_SCORES_AT_ONCE", 2 * 4 * 4 * 70)
+    monkeypatch.setattr(_masked_attention, "_SCORES_AT_ONCE", 2 * 4 * 4 * 70)
     mask = rand(*shape) > 0 if kind == torch.bool else rand(*shape, dtype=kind, grad=True)
     tensors = [rand(2, 4, 9, 8, grad=True), *(rand(2, 2, 70, 8, grad=True) for _ in "kv"), mask]
 
