@@ -85,7 +85,8 @@ struct backward_arguments {
     scores = wavemma::map_elements(weight, scores, log_sums * float{log2_e});
     constexpr int queries = keeps_keys ? block_type::num_cols : block_type::num_rows;
     constexpr int keys = keeps_keys ? block_type::num_rows : block_type::num_cols;
-    if (!WAVEMMA_LIKELY(j.sees_all(keeps_keys ? col : row, queries, keeps_keys ? row : col, keys))) {
+    if (!WAVEMMA_LIKELY(
+            j.sees_all(keeps_keys ? col : row, queries, keeps_keys ? row : col, keys))) {
       wavemma::for_each_element(scores, [&](float& own, int down, int across) WAVEMMA_LAMBDA {
         const bool hidden =
             keeps_keys ? j.hides(col + across, row + down) : j.hides(row + down, col + across);

@@ -33,7 +33,8 @@ class gathered_window {
     WAVEMMA_NO_UNROLL
     for (int j = 0; j < count; ++j) {
       const coord at = place(j);
-      const element* const start = view_.rows() > 0 ? view_.start_of(at.row, view_.entry_of(at.row)) : nullptr;
+      const element* const start =
+          view_.rows() > 0 ? view_.start_of(at.row, view_.entry_of(at.row)) : nullptr;
       const int inside = start == nullptr ? 0 : view_.cols() - at.col;
       if (inside > 0 && (!is_aligned() || inside < Run))
         detail::copy_run<Shape, Run>(to, at, start + at.col, inside);
