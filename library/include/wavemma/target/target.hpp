@@ -151,15 +151,16 @@ WAVEMMA_CONSTEXPR bool starts_with(const char* text, const char* prefix) {
   return true;
 }
 
+/// What follows "sm_" in a name.
+WAVEMMA_CONSTEXPR target parse_capability(const char* text) {
+  int capability = 0;
+  for (; *text >= '0' && *text <= '9'; ++text) capability = (10 * capability) + (*text - '0');
+  return capability >= 50 ? nvidia_target(capability, *text == 'a') : target{};
+}
+
 /// Reads names such as "gfx942:xnack-", "gfx11-generic", "gfx1100-w64" and "sm_90a".
 WAVEMMA_CONSTEXPR target parse_target(const char* name, bool wave64 = false) {
-  if (starts_with(name, "sm_")) {
-    int capability = 0;
-    for (name += 3; *name >= '0' && *name <= '9'; ++name) {
-      capability = (10 * capability) + (*name - '0');
-    }
-    return capability >= 50 ? nvidia_target(capability, *name == 'a') : target{};
-  }
+  if (starts_with(name, "sm_")) return parse_capability(name + 3);
   for (const char* rest = name; *rest != '\0'; ++rest) {
     wave64 = wave64 || starts_with(rest, "-w64");
   }
