@@ -104,6 +104,10 @@ void expect_other_types_right() {
     expect_quantized_right<half, float4_t, bfloat16_t>(-4, 4);
     expect_sparse_right<std::conditional_t<Wanted, int8_t, void>>();
     expect_sparse_right<std::conditional_t<Wanted, float8_t, void>>();
+    expect_sparse_right<half>();
+    expect_sparse_right<std::conditional_t<Wanted, bfloat8_t, void>>();
+    expect_sparse_right<std::conditional_t<Wanted, float8_fnuz_t, void>>();
+    expect_sparse_right<std::conditional_t<Wanted, bfloat8_fnuz_t, void>>();
   } else {
     GTEST_SKIP() << "at the extended level";
   }
