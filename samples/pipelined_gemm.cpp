@@ -9,11 +9,12 @@
 namespace wm = wavemma;
 using f16 = wm::float16_t;
 
-constexpr int threads = 256;
-
 /// A workgroup computes M x N of D, in steps of K.
-template <int M, int N, int K, int Stages>
+template <int Threads, int M, int N, int K, int Stages>
 struct tiling {
+  static constexpr int threads = Threads;
+  /// It has eight waves, and so suits a GPU with waves of this size.
+  static constexpr int lanes = Threads / 8;
   static constexpr int m = M;
   static constexpr int n = N;
   static constexpr int k = K;
@@ -21,17 +22,18 @@ struct tiling {
   using tile_b = wm::shared_tile<f16, K, N, wm::col_major>;
   using source_a = wm::tile_source<tile_a>;
   using source_b = wm::tile_source<tile_b>;
-  using stream = wm::tile_stream<threads, Stages, source_a, source_b>;
+  using stream = wm::tile_stream<Threads, Stages, source_a, source_b>;
   using storage = typename stream::storage;
 };
-using large_tiles = tiling<128, 256, 64, 4>;
-using small_tiles = tiling<128, 128, 32, 2>;
+using large_tiles = tiling<512, 256, 256, 64, 2>;
+using shallow_tiles = tiling<512, 256, 256, 32, 2>;
+using deep_tiles = tiling<256, 128, 256, 64, 4>;
+using small_tiles = tiling<256, 128, 128, 64, 1>;
 
 template <class Tiles>
-__global__ void __launch_bounds__(Tiles::stream::block_threads, 1)
-    gemm_bias_relu(const WAVEMMA_IN_PLACE typename Tiles::source_a a,
-                   const WAVEMMA_IN_PLACE typename Tiles::source_b b, int steps, const float* bias,
-                   wm::matrix_view<f16> d) {
+__device__ __forceinline__ void multiply(const typename Tiles::source_a& a,
+                                         const typename Tiles::source_b& b, int steps,
+                                         const float* bias, wm::matrix_view<f16> d) {
   const int top = static_cast<int>(blockIdx.x) * Tiles::m;
   const int left = static_cast<int>(blockIdx.y) * Tiles::n;
 
@@ -43,8 +45,9 @@ __global__ void __launch_bounds__(Tiles::stream::block_threads, 1)
     return true;
   };
 
-  Tiles::stream::run(wm::dynamic_shared<typename Tiles::storage>(), feed, [&](auto& stages) {
-    wm::group_product<threads, typename Tiles::tile_a, typename Tiles::tile_b> product;
+  auto& memory = wm::dynamic_shared<typename Tiles::storage>();
+  Tiles::stream::template run<wm::pace::staggered>(memory, feed, [&](auto& stages) {
+    wm::group_product<Tiles::threads, typename Tiles::tile_a, typename Tiles::tile_b> product;
     for (int step = 0; step < steps; ++step) {
       stages.wait();
       product.add(stages);
@@ -56,8 +59,17 @@ __global__ void __launch_bounds__(Tiles::stream::block_threads, 1)
     wm::per_col<typename decltype(product)::part> biases;
     wm::load_vector_sync(biases, bias + col, d.cols - col);
     const auto relu = [](float sum, float offset) { return fmaxf(sum + offset, 0.0F); };
-    wm::store_matrix_sync(d.from(row, col), wm::map_elements(relu, product.wait(), biases));
+    stages.finish().store(d.from(row, col), wm::map_elements(relu, product.wait(), biases));
   });
+}
+
+template <class Tiles>
+__global__ void __launch_bounds__(Tiles::stream::block_threads, 1)
+    gemm_bias_relu([[maybe_unused]] const WAVEMMA_IN_PLACE typename Tiles::source_a a,
+                   [[maybe_unused]] const WAVEMMA_IN_PLACE typename Tiles::source_b b,
+                   [[maybe_unused]] int steps, [[maybe_unused]] const float* bias,
+                   [[maybe_unused]] wm::matrix_view<f16> d) {
+  if constexpr (Tiles::lanes == wm::wave_size()) multiply<Tiles>(a, b, steps, bias, d);
 }
 
 template <class Tiles>
@@ -90,8 +102,12 @@ void run(int m, int n, int k, bool timed) {
 
 int main(int argc, char** argv) {
   if (argc > 2) sample::fail("usage: pipelined_gemm [SIZE]");
-  const bool roomy = sample::find_device().sharedMemPerBlockOptin >= sizeof(large_tiles::storage);
-  const auto run_best = roomy ? run<large_tiles> : run<small_tiles>;
+  const hipDeviceProp_t device = sample::find_device();
+  const bool wide = device.warpSize == 64;
+  const size_t room = device.sharedMemPerBlockOptin;
+  const auto run_best =
+      wide ? (room >= sizeof(large_tiles::storage) ? run<large_tiles> : run<shallow_tiles>)
+           : (room >= sizeof(deep_tiles::storage) ? run<deep_tiles> : run<small_tiles>);
   if (argc == 2) {
     const int size = sample::parse_size("SIZE", argv[1], 32768);
     run_best(size, size, size, true);

@@ -75,14 +75,13 @@ hipError_t attention_backward(const attention_sizes& sizes, const attention_inpu
                                           checks.of_queries("o_grad", o_grad),
                                           checks.of_queries("q_grad", q_grad),
                                           checks.of_keys("k_grad", k_grad),
-                                          checks.of_keys("v_grad", v_grad),
-                                          nullptr};
-    const size_t rows = size_t{1} * checks.sequences() * sizes.heads * sizes.queries;
-    if (rows != 0) checks.require_array("log_sum_exp", options.log_sum_exp);
+                                          checks.of_keys("v_grad", v_grad)};
+    if (sizes.batch != 0 && sizes.queries != 0)
+      checks.require_array("log_sum_exp", options.log_sum_exp);
     if (checks.passed()) {
       if (sizes.batch == 0) return hipSuccess;
-      return detail::launch_backward<HeadSize>(detail::problem_of(sizes, options), all, rows,
-                                               options, checks);
+      return detail::launch_backward<HeadSize>(detail::problem_of(sizes, options), all, options,
+                                               checks);
     }
   }
   return hipErrorInvalidValue;
@@ -110,18 +109,12 @@ hipError_t paged_attention(const paged_sizes& sizes, const attention_input<T>& q
     if (!checks.passed()) return hipErrorInvalidValue;
     if (sizes.batch == 0) return hipSuccess;
 
-    const auto pages_of = [&](const attention_tensor<const T>& cache) {
-      const matrix_view<const T> first(cache.data, sizes.page_tokens, sizes.head_size,
-                                       cache.row_stride);
-      return gathered_view<const T>({first, cache.batch_stride}, sizes.pages, nullptr, 0);
-    };
     const detail::decode_arguments<T> with{queries,
+                                           keys,
+                                           values,
                                            output,
-                                           pages_of(keys),
-                                           pages_of(values),
-                                           keys.head_stride,
-                                           values.head_stride,
                                            sizes,
+                                           detail::divisor(sizes.page_tokens),
                                            options.window,
                                            detail::capped_scale_of(options, sizes.head_size),
                                            options.log_sum_exp,

@@ -39,6 +39,7 @@ __device__ __forceinline__ Sum activated(Sum x) {
 template <class Bias, activation Kind = activation::none>
 struct epilogue {
   using shapes = wm::every_gemm_shape;
+  static constexpr bool is_elementwise = true;
 
   const Bias* bias;  ///< One for each column, or null.
   int cols;

@@ -12,28 +12,105 @@
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
+/// What the pass over queries leaves for the others: for each head, a row of the log-sum-exps in
+/// base 2, and a row of D. Each sequence is padded with zeros, so that reads need no bounds.
+struct query_numbers {
+  static constexpr int padding = 128;
+  float* data = nullptr;
+  int heads;
+  size_t pitch;
+
+  explicit query_numbers(const attention_sizes& sizes)
+      : heads(sizes.heads * (sizes.query_starts != nullptr ? 1 : sizes.batch)),
+        pitch(round_up(sizes.queries, padding) +
+              (sizes.query_starts != nullptr ? size_t{padding} * sizes.batch : 0)) {}
+
+  [[nodiscard]] size_t bytes() const { return 2 * sizeof(float) * heads * pitch; }
+
+  /// The head's number in all sequences, and the place of a query in its rows.
+  [[nodiscard]] WAVEMMA_DEVICE static coord place_of(const attention_problem& problem,
+                                                     const attention_job& j, int head, int query) {
+    if (!problem.is_packed()) return {(j.batch * problem.sizes.heads) + head, query};
+    return {head, (((j.queries.first / padding) + j.batch) * padding) + query};
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE float* at(coord place, int row) const {
+    return data + ((((2 * size_t{1} * place.row) + row) * pitch) + place.col);
+  }
+};
+
 template <class T>
 struct gradient_tensors {
   attention_tensor<const T> q, k, v, o, o_grad;
   attention_tensor<T> q_grad, k_grad, v_grad;
-  /// D, like `log_sum_exp`. The pass over queries writes it.
-  float* row_sums;
 };
 
 template <class Config>
 struct backward_arguments {
-  static constexpr bool keeps_keys = Config::made != pass::query_grads;
+  static constexpr bool keeps_keys = Config::keeps_keys;
   /// Whether it makes the gradient of the first tensor that it keeps, and that of V.
   static constexpr bool makes_first = Config::made != pass::value_grads;
   static constexpr bool makes_values =
       Config::made == pass::value_grads || Config::made == pass::both_grads;
+  static constexpr bool stages_numbers = Config::stages_numbers;
+  static_assert(query_numbers::padding % Config::cols == 0 && Config::rows % Config::cols == 0);
+  using element = typename Config::element;
   using block_type = typename Config::scores::part;
   using per_query = conditional<keeps_keys, per_col<block_type>, per_row<block_type>>;
 
-  typename Config::first_source first;
-  typename Config::second_source second;
-  gradient_tensors<typename Config::element> tensors;
+  /// Q and dO, and K and V, in the order of their use.
+  typename Config::template tensor<const element> kept[2], streamed[2];
+  typename Config::template tensor<element> grads[2];
+  attention_tensor<const element> o, o_grad;
+  query_numbers numbers;
+  conditional<stages_numbers, typename Config::number_source, nothing> number_source;
   attention_problem problem;
+  block_order order;
+
+  backward_arguments(const gradient_tensors<element>& all, const query_numbers& scratch,
+                     const attention_problem& whole, const block_order& blocks)
+      : kept{{keeps_keys ? all.k : all.q, whole.sizes, keeps_keys},
+             {keeps_keys ? all.v : all.o_grad, whole.sizes, keeps_keys}},
+        streamed{{keeps_keys ? all.q : all.k, whole.sizes, !keeps_keys},
+                 {keeps_keys ? all.o_grad : all.v, whole.sizes, !keeps_keys}},
+        grads{{keeps_keys ? all.k_grad : all.q_grad, whole.sizes, keeps_keys},
+              {all.v_grad, whole.sizes, true}},
+        o(all.o),
+        o_grad(all.o_grad),
+        numbers(scratch),
+        number_source(source_of(scratch)),
+        problem(whole),
+        order(blocks) {}
+
+  static auto source_of([[maybe_unused]] const query_numbers& all) {
+    const matrix_view<const float> first(all.data, 2, static_cast<int>(all.pitch));
+    if constexpr (stages_numbers && Config::mapped) {
+      return typename Config::number_source(first, all.heads, 2 * all.pitch);
+    } else if constexpr (stages_numbers) {
+      return typename Config::number_source{first, 2 * all.pitch};
+    } else {
+      return nothing{};
+    }
+  }
+
+  WAVEMMA_DEVICE static row_span kept_span(const attention_job& j) {
+    return keeps_keys ? j.keys : j.queries;
+  }
+  WAVEMMA_DEVICE static row_span streamed_span(const attention_job& j) {
+    return keeps_keys ? j.queries : j.keys;
+  }
+
+  WAVEMMA_DEVICE void plan(attention_job& j) const {
+    const int end = lesser(j.row + Config::rows, kept_span(j).count);
+    j.cover(j.row + (keeps_keys ? -j.ahead : j.behind),
+            lesser(end + (keeps_keys ? -j.behind : j.ahead), streamed_span(j).count), Config::cols);
+    if constexpr (keeps_keys) {
+      // A block past the end has no numbers.
+      j.blocks *= j.first_block * Config::cols < j.queries.count ? problem.group.value() : 0;
+    }
+    j.first_step = -Config::leading_steps;
+    j.steps = Config::leading_steps + j.blocks;
+  }
 
   /// Where a step's block starts. Keys meet the queries of each head of their group in turn.
   struct step_place {
@@ -42,29 +119,48 @@ struct backward_arguments {
   };
   [[nodiscard]] WAVEMMA_DEVICE step_place place_of(const attention_job& j, int step) const {
     const divisor group = problem.group;
-    if constexpr (!keeps_keys) return {group.divide(j.head), step * Config::cols};
-    const int block = group.divide(step - j.first_step);
-    return {((j.head - block) * group.value()) + step - j.first_step,
-            (j.first_step + block) * Config::cols};
+    if constexpr (!keeps_keys) return {group.divide(j.head), (j.first_block + step) * Config::cols};
+    const int block = group.divide(step);
+    return {((j.head - block) * group.value()) + step, (j.first_block + block) * Config::cols};
   }
 
-  WAVEMMA_DEVICE void load(per_query& to, const float* all, const attention_job& j, int head,
-                           int query) const {
-    wavemma::load_vector_sync(to, all + problem.first_of(j, head) + query, j.queries.count - query);
+  template <class Push>
+  WAVEMMA_DEVICE void push_step(Push push, const attention_job& j, int step) const {
+    const step_place at = place_of(j, Config::mapped ? greater(step, 0) : step);
+    const auto block_of = [&](int i) WAVEMMA_LAMBDA {
+      if (Config::mapped && step < 0) {
+        return kept[i].from(problem, j.batch, j.head, kept_span(j),
+                            j.row + ((step + Config::leading_steps) * Config::cols));
+      }
+      return streamed[i].from(problem, j.batch, at.head, streamed_span(j), at.col);
+    };
+    if constexpr (stages_numbers) {
+      const coord own = numbers.place_of(problem, j, at.head, at.col);
+      push(block_of(0), block_of(1),
+           number_source.from(
+               0, Config::mapped && step < 0 ? static_cast<int>(numbers.pitch) : own.col, own.row));
+    } else {
+      push(block_of(0), block_of(1));
+    }
   }
 
-  /// D for this wave's queries, which it also leaves for the other passes.
-  [[nodiscard]] WAVEMMA_DEVICE per_query find_row_sums(const attention_job& j, int query) const {
+  /// Finds the numbers of this wave's queries, and leaves them for the other passes.
+  WAVEMMA_DEVICE void find_numbers(per_query& log_sums, per_query& row_sums, const attention_job& j,
+                                   int query) const {
+    const int left = j.queries.count - query;
+    wavemma::load_vector_sync(log_sums, problem.log_sum_exp + problem.first_of(j, j.head) + query,
+                              left);
     typename Config::sums::part products;
-    wavemma::load_matrix_sync(products,
-                              problem.view_of(tensors.o, j.batch, j.head, j.queries, query));
+    wavemma::load_matrix_sync(products, problem.view_of(o, j.batch, j.head, j.queries, query));
     wavemma::combine_matrix_sync(products,
-                                 problem.view_of(tensors.o_grad, j.batch, j.head, j.queries, query),
+                                 problem.view_of(o_grad, j.batch, j.head, j.queries, query),
                                  [](float x, float y) WAVEMMA_LAMBDA { return x * y; });
-    const auto sums = wavemma::row_sum(products);
-    wavemma::store_vector_sync(tensors.row_sums + problem.first_of(j, j.head) + query, sums,
-                               j.queries.count - query);
-    return wavemma::fragment_cast<per_query>(sums);
+    log_sums *= float{log2_e};
+    row_sums = wavemma::fragment_cast<per_query>(wavemma::row_sum(products));
+    const coord own = numbers.place_of(problem, j, j.head, query);
+    const int room = round_up(j.queries.count, query_numbers::padding) - query;
+    wavemma::store_vector_sync(numbers.at(own, 0), log_sums, room);
+    wavemma::store_vector_sync(numbers.at(own, 1), row_sums, room);
   }
 
   /// Turns S into P, and `slopes` from dO x V^T - D into dS, for the block at (row, col).
@@ -82,7 +178,7 @@ struct backward_arguments {
     const auto weight = [=](float score, float offset) WAVEMMA_LAMBDA {
       return wavemma::fast_exp2((score * factor) - offset);
     };
-    scores = wavemma::map_elements(weight, scores, log_sums * float{log2_e});
+    scores = wavemma::map_elements(weight, scores, log_sums);
     constexpr int queries = keeps_keys ? block_type::num_cols : block_type::num_rows;
     constexpr int keys = keeps_keys ? block_type::num_rows : block_type::num_cols;
     if (!WAVEMMA_LIKELY(
@@ -97,89 +193,58 @@ struct backward_arguments {
   }
 
   template <class Stages>
-  WAVEMMA_DEVICE void run(const attention_job& j, Stages& stages) const {
+  WAVEMMA_DEVICE void run(const attention_job& j, Stages& stages,
+                          typename Config::writer& writer) const {
     using weights_type = typename Config::sums::part_a;
     typename Config::scores scores;
     typename Config::scores slopes;
     const int row = j.row + scores.row();
-    const auto own = [&](const auto& tensor, int from) WAVEMMA_LAMBDA {
-      return problem.view_of(tensor, j.batch, j.head, keeps_keys ? j.keys : j.queries, from);
-    };
     per_query log_sums;
     per_query row_sums;
-    if constexpr (!keeps_keys) {
-      load(log_sums, problem.log_sum_exp, j, j.head, row);
-      row_sums = find_row_sums(j, row);
-    }
-    const kept_rows<Config, 0> first_rows(own(keeps_keys ? tensors.k : tensors.q, j.row),
-                                          scores.row(), stages);
-    // With no rows, nothing is read.
-    const kept_rows<Config, 1> second_rows(
-        own(keeps_keys ? tensors.v : tensors.o_grad, makes_first ? j.row : longest_sequence),
-        scores.row(), stages);
+    if constexpr (!keeps_keys) find_numbers(log_sums, row_sums, j, row);
+    const kept_rows<Config, makes_first ? 2 : 1> own(
+        stages, scores.row(), [&](auto i) WAVEMMA_LAMBDA {
+          return kept[i.value].from(problem, j.batch, j.head, kept_span(j), j.row);
+        });
 
     typename Config::sums first_grads;
     typename Config::sums value_grads;
     WAVEMMA_NO_UNROLL
-    for (int step = j.first_step; step < j.first_step + j.steps; ++step) {
+    for (int step = 0; step < j.blocks; ++step) {
       const step_place at = place_of(j, step);
-      if constexpr (keeps_keys) {
-        load(log_sums, problem.log_sum_exp, j, at.head, at.col);
-        if constexpr (makes_first) load(row_sums, tensors.row_sums, j, at.head, at.col);
+      if constexpr (keeps_keys && !stages_numbers) {
+        const coord place = numbers.place_of(problem, j, at.head, at.col);
+        wavemma::load_vector_sync(log_sums, numbers.at(place, 0));
+        if constexpr (makes_first) wavemma::load_vector_sync(row_sums, numbers.at(place, 1));
       }
       stages.wait();
-      scores.clear();
-      slopes.clear();
-      scores.start(first_rows.get(), stages.template tile<0>().transposed());
+      stages.in_turn([&]() WAVEMMA_LAMBDA {
+        scores.template restart<0>(own[0], stages);
+        if constexpr (makes_first) slopes.template restart<1>(own[1], stages);
+      });
       if constexpr (makes_first) {
-        slopes.start(second_rows.get(), stages.template tile<1>().transposed());
+        if constexpr (stages_numbers)
+          wavemma::load_matrix_sync(row_sums, stages.template tile<2>().block(1, 0));
         slopes.wait() -= row_sums;
       }
+      if constexpr (stages_numbers)
+        wavemma::load_matrix_sync(log_sums, stages.template tile<2>().block(0, 0));
       weigh(scores.wait(), slopes.wait(), log_sums, j, row, at.col);
       const auto weights = wavemma::fast_cast<weights_type>(scores.wait());
       const auto changes = wavemma::fast_cast<weights_type>(slopes.wait());
-      if constexpr (makes_values) value_grads.start(weights, stages.template tile<1>());
-      if constexpr (makes_first) first_grads.start(changes, stages.template tile<0>());
+      stages.in_turn([&]() WAVEMMA_LAMBDA {
+        if constexpr (makes_values) value_grads.template start<1>(weights, stages);
+        if constexpr (makes_first) first_grads.template start<0>(changes, stages);
+      });
       stages.release();
     }
 
-    if constexpr (makes_first) {
-      wavemma::store_matrix_sync(own(keeps_keys ? tensors.k_grad : tensors.q_grad, row),
-                                 first_grads.wait() * problem.scale);
-    }
-    if constexpr (makes_values)
-      wavemma::store_matrix_sync(own(tensors.v_grad, row), value_grads.wait());
-  }
-
-  WAVEMMA_DEVICE void run_job() const {
-    attention_job j = problem.job_at(static_cast<int>(blockIdx.x), Config::rows, keeps_keys);
-    const row_span streamed_rows = keeps_keys ? j.queries : j.keys;
-    const int end = lesser(j.row + Config::rows, (keeps_keys ? j.keys : j.queries).count);
-    if (j.row >= end) return;
-    j.cover(j.row + (keeps_keys ? -j.ahead : j.behind),
-            lesser(end + (keeps_keys ? -j.behind : j.ahead), streamed_rows.count), Config::cols);
-    if constexpr (keeps_keys) j.steps *= problem.group.value();
-
-    const auto push_step = [&](auto push, const attention_job& own, int step) WAVEMMA_LAMBDA {
-      const step_place at = place_of(own, step);
-      push(first.from(problem, own.batch, at.head, streamed_rows, at.col),
-           second.from(problem, own.batch, at.head, streamed_rows, at.col));
-    };
-    Config::stream::run(wavemma::dynamic_shared<typename Config::memory>(),
-                        wavemma::feed_of(single_job<attention_job>(j), push_step),
-                        [&](auto& stages) WAVEMMA_LAMBDA { run(j, stages); });
+    auto&& last = Config::writer_after(stages, writer);
+    if constexpr (makes_first)
+      grads[0].store(last, first_grads.wait() * problem.scale, problem, j, kept_span(j), row);
+    if constexpr (makes_values) grads[1].store(last, value_grads.wait(), problem, j, j.keys, row);
   }
 };
-
-template <class Config>
-__global__ void __launch_bounds__(Config::stream::block_threads, 1) attention_backward_kernel(
-    [[maybe_unused]] const WAVEMMA_IN_PLACE backward_arguments<Config> with) {
-  if constexpr (Config::compiled_here) {
-    with.run_job();
-  } else {
-    trap();
-  }
-}
 
 WAVEMMA_END_MODE
 }  // namespace wavemma::detail

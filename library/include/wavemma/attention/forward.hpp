@@ -1,7 +1,8 @@
 // The forward kernel: O = softmax(Q x K^T) x V.
 //
 // Stage i holds block i of K and block i - 1 of V. So the softmax of one block overlaps the second
-// product of the block before, and a job takes one stage more than it has blocks.
+// product of the block before, and a job takes one stage more than it has blocks. With
+// `single_tiles`, the same tiles come in the same order, but each in a stage of its own.
 #pragma once
 
 #include <wavemma/attention/operands.hpp>
@@ -20,37 +21,6 @@ template <class Functor>
 inline constexpr bool
     limits_keys<Functor, decltype(void(std::declval<const Functor&>().keys(0, 0, 0, 0)))> = true;
 
-/// Hands out blocks of queries, a grid's width apart.
-template <class Config, class Functor>
-class forward_schedule {
- public:
-  using job_type = attention_job;
-
-  WAVEMMA_DEVICE forward_schedule(const attention_problem& problem, const Functor& functor)
-      : problem_(&problem), functor_(&functor) {}
-
-  WAVEMMA_DEVICE bool next(attention_job& j) {
-    if (index_ >= problem_->jobs(Config::rows, false)) return false;
-    j = problem_->job_at(static_cast<int>(index_), Config::rows, false);
-    index_ += gridDim.x;
-    const int end = lesser(j.row + Config::rows, j.queries.count);
-    key_range seen{j.row + j.behind, lesser(end + j.ahead, j.keys.count)};
-    if constexpr (limits_keys<Functor>) {
-      if (j.row >= end) return false;
-      const key_range allowed = functor_->keys(j.batch, j.head, j.row, end);
-      seen = {greater(seen.first, allowed.first), lesser(seen.end, allowed.end)};
-    }
-    j.cover(seen.first, seen.end, Config::cols);
-    ++j.steps;
-    return j.row < end;
-  }
-
- private:
-  const attention_problem* problem_;
-  const Functor* functor_;
-  uint32_t index_ = blockIdx.x;
-};
-
 /// Applies all that is not a positive scale to a block of scores, and returns the scale to go.
 template <class Scores>
 WAVEMMA_DEVICE float cap_scores(Scores& scores, score_scale by) {
@@ -64,12 +34,44 @@ WAVEMMA_DEVICE float cap_scores(Scores& scores, score_scale by) {
 
 template <class Config, class Functor>
 struct forward_arguments {
-  typename Config::first_source k;
-  typename Config::second_source v;
-  attention_tensor<const typename Config::element> q;
-  attention_tensor<typename Config::element> o;
+  using element = typename Config::element;
+  typename Config::template tensor<const element> q, k;
+  typename Config::template tensor<const element, typename Config::second_tile> v;
+  typename Config::template tensor<element> o;
   attention_problem problem;
+  block_order order;
   Functor functor;
+
+  WAVEMMA_DEVICE void plan(attention_job& j) const {
+    const int end = lesser(j.row + Config::rows, j.queries.count);
+    key_range seen{j.row + j.behind, lesser(end + j.ahead, j.keys.count)};
+    if constexpr (limits_keys<Functor>) {
+      const key_range allowed = functor.keys(j.batch, j.head, j.row, end);
+      seen = {greater(seen.first, allowed.first), lesser(seen.end, allowed.end)};
+    }
+    j.cover(seen.first, seen.end, Config::cols);
+    j.first_step = -Config::leading_steps;
+    j.steps = Config::leading_steps + j.blocks + (Config::single_tiles ? j.blocks : 1);
+  }
+
+  template <class Push>
+  WAVEMMA_DEVICE void push_step(Push push, const attention_job& j, int step) const {
+    const auto block_of = [&](const auto& tensor, int block) WAVEMMA_LAMBDA {
+      return tensor.from(problem, j.batch, problem.group.divide(j.head), j.keys,
+                         (j.first_block + block) * Config::cols);
+    };
+    if constexpr (!Config::single_tiles) {
+      // The first stage's V and the last one's K are not used, so they repeat what is in the cache.
+      push(block_of(k, lesser(step, j.blocks - 1)), block_of(v, greater(step - 1, 0)));
+    } else if (step < 0) {
+      push(q.from(problem, j.batch, j.head, j.queries,
+                  j.row + ((step + Config::leading_steps) * Config::cols)));
+    } else if ((step == 0 || step % 2 == 1) && step < (2 * j.blocks) - 1) {
+      push(block_of(k, (step + 1) / 2));
+    } else {
+      push(block_of(v, (step - 1) / 2));
+    }
+  }
 
   /// Turns the scores from (query, key) on into weights. Returns what `online_softmax` does.
   template <class Scores>
@@ -93,80 +95,56 @@ struct forward_arguments {
   }
 
   template <class Stages>
-  WAVEMMA_DEVICE void run(const attention_job& j, Stages& stages) const {
+  WAVEMMA_DEVICE void run(const attention_job& j, Stages& stages,
+                          typename Config::writer& writer) const {
     using weights_type = typename Config::sums::part_a;
+    constexpr int values = Config::single_tiles ? 0 : 1;
     typename Config::scores scores;
     typename Config::sums sums;
     online_softmax<typename Config::scores::part> softmax;
     const int query = j.row + scores.row();
-    const kept_rows<Config> queries(problem.view_of(q, j.batch, j.head, j.queries, j.row),
-                                    scores.row(), stages);
-    int key = j.first_step * Config::cols;
+    const kept_rows<Config, 1> queries(stages, scores.row(), [&](auto /*only*/) WAVEMMA_LAMBDA {
+      return q.from(problem, j.batch, j.head, j.queries, j.row);
+    });
+    int key = j.first_block * Config::cols;
 
     stages.wait();
-    scores.add(queries.get(), stages.template tile<0>().transposed());
+    stages.in_turn([&]() WAVEMMA_LAMBDA { scores.template restart<0>(queries[0], stages); });
     stages.release();
-    weigh(scores.wait(), softmax, j, query, key);
-    auto weights = wavemma::fast_cast<weights_type>(scores.wait());
+    auto& block = scores.wait();
+    weigh(block, softmax, j, query, key);
     WAVEMMA_NO_UNROLL
-    for (int left = j.steps - 2; left > 0; --left) {
+    for (int left = j.blocks - 1; left > 0; --left) {
       key += Config::cols;
+      const auto weights = wavemma::fast_cast<weights_type>(block);
       stages.wait();
-      scores.clear();
-      scores.start(queries.get(), stages.template tile<0>().transposed());
-      sums.start(weights, stages.template tile<1>());
-      stages.template release<2>();
-      auto& block = scores.template wait<1>();
-      const bool shrinks = weigh(block, softmax, j, query, key);
-      auto& total = sums.wait();
+      stages.in_turn([&]() WAVEMMA_LAMBDA {
+        scores.template restart<0>(queries[0], stages);
+        if constexpr (Config::single_tiles) {
+          stages.template release<1>();
+          stages.wait();
+        }
+        sums.template start<values>(weights, stages);
+      });
+      stages.template release<1>();
+      const bool shrinks = weigh(scores.template wait<1>(), softmax, j, query, key);
+      if (!WAVEMMA_LIKELY(!shrinks)) sums.wait() *= softmax.shrink();
       stages.release();
-      if (!WAVEMMA_LIKELY(!shrinks)) total *= softmax.shrink();
-      weights = wavemma::fast_cast<weights_type>(block);
+      sums.wait();
     }
+    const auto weights = wavemma::fast_cast<weights_type>(block);
     stages.wait();
-    sums.add(weights, stages.template tile<1>());
+    stages.in_turn([&]() WAVEMMA_LAMBDA { sums.template start<values>(weights, stages); });
     stages.release();
 
-    wavemma::store_matrix_sync(problem.view_of(o, j.batch, j.head, j.queries, query),
-                               softmax.normalized(sums.wait()));
+    o.store(Config::writer_after(stages, writer), softmax.normalized(sums.wait()), problem, j,
+            j.queries, query);
     if (problem.log_sum_exp != nullptr) {
       wavemma::store_vector_sync(problem.log_sum_exp + problem.first_of(j, j.head) + query,
                                  softmax.log_sum_exp(), j.queries.count - query);
     }
   }
-
-  template <class Schedule>
-  WAVEMMA_DEVICE void run_all(Schedule schedule) const {
-    const auto push_step = [this](auto push, const attention_job& j, int step) WAVEMMA_LAMBDA {
-      // The first stage's V and the last one's K are not used, so they repeat what is in the cache.
-      const int head = problem.group.divide(j.head);
-      const int of_k = lesser(step, j.first_step + j.steps - 2) * Config::cols;
-      const int of_v = greater(step - 1, j.first_step) * Config::cols;
-      push(k.from(problem, j.batch, head, j.keys, of_k),
-           v.from(problem, j.batch, head, j.keys, of_v));
-    };
-    Config::stream::template run<Config::wave_pace>(
-        wavemma::dynamic_shared<typename Config::memory>(), wavemma::feed_of(schedule, push_step),
-        [&](auto& stages) WAVEMMA_LAMBDA {
-          for (attention_job j; schedule.next(j);) run(j, stages);
-        });
-  }
 };
-
-template <class Config, class Functor>
-__global__ void __launch_bounds__(Config::stream::block_threads, 1) attention_kernel(
-    [[maybe_unused]] const WAVEMMA_IN_PLACE forward_arguments<Config, Functor> with) {
-  if constexpr (!Config::compiled_here) {
-    trap();
-  } else {
-    forward_schedule<Config, Functor> schedule(with.problem, with.functor);
-    if constexpr (Config::mapped) {
-      with.run_all(schedule);
-    } else if (attention_job only; schedule.next(only)) {
-      with.run_all(single_job<attention_job>(only));
-    }
-  }
-}
 
 WAVEMMA_END_MODE
 }  // namespace wavemma::detail

@@ -19,6 +19,9 @@ struct row_span {
 /// past the sequence's end.
 struct attention_job : job {
   int head = 0;
+  /// The blocks of columns that it meets.
+  int first_block = 0;
+  int blocks = 0;
   row_span queries;
   row_span keys;
   /// A query sees the keys that are from `behind` to `ahead` after it.
@@ -35,10 +38,10 @@ struct attention_job : job {
             (lesser(query + ahead, keys.count - 1) - (key + width - 1))) >= 0;
   }
 
-  /// Makes its steps the blocks of `width` that hold these columns. There is always one.
+  /// Chooses the blocks of `width` that hold these columns. There is always one.
   WAVEMMA_DEVICE void cover(int first, int end, int width) {
-    first_step = clamp(first, 0, longest_sequence) / width;
-    steps = greater(((end + width - 1) / width) - first_step, 1);
+    first_block = clamp(first, 0, longest_sequence) / width;
+    blocks = greater(((end + width - 1) / width) - first_block, 1);
   }
 };
 
@@ -46,6 +49,43 @@ struct attention_job : job {
 struct score_scale {
   float inner;
   float cap;
+};
+
+/// The order of the blocks of rows. Eight heads go side by side, so that each stays in one
+/// chiplet's cache. Among their blocks, those that a causal mask leaves the most work come first.
+struct block_order {
+  int blocks;
+  /// Whether each place has two blocks, as far from a head's end as from its start. Under a causal
+  /// mask, all places then have the same work.
+  bool folded;
+  divisor per_head;
+  divisor heads;
+  /// Heads in all sequences: those in whole eights, and the others.
+  int in_eights;
+  divisor others;
+  int places;
+
+  block_order(int count, int heads_each, int sequences, bool in_twos)
+      : blocks(count),
+        folded(in_twos),
+        per_head(in_twos ? ceil_div(count, 2) : count),
+        heads(heads_each),
+        in_eights(heads_each * sequences / 8 * 8),
+        others(heads_each * sequences % 8),
+        places(lesser(count, per_head.value()) * heads_each * sequences) {}
+
+  /// Sets the job's head and sequence. Returns the rank of its block by work, or -1 for none.
+  WAVEMMA_DEVICE int locate(attention_job& j, int place, bool second) const {
+    const int first_head = per_head.divide(place) / 8 * 8;
+    const int rest = place - (first_head * per_head.value());
+    const bool is_last = first_head == in_eights;
+    const int rank = is_last ? others.divide(rest) : rest / 8;
+    const int head = first_head + rest - (rank * (is_last ? others.value() : 8));
+    j.batch = heads.divide(head);
+    j.head = head - (j.batch * heads.value());
+    if (!second) return rank;
+    return (2 * rank) + 1 == blocks ? -1 : blocks - 1 - rank;
+  }
 };
 
 struct attention_problem {
@@ -61,32 +101,19 @@ struct attention_problem {
 
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is_packed() const { return sizes.query_starts != nullptr; }
 
-  /// Blocks of `height` queries, or keys, in a head. Packed sequences get one more each, so that
-  /// their lengths are not needed.
-  [[nodiscard]] WAVEMMA_CONSTEXPR int blocks(int height, bool of_keys) const {
+  /// For blocks of `height` queries, or keys. Packed sequences get one more each, so that their
+  /// lengths are not needed.
+  [[nodiscard]] block_order order_of(int height, bool of_keys, bool folded) const {
     const int rows = of_keys ? sizes.keys : sizes.queries;
-    return is_packed() ? (rows / height) + sizes.batch : ceil_div(rows, height);
+    return {is_packed() ? (rows / height) + sizes.batch : ceil_div(rows, height),
+            of_keys ? sizes.key_heads : sizes.heads, is_packed() ? 1 : sizes.batch, folded};
   }
 
-  [[nodiscard]] WAVEMMA_CONSTEXPR wide_int jobs(int height, bool of_keys) const {
-    return wide_int{blocks(height, of_keys)} * (of_keys ? sizes.key_heads : sizes.heads) *
-           (is_packed() ? 1 : sizes.batch);
-  }
-
-  /// Eight heads go side by side, so that each stays in one chiplet's cache. Among their blocks,
-  /// those that a causal mask leaves the most work come first.
-  [[nodiscard]] WAVEMMA_DEVICE attention_job job_at(int index, int height, bool of_keys) const {
-    const int count = blocks(height, of_keys);
-    const int heads = of_keys ? sizes.key_heads : sizes.heads;
-    const int first_head = index / count / 8 * 8;
-    const int abreast = lesser((heads * (is_packed() ? 1 : sizes.batch)) - first_head, 8);
-    const int rest = index - (first_head * count);
-    const int head = first_head + (rest % abreast);
-    int block = of_keys ? rest / abreast : count - 1 - (rest / abreast);
-
+  [[nodiscard]] WAVEMMA_DEVICE attention_job job_at(const block_order& order, int place,
+                                                    bool second, int height, bool of_keys) const {
     attention_job j;
-    j.batch = head / heads;
-    j.head = head % heads;
+    const int rank = order.locate(j, place, second);
+    int block = of_keys || rank < 0 ? rank : order.blocks - 1 - rank;
     if (is_packed()) {
       const auto first_block = [&](int batch) WAVEMMA_LAMBDA {
         return (span_of(batch, of_keys).first / height) + batch;
@@ -99,7 +126,7 @@ struct attention_problem {
       }
       block -= first_block(j.batch);
     }
-    j.row = block < 0 ? longest_sequence : lesser(block, longest_sequence / height) * height;
+    j.row = block < 0 ? longest_sequence : lesser(block, (longest_sequence / height) + 1) * height;
     j.queries = span_of(j.batch, false);
     j.keys = span_of(j.batch, true);
     const int own = from_end ? j.keys.count - j.queries.count : 0;
@@ -128,8 +155,8 @@ struct attention_problem {
     const int rows = of_keys ? sizes.keys : sizes.queries;
     if (!is_packed()) return {0, rows};
     const int* const starts = of_keys ? sizes.key_starts : sizes.query_starts;
-    const int first = clamp(starts[batch], 0, rows);
-    return {first, clamp(starts[batch + 1], first, rows) - first};
+    const int first = clamp(wave_uniform(starts[batch]), 0, rows);
+    return {first, clamp(wave_uniform(starts[batch + 1]), first, rows) - first};
   }
 };
 

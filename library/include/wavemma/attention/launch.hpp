@@ -3,6 +3,7 @@
 
 #include <wavemma/attention/backward.hpp>
 #include <wavemma/attention/checks.hpp>
+#include <wavemma/attention/kernel.hpp>
 #include <wavemma/host/device.hpp>
 #include <wavemma/host/scratch.hpp>
 
@@ -32,50 +33,63 @@ inline attention_problem problem_of(const attention_sizes& sizes,
 
 /// Whether this program may hold code that takes that shape.
 constexpr bool may_take(pass made, int index, int compiled_size) {
-  const int size = attention_shape_at(made, index).size;
+  const attention_shape shape = attention_shape_at(made, index);
+  const bool maps = shape.has(attention_trait::mapped);
   bool found = false;
   for (families each = 1; each <= family::last; each *= 2) {
-    found = found ||
-            ((possible_targets & each) != 0 && attention_shape_for(made, {each}, size) == index);
+    found =
+        found || ((possible_targets & each) != 0 &&
+                  attention_shape_for(made, {each, 0, may_have_tma}, shape.size, maps) == index);
   }
-  return found && (compiled_size == 0 || padded_head(compiled_size) == size);
+  return found && (compiled_size == 0 || padded_head(compiled_size) == shape.size);
 }
 
-/// Calls `go(type_is<attention_config>)` for the shape that the device takes. The kernel will
-/// stream `first` and `second`.
-template <pass Made, int HeadSize, int Index = 0, class T, class Go>
-hipError_t with_config(const device_facts& device, const attention_sizes& sizes,
-                       const attention_tensor<const T>& first,
-                       const attention_tensor<const T>& second, const Go& go) {
-  constexpr attention_shape shape = attention_shape_at(Made, Index);
-  if constexpr (shape.threads == 0) {
+/// Calls `go(type_is<attention_config>)` for the shape of that number.
+template <class T, pass Made, int HeadSize, int Index = 0, class Go>
+hipError_t with_config(int chosen, const Go& go) {
+  if constexpr (attention_shape_at(Made, Index).threads == 0) {
     return hipErrorInvalidValue;
   } else {
     if constexpr (may_take(Made, Index, HeadSize)) {
-      if (attention_shape_for(Made, device.code, sizes.head_size) == Index) {
-        if constexpr (shape.has(attention_trait::mapped) && may_have_tma) {
-          using config = attention_config<T, Made, Index, true>;
-          constexpr bool of_keys = Made == pass::output || Made == pass::query_grads;
-          if (device.code.has_tma && config::first_source::accepts(first, sizes, of_keys) &&
-              config::second_source::accepts(second, sizes, of_keys)) {
-            return go(type_is<config>{});
-          }
-        }
-        return go(type_is<attention_config<T, Made, Index, false>>{});
-      }
+      if (chosen == Index) return go(type_is<attention_config<T, Made, Index>>{});
     }
-    return detail::with_config<Made, HeadSize, Index + 1>(device, sizes, first, second, go);
+    return detail::with_config<T, Made, HeadSize, Index + 1>(chosen, go);
   }
 }
 
+template <class... T>
+bool suit_tma(const attention_sizes& sizes, bool of_keys, const attention_tensor<T>&... tensors) {
+  return (head_batch<T>(tensors, sizes, of_keys).suits_tma() && ...);
+}
+
+/// `arguments(order)` makes the kernel's argument. `is_regular` says that the mask alone decides
+/// the length of a job.
 template <class Config, class Arguments>
-hipError_t launch_jobs(void (*kernel)(Arguments), wide_int workgroups, hipStream_t stream,
-                       const Arguments& arguments) {
-  if (workgroups == 0) return hipSuccess;
+hipError_t launch_jobs(const attention_problem& problem, bool is_regular,
+                       const device_facts& device, hipStream_t stream, const Arguments& arguments) {
+  const int units = device.compute_units;
+  block_order order = problem.order_of(Config::rows, Config::keeps_keys, false);
+  if (order.places == 0) return hipSuccess;
+  int workgroups = order.places;
+  // With TMA the next job loads during this one's end. Jobs that cannot be dealt out evenly are
+  // left to the GPU.
+  const bool stays = Config::mapped && is_regular && !problem.is_packed();
+  if (stays) {
+    const bool slopes =
+        problem.causal && (problem.window == 0 || problem.window > order.blocks * Config::rows / 2);
+    const block_order even = problem.order_of(Config::rows, Config::keeps_keys, slopes);
+    if (!slopes || order.places > 1.6 * round_up(even.places, units)) {
+      order = even;
+      workgroups = lesser(even.places, units);
+    }
+  }
+  // Other jobs are found by reading memory, so they must not start before earlier kernels end.
+  const auto made = arguments(order);
+  const auto kernel = attention_kernel<Config, plain<decltype(made)>>;
   return detail::launch_kernel(kernel,
-                               {static_cast<int>(workgroups), Config::stream::block_size(kernel),
-                                sizeof(typename Config::memory), stream},
-                               arguments);
+                               {workgroups, Config::stream::block_size(kernel),
+                                sizeof(typename Config::memory), stream, 1, stays},
+                               made);
 }
 
 template <int HeadSize, class T, class Functor>
@@ -85,47 +99,48 @@ hipError_t launch_forward(const attention_problem& problem, const attention_tens
                           hipStream_t stream) {
   const device_facts* device = nullptr;
   if (const hipError_t error = find_device(device); error != hipSuccess) return error;
-  return detail::with_config<pass::output, HeadSize>(
-      *device, problem.sizes, k, v, [&](auto chosen) {
+  const attention_sizes& sizes = problem.sizes;
+  const bool maps = detail::suit_tma(sizes, false, q, o) && detail::suit_tma(sizes, true, k, v);
+  return detail::with_config<T, pass::output, HeadSize>(
+      attention_shape_for(pass::output, device->code, sizes.head_size, maps), [&](auto chosen) {
         using config = typename decltype(chosen)::type;
-        wide_int workgroups = problem.jobs(config::rows, false);
-        // With TMA the next job loads during this one's end. Jobs of unequal lengths are left to
-        // the GPU.
-        if (config::mapped && !problem.causal && !limits_keys<Functor>) {
-          workgroups = lesser<wide_int>(workgroups, device->compute_units);
-        }
         return detail::launch_jobs<config>(
-            attention_kernel<config, Functor>, workgroups, stream,
-            forward_arguments<config, Functor>{
-                {k, problem.sizes, true}, {v, problem.sizes, true}, q, o, problem, functor});
+            problem, !limits_keys<Functor>, *device, stream, [&](const block_order& order) {
+              return forward_arguments<config, Functor>{{q, sizes, false},
+                                                        {k, sizes, true},
+                                                        {v, sizes, true},
+                                                        {o, sizes, false},
+                                                        problem,
+                                                        order,
+                                                        functor};
+            });
       });
 }
 
 template <pass Made, int HeadSize, class T>
 hipError_t launch_gradients(const attention_problem& problem, const gradient_tensors<T>& all,
-                            const device_facts& device, hipStream_t stream) {
-  constexpr bool keeps_keys = Made != pass::query_grads;
-  const auto& first = keeps_keys ? all.q : all.k;
-  const auto& second = keeps_keys ? all.o_grad : all.v;
-  return detail::with_config<Made, HeadSize>(
-      device, problem.sizes, first, second, [&](auto chosen) {
+                            const query_numbers& numbers, const device_facts& device,
+                            hipStream_t stream) {
+  const attention_sizes& sizes = problem.sizes;
+  const bool maps = detail::suit_tma(sizes, false, all.q, all.o_grad, all.q_grad) &&
+                    detail::suit_tma(sizes, true, all.k, all.v, all.k_grad, all.v_grad);
+  return detail::with_config<T, Made, HeadSize>(
+      attention_shape_for(Made, device.code, sizes.head_size, maps), [&](auto chosen) {
         using config = typename decltype(chosen)::type;
-        if constexpr (keeps_keys &&
+        if constexpr (config::keeps_keys &&
                       config::shape.has(attention_trait::apart) == (Made == pass::both_grads)) {
           return hipSuccess;
         } else {
           return detail::launch_jobs<config>(
-              attention_backward_kernel<config>, problem.jobs(config::rows, keeps_keys), stream,
-              backward_arguments<config>{{first, problem.sizes, !keeps_keys},
-                                         {second, problem.sizes, !keeps_keys},
-                                         all,
-                                         problem});
+              problem, true, device, stream, [&](const block_order& order) {
+                return backward_arguments<config>(all, numbers, problem, order);
+              });
         }
       });
 }
 
 template <int HeadSize, class T>
-hipError_t launch_backward(const attention_problem& problem, gradient_tensors<T> all, size_t rows,
+hipError_t launch_backward(const attention_problem& problem, const gradient_tensors<T>& all,
                            const call_options& options, verdict& checks) {
   const device_facts* device = nullptr;
   hipError_t status = find_device(device);
@@ -136,15 +151,16 @@ hipError_t launch_backward(const attention_problem& problem, gradient_tensors<T>
           "takes subnormal f16 for 0, which would spoil the gradients. Use bfloat16_t.")) {
     return hipErrorInvalidValue;
   }
-  if (scratch::is_query(options, rows * sizeof(float))) return hipSuccess;
-  const scratch memory(options, rows * sizeof(float), device->id);
-  if (rows != 0 && memory.data() == nullptr) return hipErrorOutOfMemory;
-  all.row_sums = reinterpret_cast<float*>(memory.data());
+  query_numbers numbers(problem.sizes);
+  if (scratch::is_query(options, numbers.bytes())) return hipSuccess;
+  const scratch memory(options, numbers.bytes(), device->id);
+  if (numbers.bytes() != 0 && memory.data() == nullptr) return hipErrorOutOfMemory;
+  numbers.data = reinterpret_cast<float*>(memory.data());
   for (const auto launch : {launch_gradients<pass::query_grads, HeadSize, T>,
                             launch_gradients<pass::both_grads, HeadSize, T>,
                             launch_gradients<pass::key_grads, HeadSize, T>,
                             launch_gradients<pass::value_grads, HeadSize, T>}) {
-    if (status == hipSuccess) status = launch(problem, all, *device, options.stream);
+    if (status == hipSuccess) status = launch(problem, all, numbers, *device, options.stream);
   }
   return status;
 }
@@ -174,13 +190,17 @@ hipError_t launch_decode(decode_arguments<T> with, const attention_options& opti
     with.split_outputs = reinterpret_cast<float*>(memory.data());
     with.split_log_sums = with.split_outputs + (lines * Size);
   }
-  using storage = typename decode_config<T, Size>::stream::storage;
+  const bool overlaps = device->code.is(family::sm_90);
   const hipError_t status = detail::launch_kernel(
       decode_kernel<T, Size>,
-      {blocks * with.splits, decode_threads, sizeof(storage), options.stream}, with);
+      {blocks * with.splits, decode_threads, decode_config<T, Size>::bytes_for(device->code),
+       options.stream, 1, overlaps},
+      with);
   if (status != hipSuccess || with.splits == 1) return status;
+  const int threads = lesser(ceil_div(with.splits, merged_together) * Size, most_merge_threads);
   return detail::launch_kernel(merge_kernel<T, Size>,
-                               {sizes.batch * sizes.heads, Size, 0, options.stream}, with);
+                               {sizes.batch * sizes.heads, threads, 0, options.stream, 1, overlaps},
+                               with);
 }
 
 WAVEMMA_END_MODE

@@ -14,10 +14,16 @@ inline constexpr uint32_t parked = 1;
 /// V's tile has its keys adjacent, since the target has no transposing read.
 inline constexpr uint32_t turns_v = 2;
 inline constexpr uint32_t staggered = 4;
-/// TMA fills its stages where the tensors allow.
+/// It needs TMA, and tensors that TMA takes. A workgroup then takes job after job.
 inline constexpr uint32_t mapped = 8;
 /// The gradients of K and of V have a kernel each, as registers would not hold both.
 inline constexpr uint32_t apart = 16;
+/// It serves only the gradient of Q.
+inline constexpr uint32_t for_queries = 32;
+/// Each query's numbers come in the stages. Loads of their own would wait for the next stage's.
+inline constexpr uint32_t with_numbers = 64;
+/// Two workgroups share a CU. They drift apart, so that one multiplies during the other's softmax.
+inline constexpr uint32_t two_a_unit = 128;
 }  // namespace attention_trait
 
 struct attention_shape {
@@ -29,6 +35,8 @@ struct attention_shape {
   int cols;
   int stages;
   uint32_t traits;
+  /// A `tile_writer`'s, or 0 for plain stores.
+  int buffers = 0;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has(uint32_t trait) const { return (traits & trait) != 0; }
 };
@@ -41,9 +49,9 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
   // clang-format off
   constexpr attention_shape forward[] = {
       // targets  size threads rows cols stages
-      {sm_90,       64,    256, 128, 128,     4, mapped},
-      {sm_90,      128,    256, 128, 128,     3, mapped | parked},
-      {sm_90,      256,    256, 128,  64,     2, mapped | parked},
+      {sm_90,       64,    384, 192, 128,     8, mapped | staggered | parked, 1},
+      {sm_90,      128,    256, 128, 128,     6, mapped | staggered, 2},
+      {sm_90,      256,    256, 128,  80,     4, mapped | staggered | parked},
       {gfx950,      64,    512, 256,  64,     4, staggered},
       {gfx950,     128,    512, 256,  64,     4, staggered},
       {cdna,        64,    512, 256,  64,     2, staggered | turns_v},
@@ -56,11 +64,15 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
       {any,        256,    128,  64,  16,     2, parked},
       {}};
   constexpr attention_shape backward[] = {
-      {sm_90,       64,    256, 128,  64,     4, mapped},
-      {sm_90,      128,    256, 128,  64,     4, mapped | parked},
-      {sm_90,      256,    256, 128,  32,     3, mapped | parked | apart},
-      {cdna,        64,    256, 128,  32,     2, 0},
-      {cdna,       128,    512, 256,  32,     2, apart},
+      {sm_90,       64,    256, 128, 128,     4, mapped | staggered | for_queries, 1},
+      {sm_90,       64,    256, 128,  64,     6, mapped | staggered, 1},
+      {sm_90,      128,    256, 128,  64,     6, mapped | staggered | for_queries, 1},
+      {sm_90,      128,    256, 128,  64,     4, mapped | staggered | parked, 1},
+      {sm_90,      256,    256, 128,  32,     2, mapped | staggered | parked | apart},
+      {gfx950,      64,    256, 128,  32,     2, two_a_unit | with_numbers},
+      {gfx950,     128,    256, 128,  64,     2, two_a_unit | with_numbers | apart},
+      {cdna,        64,    256, 128,  32,     2, two_a_unit},
+      {cdna,       128,    256, 128,  32,     2, two_a_unit | apart},
       {cdna,       256,    256, 128,  32,     2, apart},
       {wmma12_w32, 128,    256, 128,  32,     2, apart},
       {gfx11_w32,  128,    128,  64,  16,     2, parked | apart},
@@ -75,10 +87,15 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
 /// The width of the tiles that take a head of this size.
 WAVEMMA_CONSTEXPR int padded_head(int size) { return size <= 64 ? 64 : (size <= 128 ? 128 : 256); }
 
-WAVEMMA_CONSTEXPR int attention_shape_for(pass made, target gpu, int size) {
+/// `maps` says whether TMA takes the call's tensors.
+WAVEMMA_CONSTEXPR int attention_shape_for(pass made, target gpu, int size, bool maps) {
   for (int index = 0;; ++index) {
     const attention_shape shape = attention_shape_at(made, index);
-    if (gpu.is(shape.targets) && shape.size == padded_head(size)) return index;
+    if (gpu.is(shape.targets) && shape.size == padded_head(size) &&
+        (!shape.has(attention_trait::mapped) || (maps && gpu.has_tma)) &&
+        (!shape.has(attention_trait::for_queries) || made == pass::query_grads)) {
+      return index;
+    }
   }
 }
 

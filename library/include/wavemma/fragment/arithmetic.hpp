@@ -178,9 +178,13 @@ WAVEMMA_DEVICE float fast_exp2(float x) { return detail::quick_exp2(x); }
 
 /// The hyperbolic tangent in a few instructions, within a part in 100,000.
 WAVEMMA_DEVICE float fast_tanh(float x) {
+  // One after another, or clang starts on all of a fragment's elements and runs out of registers.
+  detail::pin(x);
   const float large = 1 - (2 * detail::quick_inverse(1 + detail::quick_exp2(2.88539008F * x)));
   const float square = x * x;
-  return square < 0.002F ? x - (x * square * (1.0F / 3)) : large;
+  float result = square < 0.002F ? x - (x * square * (1.0F / 3)) : large;
+  detail::pin(result);
+  return result;
 }
 
 #define WAVEMMA_ARITHMETIC(op, operation)                                                        \

@@ -80,11 +80,16 @@ WAVEMMA_DEVICE uint32_t code_at(uint32_t word, uint32_t index) {
   return word >> place_of_code<Bits, Order>(index) & ((1U << Bits) - 1);
 }
 
-/// That code and the next, in the halves of a word. `index` is even.
+/// That code and the next in the halves of a word, exclusive-ored with `flip`. `index` is even.
 template <int Bits, nibble_order Order>
-WAVEMMA_DEVICE uint32_t codes_at(uint32_t word, uint32_t index) {
-  if (Bits == 4 && Order == nibble_order::interleaved) return word >> (2 * index) & 0x000F000FU;
-  return code_at<Bits, Order>(word, index) | code_at<Bits, Order>(word, index + 1) << 16U;
+WAVEMMA_DEVICE uint32_t codes_at(uint32_t word, uint32_t index, uint32_t flip, bool overlaps) {
+  if (Bits == 4 && Order == nibble_order::interleaved && this_target().is_nvidia())
+    return masked_xor(word >> (2 * index), 0x000F000FU, flip);
+  const uint32_t codes =
+      Bits == 4 && Order == nibble_order::interleaved
+          ? word >> (2 * index) & 0x000F000FU
+          : code_at<Bits, Order>(word, index) | code_at<Bits, Order>(word, index + 1) << 16U;
+  return overlaps ? codes ^ flip : codes | flip;
 }
 
 template <class Operand, class Make>
@@ -146,12 +151,12 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
     uint32_t offset = (whole + bias) * both;
     detail::pin(offset);
     detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
-      const uint32_t codes = detail::codes_at<bits, Order>(word(2 * i), index(2 * i));
+      const uint32_t codes =
+          detail::codes_at<bits, Order>(word(2 * i), index(2 * i), offset, bias != 0);
       const uint32_t minus_zero =
           (0x8000 + whole + bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i))) * both;
       const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
-      const uint32_t exact = detail::fma_pairs<own>(bias == 0 ? codes | offset : codes ^ offset,
-                                                    one * both, minus_zero);
+      const uint32_t exact = detail::fma_pairs<own>(codes, one * both, minus_zero);
       pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
     });
     Operand result;

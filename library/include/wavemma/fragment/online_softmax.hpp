@@ -34,6 +34,7 @@ class online_softmax {
   WAVEMMA_DEVICE bool update(Scores& scores, float scale,
                              detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("online_softmax::update", site);
+    detail::check::used(scores.x, sizeof(scores.x), 0, "a fragment");
     float factor = scale * log2_e;
     // The largest weight is near 2^10, so that small ones are not subnormal in f16, which gfx90a
     // would take for 0.
@@ -41,16 +42,23 @@ class online_softmax {
       const float scaled = largest * factor;
       return detail::maximum{}(is_huge(scaled) ? scaled : scaled - 10, offset);
     };
-    const per_row_type peak = wavemma::map_elements(raised, wavemma::row_max(scores), offset_);
+    const auto highest = detail::fold_within_lane<order, padded>(
+        detail::values_of(scores), Scores::num_cols, detail::maximum{});
 
-    // Any offset gives the same softmax, so it may lag a little, and seldom has to move.
-    bool outgrown = false;
+    // Any offset gives the same softmax, so it may lag a little, and seldom has to move. Only then
+    // do the lanes of a row compare their scores.
+    int outgrown = 0;
     WAVEMMA_UNROLL
     for (int i = 0; i < per_row_type::num_elements; ++i) {
-      outgrown = outgrown || peak.x[i] - offset_.x[i] > 4 || is_huge(peak.x[i]);
+      outgrown |= static_cast<int>((highest[i] * factor) - offset_.x[i] > 14) |
+                  static_cast<int>(is_huge(offset_.x[i]));
     }
-    const bool moves = wavemma::any_lane(outgrown);
+    const bool moves = wavemma::any_lane(outgrown != 0);
     if (!WAVEMMA_LIKELY(!moves)) {
+      per_row_type peak;
+      detail::set_values(peak, detail::fold_across_lanes<order, padded>(highest, Scores::num_cols,
+                                                                        detail::maximum{}));
+      peak = wavemma::map_elements(raised, peak, offset_);
       shrink_ = wavemma::map_elements(power{1}, offset_, peak);
       offset_ = peak;
       total_ *= shrink_;
@@ -99,9 +107,7 @@ class online_softmax {
   // Finite, so that no difference is of two infinities.
   static constexpr float lowest = -0x1p127F;
 
-  WAVEMMA_DEVICE static bool is_huge(float x) {
-    return x > 0x1p20F || (x < -0x1p20F && x > lowest);
-  }
+  WAVEMMA_DEVICE static bool is_huge(float x) { return x > 0x1p20F || x < -0x1p20F; }
 
   struct power {
     float factor;

@@ -5,7 +5,7 @@
 
 #include <wavemma/fragment/compressed.hpp>
 #include <wavemma/fragment/mma.hpp>
-#include <wavemma/target/amd_sparse_instructions.hpp>
+#include <wavemma/target/sparse_instructions.hpp>
 
 namespace wavemma {
 namespace detail {
@@ -15,8 +15,10 @@ struct sparse_route {
   using shape = typename Traits::whole::product;
   using row = sparse_row<this_target().isa, shape::side, Traits::element_format>;
   static constexpr bool is_first = is_same<typename Traits::use, matrix_b> == shape::swapped;
-  static constexpr bool native =
-      row::k != 0 && is_first && !this_target().borrows() && Traits::k % greater(row::k, 1) == 0;
+  /// The instruction's rows of this operand.
+  static constexpr int height = greater(shape::side, 16);
+  static constexpr bool native = row::k != 0 && is_first && shape::first % height == 0 &&
+                                 !this_target().borrows() && Traits::k % greater(row::k, 1) == 0;
   /// The operand with K in the order in which its values are held.
   using expanded = conditional<native,
                                fragment<typename Traits::use, Traits::m, Traits::n, Traits::k,
@@ -57,6 +59,36 @@ WAVEMMA_DEVICE uint32_t indices_from(const words_of<Expanded, 32>& indices, int 
   return own;
 }
 
+/// A lane's indices for the instruction whose values start at element `first`.
+template <class Operand>
+WAVEMMA_DEVICE uint32_t instruction_indices(const sparse_fragment<Operand>& sparse, int first) {
+  using route = sparse_route<Operand>;
+  using expanded = typename route::expanded;
+  constexpr int run = traits_of<expanded>::whole::held::run;
+  if constexpr (this_target().is_nvidia()) {
+    // Lanes give the indices of rows 8 apart for one another. The zeros past a matrix's edge are
+    // not valid indices, and all valid words are at least this one.
+    const auto word = [&](int i) WAVEMMA_LAMBDA {
+      static_cast<void>(indices_from<expanded>(sparse.indices, first + (i * run)));
+      return greater(operand_places<expanded>::template word<32>(sparse.indices, first + (i * run)),
+                     0x44444444U);
+    };
+    const bool odd = (lane_index() & 1) != 0;
+    if constexpr (traits_of<expanded>::bits == 16) {
+      return odd ? pair_up({word(0), true}, {word(1), true})
+                 : pair_up({word(0), false}, {word(1), false});
+    } else {
+      return (lane_index() & 2) != 0 ? (odd ? word(3) : word(2)) : (odd ? word(1) : word(0));
+    }
+  } else {
+    // The instruction ignores the bits past its own.
+    const uint32_t own = indices_from<expanded>(sparse.indices, first);
+    if constexpr (route::row::k / route::shape::shares > run)
+      return (own % (1U << run)) | indices_from<expanded>(sparse.indices, first + run) << run;
+    return own;
+  }
+}
+
 /// An operand's registers have all of one tile's K, and then the next tile's.
 template <class Sums, class Operand, class Dense>
 WAVEMMA_DEVICE void issue_sparse(Sums& sums, const sparse_fragment<Operand>& first,
@@ -65,13 +97,13 @@ WAVEMMA_DEVICE void issue_sparse(Sums& sums, const sparse_fragment<Operand>& fir
   using shape = typename route::shape;
   using traits = traits_of<typename route::expanded>;
   using whole_c = local_layout<sum_order<shape>>;
-  using block_c = local_layout<sum_order<geometry<shape::side, shape::side, false>>>;
+  using block_c = local_layout<sum_order<geometry<route::height, shape::side, false>>>;
   constexpr int steps = traits::k / route::row::k;
-  constexpr int down = shape::first / shape::side;
+  constexpr int down = shape::first / route::height;
   constexpr int across = shape::second / shape::side;
   constexpr int depth = route::row::k / shape::shares;
-  constexpr int run = traits::whole::held::run;
-  using kept = array<uint32_t, depth * traits::bits / 64>;
+  constexpr int elements = depth * route::height / shape::side;
+  using kept = array<uint32_t, elements * traits::bits / 64>;
   using whole = array<uint32_t, depth * traits::bits / 32>;
   const auto a = detail::bit_cast<array<kept, down * steps>>(first.values.x);
   const auto b = detail::bit_cast<array<whole, across * steps>>(
@@ -84,12 +116,7 @@ WAVEMMA_DEVICE void issue_sparse(Sums& sums, const sparse_fragment<Operand>& fir
     const int step = n / (down * across);
     const coord tile{n / across % down, n % across};
     const int own = (tile.row * steps) + step;
-    // The instruction ignores the bits past its own.
-    uint32_t indices = indices_from<typename route::expanded>(first.indices, own * depth);
-    if constexpr (depth > run) {
-      indices = (indices % (1U << run)) |
-                indices_from<typename route::expanded>(first.indices, (own * depth) + run) << run;
-    }
+    const uint32_t indices = detail::instruction_indices(first, own * elements);
     const auto block = route::row::issue(a[own], indices, b[(tile.col * steps) + step],
                                          gather_block<whole_c, block_c, 1>(sums, tile));
     for_each_in_block<whole_c, block_c, 1>(
@@ -126,26 +153,46 @@ WAVEMMA_DEVICE Operand expand_sparse(const sparse_fragment<Operand>& sparse,
   return wavemma::fragment_cast<Operand>(result);
 }
 
-/// d = a x b + c, for a sparse b. AMD's sparse instructions serve this form.
-template <class D, class A, class B, class C, detail::if_fragments<D, A, B, C> = 0>
-WAVEMMA_DEVICE void mma_sync(D& d, const A& a, const sparse_fragment<B>& b, const C& c,
-                             detail::call_site site = detail::call_site::here()) {
-  constexpr detail::format own = detail::traits_of<B>::element_format;
-  if constexpr (!sparse_fragment<B>::is_native || detail::traits_of<A>::element_format != own ||
-                detail::is_model) {
-    wavemma::mma_sync(d, a, wavemma::expand_sparse(b, site), c, site);
-  } else if constexpr (detail::check_product<D, A, B, C>()) {
-    auto sums = detail::convert_all<detail::type_of<detail::sum_format(own)>>(detail::values_of(c));
-    detail::issue_sparse(sums, b, detail::as_operand(a));
-    detail::multiplication<D, A, B, C>::end(d, sums);
+namespace detail {
+
+template <class D, class A, class B, class C, class Operand, class Dense>
+WAVEMMA_DEVICE void multiply_sparse(D& d, const sparse_fragment<Operand>& sparse,
+                                    const Dense& dense, const C& c) {
+  if constexpr (check_product<D, A, B, C>()) {
+    auto sums = detail::convert_all<type_of<sum_format(traits_of<Operand>::element_format)>>(
+        detail::values_of(c));
+    detail::issue_sparse(sums, sparse, detail::as_operand(dense));
+    multiplication<D, A, B, C>::end(d, sums);
   }
 }
 
-/// The same for a sparse a, which is expanded.
+template <class Operand, class Dense>
+inline constexpr bool issues_sparse =
+    sparse_fragment<Operand>::is_native && !is_model &&
+    traits_of<Operand>::element_format == traits_of<Dense>::element_format;
+
+}  // namespace detail
+
+/// d = a x b + c, for a sparse b. AMD's sparse instructions serve this form.
+template <class D, class A, class B, class C, detail::if_fragments<D, A, B, C> = 0>
+WAVEMMA_DEVICE void mma_sync(D& d, const A& a, const sparse_fragment<B>& b, const C& c,
+                             [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  if constexpr (detail::issues_sparse<B, A>) {
+    detail::multiply_sparse<D, A, B>(d, b, a, c);
+  } else {
+    wavemma::mma_sync(d, a, wavemma::expand_sparse(b, site), c, site);
+  }
+}
+
+/// The same for a sparse a. NVIDIA's sparse instructions serve this form.
 template <class D, class A, class B, class C, detail::if_fragments<D, A, B, C> = 0>
 WAVEMMA_DEVICE void mma_sync(D& d, const sparse_fragment<A>& a, const B& b, const C& c,
-                             detail::call_site site = detail::call_site::here()) {
-  wavemma::mma_sync(d, wavemma::expand_sparse(a, site), b, c, site);
+                             [[maybe_unused]] detail::call_site site = detail::call_site::here()) {
+  if constexpr (detail::issues_sparse<A, B>) {
+    detail::multiply_sparse<D, A, B>(d, a, b, c);
+  } else {
+    wavemma::mma_sync(d, wavemma::expand_sparse(a, site), b, c, site);
+  }
 }
 
 }  // namespace wavemma

@@ -17,6 +17,17 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   } else if constexpr (moves_whole<Access, Stored, T>) {
     copy_bytes<sizeof(run)>(&run, &values[Access::slot(j, 0)]);
     return run;
+  } else if constexpr (!this_target().is(family::nvidia) && format_of<Stored> == format_of<T> &&
+                       sizeof(T) == 2 && Access::width > 1) {
+    // Left to itself, clang takes five instructions for two words.
+    const auto words = detail::bit_cast<array<uint32_t, Count / 2>>(values);
+    const auto half = [&](int i) WAVEMMA_LAMBDA {
+      return half_of_word{words[Access::slot(j, i) / 2], Access::slot(j, i) % 2 != 0};
+    };
+    array<uint32_t, Access::width / 2> pairs;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Access::width / 2; ++i) pairs[i] = pair_up(half(2 * i), half((2 * i) + 1));
+    return pairs;
   } else {
     WAVEMMA_UNROLL
     for (int i = 0; i < Access::width; ++i) {

@@ -111,10 +111,10 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
 
   // The clock falls as more of the GPU multiplies.
   const double heat = 1 + (0.333 * load.workgroups / load.neighbours / units * rows * cols / area);
-  // Waves that make their own copies lose more to them, the smaller the tile.
-  const double copying = s.persistent ? 1 : 0.73 + (35.0 * (s.tile_m + s.tile_n) / area);
+  const bool copies_aside = s.persistent || shape.has(shape_trait::staggered);
   const double multiply =
-      load.neighbours * area * s.tile_k / multiply_rate(speeds, work.in) * heat * copying;
+      load.neighbours * ((area * s.tile_k / multiply_rate(speeds, work.in) * heat) +
+                         (copies_aside ? 0 : speeds.copying));
   const double shared = load.neighbours * shape.k_bytes *
                         ((2.0 * s.tile_m) + (s.tile_n * (1 + (shape.threads / 128.0)))) /
                         speeds.shared_bytes;

@@ -19,6 +19,7 @@ using scalar_for = conditional<
 template <class Scalar, class Out, class Shapes>
 struct scale_and_add {
   using shapes = Shapes;
+  static constexpr bool is_elementwise = true;
   Scalar alpha;
   Scalar beta;
   matrix_batch<const Out> c;
@@ -44,30 +45,7 @@ template <class Scalar, class Out, class Shapes, class Part>
 struct transformed<scale_and_add<Scalar, Out, Shapes>, Part>
     : type_is<with_format<Part, format_of<Scalar>>> {};
 
-/// An epilogue that changes the sums in place, and leaves the store to the GEMM.
-template <class Transform, class Out>
-struct then_stored {
-  Transform transform;
-  tile_sink<Out> d;
-  /// The row of the whole result at which `d` starts.
-  int first_row;
-};
-
-template <class Epilogue, class = void>
-inline constexpr shape_set shapes_of = usual_shapes;
-template <class Epilogue>
-inline constexpr shape_set shapes_of<Epilogue, decltype(void(Epilogue::shapes::bits))> =
-    Epilogue::shapes::bits;
-template <class Transform, class Out>
-inline constexpr shape_set shapes_of<then_stored<Transform, Out>, void> = shapes_of<Transform>;
-
-/// A user's functor may read sums past the edge, as in a sum of each column.
-template <class Epilogue>
-inline constexpr bool discards_edges = false;
-template <class Scalar, class Out, class Shapes>
-inline constexpr bool discards_edges<then_stored<scale_and_add<Scalar, Out, Shapes>, Out>> = true;
-
-// Apart from the runner, so that each is reported once and not for each tile shape.
+// A function of its own, so that each is reported once and not for each tile shape.
 template <class Functor, bool Returns, bool ChangesCopy>
 WAVEMMA_DEVICE void check_functor() {
   static_assert(!Returns,
@@ -82,46 +60,76 @@ template <class Functor, class Part>
 inline constexpr bool returns_a_value =
     !is_same<decltype(declared<const Functor&>()(declared<Part&>(), 0, 0, 0)), void>;
 
-/// Runs an epilogue for one wave, with whatever shared memory that takes.
-template <class Epilogue, int Threads, int Buffers>
-struct epilogue_runner {
-  using storage = nothing;
+/// An epilogue that changes the sums in place, and leaves the store to the GEMM.
+template <class Transform, class Out>
+struct then_stored {
+  Transform transform;
+  tile_sink<Out> d;
+  /// The row of the whole result at which `d` starts.
+  int first_row;
 
-  WAVEMMA_DEVICE epilogue_runner(const Epilogue& /*epilogue*/, storage& /*memory*/) {}
-
-  template <class Part>
-  WAVEMMA_DEVICE void run(const Epilogue& epilogue, Part& sums, int row, int col, int batch) {
-    detail::check_functor<Epilogue, returns_a_value<Epilogue, Part>, false>();
-    WAVEMMA_INLINED epilogue(sums, row, col, batch);
-  }
-};
-
-template <class Transform, class Out, int Threads, int Buffers>
-struct epilogue_runner<then_stored<Transform, Out>, Threads, Buffers> {
-  using writer_type = tile_writer<Buffers == 0 ? 0 : Threads, Out, greater(Buffers, 1)>;
-  using storage = typename writer_type::storage;
-
-  WAVEMMA_DEVICE epilogue_runner(const then_stored<Transform, Out>& with, storage& memory)
-      : writer(memory) {
-    if constexpr (Buffers != 0) with.d.prefetch();
-  }
-
-  template <class Part>
-  WAVEMMA_DEVICE void run(const then_stored<Transform, Out>& with, Part& sums, int row, int col,
-                          int batch) {
+  template <class Writer, class Part>
+  WAVEMMA_DEVICE void store(Writer& writer, Part& sums, int row, int col, int batch) const {
     using wanted = typename transformed<Transform, Part>::type;
     if constexpr (is_same<wanted, Part>) {
       detail::check_functor<Transform, returns_a_value<Transform, Part>,
                             takes_copy<Transform, Part, int, int, int>>();
-      WAVEMMA_INLINED with.transform(sums, with.first_row + row, col, batch);
-      writer.store(with.d, sums, row, col, batch);
+      WAVEMMA_INLINED transform(sums, first_row + row, col, batch);
+      writer.store(d, sums, row, col, batch);
     } else {
       auto converted = wavemma::fragment_cast<wanted>(sums);
-      run(with, converted, row, col, batch);
+      store(writer, converted, row, col, batch);
     }
   }
-
-  writer_type writer;
 };
+
+template <class Epilogue, class = void>
+inline constexpr shape_set shapes_of = usual_shapes;
+template <class Epilogue>
+inline constexpr shape_set shapes_of<Epilogue, decltype(void(Epilogue::shapes::bits))> =
+    Epilogue::shapes::bits;
+template <class Transform, class Out>
+inline constexpr shape_set shapes_of<then_stored<Transform, Out>, void> = shapes_of<Transform>;
+
+/// A user's functor may read sums past the edge, as in a sum of each column.
+template <class Epilogue, class = void>
+inline constexpr bool discards_edges = false;
+template <class Transform, class Out>
+inline constexpr bool
+    discards_edges<then_stored<Transform, Out>, decltype(void(Transform::is_elementwise))> =
+        Transform::is_elementwise;
+
+/// The element of an epilogue's `tile_sink d`, if it has one, and a `store` that takes a writer.
+template <class Epilogue>
+struct sunk_by : type_is<void> {};
+template <class Transform, class Out>
+struct sunk_by<then_stored<Transform, Out>> : type_is<Out> {};
+
+/// Stands for a `tile_writer` where an epilogue stores for itself.
+struct no_writer {
+  using storage = nothing;
+  WAVEMMA_DEVICE explicit no_writer(storage& /*memory*/) {}
+};
+
+template <class Epilogue>
+inline constexpr bool has_sink = !is_same<typename sunk_by<Epilogue>::type, void>;
+
+template <class Epilogue, int Threads, int Buffers>
+using writer_for = conditional<
+    has_sink<Epilogue>,
+    tile_writer<Buffers == 0 ? 0 : Threads, typename sunk_by<Epilogue>::type, greater(Buffers, 1)>,
+    no_writer>;
+
+/// For one wave.
+template <class Epilogue, class Writer, class Part>
+WAVEMMA_DEVICE void run_epilogue(const Epilogue& epilogue, [[maybe_unused]] Writer& writer,
+                                 Part& sums, int row, int col, int batch) {
+  if constexpr (has_sink<Epilogue>) {
+    epilogue.store(writer, sums, row, col, batch);
+  } else {
+    detail::check_functor<Epilogue, returns_a_value<Epilogue, Part>, false>();
+    WAVEMMA_INLINED epilogue(sums, row, col, batch);
+  }
+}
 
 }  // namespace wavemma::detail

@@ -93,11 +93,11 @@ struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
 };
 
 template <class Config, class Epilogue>
-using runner_for = epilogue_runner<Epilogue, Config::threads, Config::buffers>;
+using gemm_writer = writer_for<Epilogue, Config::threads, Config::buffers>;
 
 /// Base classes, so that an empty one takes no room.
 template <class Config, class Epilogue>
-struct gemm_memory : Config::stream::storage, runner_for<Config, Epilogue>::storage {};
+struct gemm_memory : Config::stream::storage, gemm_writer<Config, Epilogue>::storage {};
 
 template <class Config, class Schedule, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
@@ -109,7 +109,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
                              WAVEMMA_LAMBDA { Config::push_step(push, a, b, j, step); };
 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
-    runner_for<Config, Epilogue> finish(epilogue, memory);
+    gemm_writer<Config, Epilogue> writer(memory);
+    if constexpr (has_sink<Epilogue> && Config::buffers != 0) epilogue.d.prefetch();
     for (job j; schedule.next(j);) {
       // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
       if (j.steps <= 8) let_later_kernels_start();
@@ -121,12 +122,20 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
       }
       let_later_kernels_start();
       auto& sums = product.wait();
+      const auto finish = [&](auto&& with) WAVEMMA_LAMBDA {
+        const int row = j.row + product.row();
+        const int col = j.col + product.col();
+        if (row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares))
+          detail::run_epilogue(epilogue, with, sums, row, col, j.batch);
+      };
       stages.release();
-      const int row = j.row + product.row();
-      const int col = j.col + product.col();
-      if (row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares)) {
-        finish.run(epilogue, sums, row, col, j.batch);
+      if constexpr (Config::persistent || !has_sink<Epilogue>) {
+        finish(writer);
+      } else {
+        finish(stages.finish());
       }
+      // Or ptxas may think that lanes go on apart, and keep nothing in uniform registers.
+      if constexpr (stream::uses_tma) wave_barrier(call_site::here());
     }
   };
 

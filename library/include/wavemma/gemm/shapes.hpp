@@ -58,7 +58,7 @@ inline constexpr gemm_shape rows[] = {
     {~unknown,           256,  64,  64,  64,  2,     3,      0, 0},                          // 0
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, staggered},                  // 1
     {gfx950,             512, 256, 256, 128,  2,     1,      0, keeps_layout | staggered},   // 2
-    {rdna,               256, 128, 128, 128,  2,     1,      0, 0},                          // 3
+    {rdna,               256, 128, 128, 128,  1,     2,      0, 0},                          // 3
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, keeps_layout},               // 4
     {sm_90,              256, 128, 128, 128,  6,     1,      2, hopper | pairs},             // 5
     {sm_90,              256, 128, 256, 128,  4,     1,      2, hopper | pairs},             // 6
@@ -73,26 +73,31 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              384, 192, 128, 128,  5,     1,      1, wgmma | pairs},              // 15
     {sm_90,              384, 192, 192, 128,  4,     1,      1, wgmma | pairs | full},       // 16
     {sm_90,              512, 256, 128, 128,  4,     1,      1, wgmma | pairs | full},       // 17
-    {cdna & ~gfx950,     512, 192, 128,  64,  2,     1,      0, staggered},                  // 18
-    {cdna,               256, 128, 128,  64,  2,     2,      0, 0},                          // 19
+    {cdna & ~gfx950,     512, 256, 128,  64,  2,     1,      0, staggered},                  // 18
+    {cdna & ~gfx950,     256, 128, 128,  64,  2,     2,      0, 0},                          // 19
     {gfx950,             512, 192, 128, 128,  4,     1,      0, keeps_layout | staggered},   // 20
-    {cdna | rdna,        128,  32,  64, 256,  2,     1,      0, 0},                          // 21
+    {cdna | rdna,        128,  32,  64, 128,  1,     5,      0, 0},                          // 21
     {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
     {~sm_90,             256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
     {~sm_90,             256,  64, 128, 128,  2,     2,      0, for_weights},                // 24
     {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
-    {sm_90,              256, 128, 128, 256,  4,     1,      0, for_weights | persistent},   // 26
+    {sm_90,              256, 128, 128, 128,  6,     1,      0, for_weights | persistent | pairs},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
     {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx},                     // 28
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
-    {gfx950,             512, 256, 256, 128,  2,     1,      0, for_weights},                // 30
-    {~cdna & ~gfx11 & ~sm_90, 256, 128, 128, 128, 2, 1,      0, for_weights},                // 31
+    {gfx950,             256, 128, 256, 128,  2,     2,      0, for_weights},                // 30
+    {rdna & ~gfx11,      256, 128, 128, 128,  1,     2,      0, for_weights},                // 31
     {cdna & ~gfx950,     256, 128, 128, 128,  1,     2,      0, for_scales},                 // 32
-    {gfx950,             512, 256, 128, 128,  3,     1,      0, for_scales},                 // 33
-    {rdna,               512, 128, 128, 128,  2,     1,      0, for_scales},                 // 34
-    {sm_90,              256, 128, 128, 128,  6,     1,      0, for_scales | persistent},    // 35
+    {gfx950,             256, 128, 128, 128,  2,     2,      0, for_scales},                 // 33
+    {rdna,               256, 128, 128, 128,  1,     2,      0, for_scales},                 // 34
+    {sm_90,              256, 128, 128, 128,  6,     1,      2, for_scales | persistent | pairs},  // 35
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
+    {sm_90,              256, 128, 256, 128,  4,     1,      2, for_scales | persistent | pairs},  // 38
+    {sm_90,              256, 256, 128, 128,  5,     1,      0, for_weights | persistent | pairs}, // 39
+    {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
+    {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
+    {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
 };
 // clang-format on
 }  // namespace shape_table
@@ -143,8 +148,9 @@ struct gpu_speeds {
   /// Multiply-adds of 16-bit types, how much faster 8-bit types are, and those of f32 and f64.
   double multiplies, byte_gain, wide_multiplies;
   double shared_bytes, port_bytes, cache_bytes, memory_bytes;
-  /// In nanoseconds: of a copy, and of a step that has nothing to multiply.
-  double latency, least_step;
+  /// In nanoseconds: of a copy, of a step that has nothing to multiply, and of the instructions
+  /// with which waves start a step's copies themselves.
+  double latency, least_step, copying;
   int chiplets;
   /// Rows of the result that go together.
   int band_rows;
@@ -155,19 +161,19 @@ constexpr gpu_speeds speeds_of(target gpu) {
   using namespace family;
   // clang-format off
   constexpr gpu_speeds rows[] = {
-      // targets              multiplies      shared port cache memory latency, step
-      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71, 1, 2048},
-      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200, 1, 2048},
-      {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 8, 1024},
-      {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 8, 1024},
-      {cdna,                  1100, 1, 280,   480,   200,  60,  16,    700, 600, 1, 2048},
-      {gfx11,                 1600, 1, 160,   700,   280, 100,  22,    400, 300, 1, 2048},
-      {shape_table::rdna,     3500, 2, 180,   800,   320, 110,  22,    400, 300, 1, 2048}};
+      // targets              multiplies      shared port cache memory latency step copying
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048},
+      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200,  60, 1, 2048},
+      {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 100, 8, 1024},
+      {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 100, 8, 1024},
+      {cdna,                  1100, 1, 280,   480,   200,  60,  16,    700, 600, 120, 1, 2048},
+      {gfx11,                 1600, 1, 160,   700,   280, 100,  22,    400, 300,  40, 1, 2048},
+      {shape_table::rdna,     3500, 2, 180,   800,   320, 110,  22,    400, 300,  40, 1, 2048}};
   // clang-format on
   for (const gpu_speeds& row : rows) {
     if (gpu.is(row.targets)) return row;
   }
-  return {0, 200, 1, 100, 400, 200, 60, 14, 500, 300, 1, 2048};
+  return {0, 200, 1, 100, 400, 200, 60, 14, 500, 300, 60, 1, 2048};
 }
 
 }  // namespace wavemma::detail

@@ -184,6 +184,8 @@ WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
       detail::bit_cast<decltype(unaligned<Run>::bits)>(run);
 }
 
+WAVEMMA_DEVICE int wave_uniform(int number) { return __builtin_amdgcn_readfirstlane(number); }
+
 WAVEMMA_DEVICE const void* wave_uniform(const void* address) {
   auto halves = detail::bit_cast<clang_vector<int, 2>>(address);
   halves.x = __builtin_amdgcn_readfirstlane(halves.x);
@@ -282,16 +284,20 @@ WAVEMMA_DEVICE void start_copies(char* /*to*/, [[maybe_unused]] char* wave_start
                                  [[maybe_unused]] const array<uint32_t, Count>& offsets,
                                  [[maybe_unused]] uint32_t limit) {
 #if defined(__gfx950__)
+#define WAVEMMA_NEXT_COPY(i)                \
+  ".if %7 >= " #i                           \
+  "\n\ts_add_u32 m0, m0, %6\n\ts_nop 0\n\t" \
+  "buffer_load_dwordx4 %" #i ", %5, 0 offen lds\n.endif\n"
   int place = __builtin_amdgcn_readfirstlane(reinterpret_cast<size_t>(wave_start));
-  asm volatile(
-      "s_nop 4\n\tbuffer_load_dwordx4 %1, %3, 0 offen lds\n"
-      ".if %5 > 1\n\ts_add_u32 m0, m0, %4\n\ts_nop 0\n\tbuffer_load_dwordx4 %2, %3, 0 offen "
-      "lds\n.endif"
-      : "+{m0}"(place)
-      : "v"(offsets[0]), "v"(offsets[Count - 1]),
-        "s"(buffer_at(wave_uniform(base), __builtin_amdgcn_readfirstlane(limit))), "n"(Step),
-        "n"(Count)
-      : "memory", "scc");
+  asm volatile("s_nop 4\n\tbuffer_load_dwordx4 %1, %5, 0 offen lds\n" WAVEMMA_NEXT_COPY(2)
+                   WAVEMMA_NEXT_COPY(3) WAVEMMA_NEXT_COPY(4)
+               : "+{m0}"(place)
+               : "v"(offsets[0]), "v"(offsets[1 % Count]), "v"(offsets[2 % Count]),
+                 "v"(offsets[3 % Count]),
+                 "s"(buffer_at(wave_uniform(base), __builtin_amdgcn_readfirstlane(limit))),
+                 "n"(Step), "n"(Count)
+               : "memory", "scc");
+#undef WAVEMMA_NEXT_COPY
 #endif
 }
 
@@ -335,35 +341,29 @@ WAVEMMA_DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 WAVEMMA_DEVICE float quick_log2(float x) { return __builtin_amdgcn_logf(x); }
 WAVEMMA_DEVICE float quick_inverse(float x) { return __builtin_amdgcn_rcpf(x); }
 
-// A wave that has its operands goes ahead of those that are copying, so the matrix unit stays busy.
-template <int Reads>
-WAVEMMA_DEVICE void begin_multiplying() {
-  if constexpr (Reads == 0) __builtin_amdgcn_sched_barrier(0);
-  __builtin_amdgcn_s_setprio(1);
+template <bool Urgent>
+WAVEMMA_DEVICE void set_urgent() {
+  __builtin_amdgcn_sched_barrier(0);
+  __builtin_amdgcn_s_setprio(Urgent ? 1 : 0);
 }
 
-// Each step's reads go among the multiplies of the step before. Left to itself, clang puts them
-// just ahead of their use, and the wave then waits for them.
+// Each step's reads go among the multiplies of the step before, and at least four are on their way.
+// Left to itself, clang puts them just ahead of their use, and the wave then waits for them.
 template <int Steps, int Reads, int Multiplies>
-WAVEMMA_DEVICE void end_multiplying() {
-  if constexpr (Reads == 0) {
-    __builtin_amdgcn_sched_barrier(0);
-  } else {
-    constexpr int read = 0x100;
-    constexpr int multiply = 0x8;
-    constexpr int mixed = lesser(Reads, Multiplies);
-    __builtin_amdgcn_sched_group_barrier(read, Reads, 0);
-    unrolled<Steps - 1>([](int /*step*/) WAVEMMA_LAMBDA {
-      unrolled<mixed>([](int /*i*/) WAVEMMA_LAMBDA {
-        __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
-        __builtin_amdgcn_sched_group_barrier(read, ceil_div(Reads, mixed), 0);
-      });
-      if constexpr (Multiplies > mixed)
-        __builtin_amdgcn_sched_group_barrier(multiply, Multiplies - mixed, 0);
+WAVEMMA_DEVICE void interleave() {
+  constexpr int read = 0x100;
+  constexpr int multiply = 0x8;
+  constexpr int mixed = lesser(Reads, Multiplies);
+  __builtin_amdgcn_sched_group_barrier(read, greater(Reads, 4), 0);
+  unrolled<Steps - 1>([](int /*step*/) WAVEMMA_LAMBDA {
+    unrolled<mixed>([](int /*i*/) WAVEMMA_LAMBDA {
+      __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
+      __builtin_amdgcn_sched_group_barrier(read, ceil_div(Reads, mixed), 0);
     });
-    __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
-  }
-  __builtin_amdgcn_s_setprio(0);
+    if constexpr (Multiplies > mixed)
+      __builtin_amdgcn_sched_group_barrier(multiply, Multiplies - mixed, 0);
+  });
+  __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
 }
 
 }  // namespace wavemma::detail

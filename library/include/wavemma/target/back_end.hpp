@@ -25,6 +25,16 @@ WAVEMMA_DEVICE void pin([[maybe_unused]] T& value) {
 #endif
 }
 
+/// For the results of arithmetic. clang would pack it in pairs, which on CDNA cannot run beside a
+/// matrix instruction.
+template <class T, int Count>
+WAVEMMA_DEVICE void keep_apart([[maybe_unused]] T (&results)[Count]) {
+  if constexpr (this_target().is(family::cdna)) {
+    WAVEMMA_UNROLL
+    for (T& result : results) pin(result);
+  }
+}
+
 /// For an operand that has come from shared memory. Where an instruction takes 8 of a load's 16
 /// bytes, clang would read the upper ones again.
 template <class T, int Count>
@@ -45,6 +55,13 @@ WAVEMMA_DEVICE bool opaque(bool condition) {
   int flag = condition ? 1 : 0;
   pin(flag);
   return flag != 0;
+}
+
+/// Keeps what follows within its branch. clang would compute it beforehand, to save the branch.
+WAVEMMA_DEVICE void keep_branch() {
+#if defined(WAVEMMA_AMD_DEVICE)
+  asm volatile("");
+#endif
 }
 
 /// `bit_cast` from an array of elements to 32-bit words.
@@ -86,6 +103,16 @@ WAVEMMA_DEVICE void write_aligned(void* address, const Run& run) {
   *static_cast<whole*>(address) = detail::bit_cast<whole>(run);
 #else
   detail::write_run(address, run);
+#endif
+}
+
+/// (word & mask) ^ flip. ptxas would take two instructions for it if both are constants.
+WAVEMMA_DEVICE uint32_t masked_xor(uint32_t word, uint32_t mask, uint32_t flip) {
+#if defined(WAVEMMA_NVIDIA_DEVICE)
+  asm("lop3.b32 %0, %0, %1, %2, 0x6A;" : "+r"(word) : "r"(mask), "r"(flip));
+  return word;
+#else
+  return (word & mask) ^ flip;
 #endif
 }
 

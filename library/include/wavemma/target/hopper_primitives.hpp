@@ -20,7 +20,7 @@ struct tensor_shape {
   int batches;
   size_t row_bytes;
   size_t batch_bytes;
-  /// Its rows are 16 to 128 bytes, swizzled as a shared tile's are.
+  /// Rows of 16 to 128 bytes are swizzled as a shared tile's are, and longer ones not at all.
   coord box;
   /// Rows at the end of a box that a load leaves as they were, and does not count.
   int skipped_rows = 0;
@@ -101,6 +101,10 @@ WAVEMMA_DEVICE void start_wgmma(Sum* sums, shared_operand a, shared_operand b, b
 /// The same with A in four registers, as `mma.sync` has it. They must not change until the wait.
 template <int N, format A, format B, bool StridedB, class Sum>
 WAVEMMA_DEVICE void start_wgmma(Sum* sums, const uint32_t* a, shared_operand b, bool accumulate);
+/// Starts sums += a x b for twice the K, where `a` has the values of a 2:4 sparse A.
+template <int N, format F, bool StridedB, class Sum>
+WAVEMMA_DEVICE void start_sparse_wgmma(Sum* sums, const uint32_t* a, uint32_t indices,
+                                       shared_operand b);
 WAVEMMA_DEVICE void commit_wgmma();
 template <int Pending>
 WAVEMMA_DEVICE void wait_for_wgmma();

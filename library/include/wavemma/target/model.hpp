@@ -54,6 +54,7 @@ WAVEMMA_UNWATCHED inline void write_run(void* address, const Run& run) {
 }
 
 inline const void* wave_uniform(const void* address) { return address; }
+inline int wave_uniform(int number) { return number; }
 
 template <class Run>
 inline Run read_from_base(const void* base, uint32_t own, uint32_t common, uint32_t limit) {
@@ -147,10 +148,10 @@ inline float quick_exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
 inline float quick_log2(float x) { return __builtin_log2f(x); }
 inline float quick_inverse(float x) { return 1 / x; }
 
-template <int Reads>
-inline void begin_multiplying() {}
+template <bool Urgent>
+inline void set_urgent() {}
 template <int Steps, int Reads, int Multiplies>
-inline void end_multiplying() {}
+inline void interleave() {}
 
 inline void require_own_wave() {
   if (!has_twins || blockDim.x * blockDim.y * blockDim.z <= 512) return;

@@ -86,6 +86,13 @@ inline void start_wgmma(Sum* sums, const uint32_t* a, shared_operand b, bool acc
       {unit::run, unit::check_operands, sums, N / 2 * sizeof(Sum), {}, b, accumulate, a});
 }
 
+template <int N, format F, bool StridedB, class Sum>
+inline void start_sparse_wgmma(Sum* sums, const uint32_t* a, uint32_t indices, shared_operand b) {
+  using unit = model::group_unit<N, type_of<F>, type_of<F>, false, StridedB, Sum, true>;
+  model::group_queue::of_this_lane().start(
+      {unit::run, unit::check_operands, sums, N / 2 * sizeof(Sum), {}, b, true, a, indices});
+}
+
 inline void commit_wgmma() { model::group_queue::of_this_lane().commit(); }
 
 template <int Pending>

@@ -46,6 +46,7 @@ WAVEMMA_DEVICE uint32_t exchange_word(uint32_t word, int bit) {
 }
 
 WAVEMMA_DEVICE const void* wave_uniform(const void* address) { return address; }
+WAVEMMA_DEVICE int wave_uniform(int number) { return number; }
 
 WAVEMMA_DEVICE bool in_shared(const void* address) { return __isShared(address) != 0; }
 WAVEMMA_DEVICE bool in_global(const void* address) { return __isGlobal(address) != 0; }
@@ -170,10 +171,10 @@ WAVEMMA_DEVICE float quick_exp2(float x) {
   return result;
 }
 
-template <int Reads>
-WAVEMMA_DEVICE void begin_multiplying() {}
+template <bool Urgent>
+WAVEMMA_DEVICE void set_urgent() {}
 template <int Steps, int Reads, int Multiplies>
-WAVEMMA_DEVICE void end_multiplying() {}
+WAVEMMA_DEVICE void interleave() {}
 
 WAVEMMA_DEVICE void require_own_wave() {}
 

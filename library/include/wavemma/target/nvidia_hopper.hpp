@@ -33,7 +33,8 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   const uint32_t steps[] = {1, 1, 1};
   // The driver's codes for unsigned integers of each size, and for swizzles of 32 to 128 bytes.
   const int type = shape.element_bytes / 2;
-  const int swizzle = log2_of(shape.box.col * shape.element_bytes / 16);
+  const int pitch = shape.box.col * shape.element_bytes;
+  const int swizzle = pitch > 128 ? 0 : log2_of(pitch / 16);
   constexpr int fetch = 3;  // L2 fetches 256 bytes at a time.
   return encode != nullptr &&
          encode(&map, type, 3, shape.data, size, strides, box, steps, 0, swizzle, fetch, 0) == 0;
@@ -197,6 +198,13 @@ WAVEMMA_DEVICE void start_wgmma(Sum* sums, const uint32_t* a, shared_operand b, 
   copy_bytes<sizeof(words)>(&words, a);
   instruction_row<wgmma_row_for<A, B>::value>::template start<N, StridedB>(
       sums, words, descriptor_of(b), accumulate);
+}
+
+template <int N, format F, bool StridedB, class Sum>
+WAVEMMA_DEVICE void start_sparse_wgmma(Sum* sums, const uint32_t* a, uint32_t indices,
+                                       shared_operand b) {
+  instruction_row<wgmma_row_for<F, F>::value>::template start_sparse<N, StridedB>(
+      sums, {{a[0], a[1], a[2], a[3]}}, indices, descriptor_of(b));
 }
 
 }  // namespace wavemma::detail

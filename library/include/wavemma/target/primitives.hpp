@@ -34,8 +34,9 @@ WAVEMMA_DEVICE bool vote(bool answer);
 WAVEMMA_DEVICE bool in_shared(const void* address);
 WAVEMMA_DEVICE bool in_global(const void* address);
 
-/// A pointer that is the same in every lane, in scalar registers where there are such.
+/// A value that is the same in every lane, in scalar registers where there are such.
 WAVEMMA_DEVICE const void* wave_uniform(const void* address);
+WAVEMMA_DEVICE int wave_uniform(int number);
 
 /// One access of up to 16 bytes, aligned to its size if the target `needs_alignment`.
 template <class Run>
@@ -72,7 +73,7 @@ WAVEMMA_DEVICE uint32_t fma_pairs(uint32_t a, uint32_t b, uint32_t c);
 template <class Bits, int Rank, class Run>
 WAVEMMA_DEVICE Run read_dealt(const void* address);
 
-/// Starts one or two copies of 16 aligned bytes from global memory to places in shared memory that
+/// Starts up to four copies of 16 aligned bytes from global memory to places in shared memory that
 /// are `Step` apart, on a target that `copies_async`. The lanes of a wave write side by side, from
 /// `wave_start` on. They have one `base` and `limit`, and an offset that is not below it gives
 /// zeros.
@@ -99,13 +100,13 @@ WAVEMMA_DEVICE float quick_exp2(float x);
 WAVEMMA_DEVICE float quick_log2(float x);
 WAVEMMA_DEVICE float quick_inverse(float x);
 
-/// Hints, to put around a stretch of `Steps` products that each take `Reads` reads of shared memory
-/// and `Multiplies` matrix instructions. They change no result. With no `Reads`, the stretch has
-/// only multiplies, and nothing moves into or out of it.
-template <int Reads>
-WAVEMMA_DEVICE void begin_multiplying();
+/// A hint that the wave should now go ahead of others, or no longer. Nothing moves across it.
+template <bool Urgent>
+WAVEMMA_DEVICE void set_urgent();
+/// A hint, to follow `Steps` products that each take `Reads` reads of shared memory and
+/// `Multiplies` matrix instructions.
 template <int Steps, int Reads, int Multiplies>
-WAVEMMA_DEVICE void end_multiplying();
+WAVEMMA_DEVICE void interleave();
 
 /// Ends the kernel with an error if it `has_twins`, but was launched with too many threads for
 /// them.

@@ -127,6 +127,8 @@ struct target {
   }
   /// Whether a workgroup of 512 threads has two waves on each SIMD, which can take turns.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool can_stagger() const { return is(family::cdna); }
+  /// Whether sums are stored so much faster by rows that a way through shared memory pays.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool stores_through_shared() const { return is(family::cdna); }
   /// Whether global memory can be copied to shared memory without passing through registers.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool copies_async() const {
     return is(family::sm_80_up | family::gfx950);

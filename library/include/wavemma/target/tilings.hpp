@@ -54,9 +54,9 @@ WAVEMMA_CONSTEXPR int native_k_run(target t, int bits) {
   return t.has_nvidia_layouts() ? greater(32 / lowest_bit(bits), 1) : wide_k_run(bits);
 }
 
-/// The same for the sparse operand. gfx950's has twice the runs of the dense one beside it.
+/// The same for the sparse operand. gfx950's and NVIDIA's have twice the runs of the dense one.
 WAVEMMA_CONSTEXPR int sparse_k_run(target t, int bits) {
-  return (t.is(family::gfx950) ? 2 : 1) * native_k_run(t, bits);
+  return (t.is(family::gfx950 | family::nvidia) ? 2 : 1) * native_k_run(t, bits);
 }
 
 /// A load that deals what the lanes point at among the lanes; see layout/access.hpp.

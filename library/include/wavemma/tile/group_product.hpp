@@ -96,24 +96,33 @@ class group_product {
     handed_out_ = false;
   }
 
-  /// Starts to add a x b. `a` is a `TileA` or a `part_a`. Both stay untouched until `wait`.
+  /// Starts to add a x b. `a` is a `TileA`, a `part_a` or its `sparse_fragment`. Both stay
+  /// untouched until `wait`.
   template <class A>
   WAVEMMA_DEVICE void start(const A& a, const TileB& b,
                             detail::call_site site = detail::call_site::here()) {
-    constexpr bool known =
-        detail::is_same<A, TileA> || (detail::is_same<A, part_a> && Split == split::by_rows);
-    static_assert(known,
-                  "group_product: A must be a TileA, or the part_a of a product that is split "
-                  "by_rows. Use fragment_cast to make one.");
     const detail::check::call call("group_product::start", site);
-    if constexpr (known) {
-      if constexpr (is_async) detail::fence_proxy_async();
-      issue(a, b);
-      // Waits count products, so this one counts too.
-      if constexpr (!is_async && detail::has_tma && Threads % 128 == 0) {
-        detail::commit_wgmma();
-      }
-    }
+    if constexpr (is_async) detail::fence_proxy_async();
+    start_counted<false>(a, b);
+  }
+
+  /// The same for tile `Index` of the current stage, which is a `TileB` or the transpose of one. It
+  /// saves the fences that a tile needs if threads may have written or read it.
+  template <int Index, class A, class Stages>
+  WAVEMMA_DEVICE void start(const A& a, const Stages& stages,
+                            detail::call_site site = detail::call_site::here()) {
+    const detail::check::call call("group_product::start", site);
+    start_counted<false>(a, as_b(tile_in<Index>(stages, site)));
+  }
+
+  /// `clear` and that `start` in one, which wgmma does at no cost.
+  template <int Index, class A, class Stages>
+  WAVEMMA_DEVICE void restart(const A& a, const Stages& stages,
+                              detail::call_site site = detail::call_site::here()) {
+    const detail::check::call call("group_product::restart", site);
+    handed_out_ = false;
+    if constexpr (!is_async) clear();
+    start_counted<is_async>(a, as_b(tile_in<Index>(stages, site)));
   }
 
   /// Adds a x b. The calling wave has finished with both when this returns.
@@ -134,12 +143,35 @@ class group_product {
     const TileB& b = tile_in<1>(stages, site);
     if constexpr (Stages::is_staggered) {
       resume();
-      unit_.read_then_add(running_, a, b, {row(), col()},
-                          [&]() WAVEMMA_LAMBDA { stages.release(site); });
+      unit_.read_then_add(
+          running_, a, b, {row(), col()}, [&]() WAVEMMA_LAMBDA { stages.release(site); },
+          [&]() WAVEMMA_LAMBDA { stages.half_turn(site); });
       stages.end_turn(site);
     } else {
       issue(a, b);
       stages.template release<unit::runs_on ? 1 : 0>(site);
+    }
+  }
+
+  /// The same, but each piece of that product first passes through `change(piece, first)`. A piece
+  /// is an accumulator with all the wave's rows, and its columns from `decltype(first)::value` on.
+  /// That is a multiple of 128.
+  template <class Stages, class Change>
+  WAVEMMA_DEVICE void add_changed(Stages& stages, Change change,
+                                  detail::call_site site = detail::call_site::here()) {
+    const detail::check::call call("group_product::add_changed", site);
+    if constexpr (is_async && !swapped && groups::first::possible) {
+      resume();
+      unit::add_changed(running_, tile_in<0>(stages, site), tile_in<1>(stages, site),
+                        {row(), col()}, change, [&]() WAVEMMA_LAMBDA { stages.release(site); });
+    } else {
+      group_product step;
+      step.wave_ = wave_;
+      step.add(stages, site);
+      part& piece = step.wait(site);
+      WAVEMMA_INLINED change(piece, detail::constant<0>{});
+      wait(site) += piece;
+      detail::keep_apart(running_.x);
     }
   }
 
@@ -161,11 +193,11 @@ class group_product {
       stages.release(site);
       using whole = fragment<accumulator, wave_m, wave_n, k, typename part::element_type>;
       auto sums = wavemma::fragment_cast<whole>(running_);
-      if constexpr (Stages::is_staggered) detail::begin_multiplying<0>();
+      if constexpr (Stages::is_staggered) detail::set_urgent<true>();
       wavemma::mma_sync(sums, a, b, sums);
       running_ = wavemma::fragment_cast<running>(sums);
       if constexpr (Stages::is_staggered) {
-        detail::end_multiplying<1, 0, 1>();
+        detail::set_urgent<false>();
         stages.end_turn(site);
       }
     }
@@ -213,10 +245,54 @@ class group_product {
     }
   }
 
+  template <class Tile>
+  WAVEMMA_DEVICE static const TileB& as_b(const Tile& tile) {
+    if constexpr (detail::is_same<Tile, TileB>) {
+      return tile;
+    } else {
+      return tile.transposed();
+    }
+  }
+
+  template <bool Anew, class A>
+  WAVEMMA_DEVICE void start_counted(const A& a, const TileB& b) {
+    constexpr bool sparse = detail::is_same<A, sparse_fragment<part_a>>;
+    constexpr bool known = detail::is_same<A, TileA> ||
+                           ((detail::is_same<A, part_a> || sparse) && Split == split::by_rows);
+    static_assert(known,
+                  "group_product: A must be a TileA, or the part_a of a product that is split "
+                  "by_rows. Use fragment_cast to make one.");
+    if constexpr (known && sparse) {
+      if constexpr (Anew) clear();
+      issue_sparse(a, b);
+    } else if constexpr (known) {
+      issue<Anew>(a, b);
+    }
+    // Waits count products, so this one counts too.
+    if constexpr (!is_async && detail::has_tma && Threads % 128 == 0) detail::commit_wgmma();
+  }
+
   template <class A>
+  WAVEMMA_DEVICE void issue_sparse(const A& a, const TileB& b) {
+    if constexpr (is_async && A::is_native && detail::wgmma_width(wave_n) == wave_n) {
+      resume();
+      unit_.add_sparse(running_, a, b);
+    } else {
+      // The expanded operand must outlast the product.
+      const part_a whole = wavemma::expand_sparse(a);
+      issue(whole, b);
+      if constexpr (is_async) detail::wait_for_wgmma<0>();
+    }
+  }
+
+  template <bool Anew = false, class A>
   WAVEMMA_DEVICE void issue(const A& a, const TileB& b) {
     resume();
-    unit_.add(running_, a, b, {row(), col()});
+    if constexpr (Anew) {
+      unit_.template add<true>(running_, a, b, {row(), col()});
+    } else {
+      unit_.add(running_, a, b, {row(), col()});
+    }
   }
 
   /// The sums as the instruction keeps them, and as the caller gets them if that differs.

@@ -30,9 +30,10 @@ class grouped_schedule {
         tile_n_(settings.tile_n),
         steps_(detail::ceil_div(settings.k, settings.tile_k)),
         across_(detail::ceil_div(settings.n, settings.tile_n)),
-        // Each group gets one more row of tiles, so that no sum of their lengths is needed.
+        // No groups have more tiles than this.
         tiles_(((settings.m / settings.tile_m) + groups.count) * across_.value()),
-        units_(settings.persistent ? detail::lesser(tiles_, settings.resident) : tiles_) {}
+        units_(settings.persistent ? detail::lesser(tiles_, settings.resident) : tiles_),
+        walks_(settings.persistent && groups.count <= 1024) {}
 
   /// The size of the grid.
   [[nodiscard]] WAVEMMA_CONSTEXPR int workgroups() const { return units_; }
@@ -43,19 +44,12 @@ class grouped_schedule {
     for (int tile = static_cast<int>(detail::workgroup_index()) + taken_; tile < tiles_;
          tile += units_) {
       taken_ += units_;
-      const int line = across_.divide(tile);
-      int group = 0;
-      for (int end = groups_.count; end - group > 1;) {
-        const int middle = (group + end) / 2;
-        const bool is_later = first_line(middle) <= line;
-        group = is_later ? middle : group;
-        end = is_later ? end : middle;
-      }
+      const int group = walks_ ? walk_to(tile) : search_for(tile);
       // Tiles go down a group first, so that its B is read from memory once.
       const int first = groups_.start(group, rows_);
-      const int down = detail::ceil_div(detail::greater(groups_.start(group + 1, rows_) - first, 0),
-                                        tile_m_.value());
-      const int own = tile - (first_line(group) * across_.value());
+      const int down = lines_of(group);
+      const int own = tile - (walks_ ? passed_ : first_line(group) * across_.value());
+      if (walks_ && own >= down * across_.value()) break;
       if (own < 0 || own >= down * across_.value()) continue;
       result = {first + (own % down * tile_m_.value()), own / down * tile_n_, group, 0, steps_};
       return true;
@@ -65,6 +59,34 @@ class grouped_schedule {
   }
 
  private:
+  [[nodiscard]] WAVEMMA_DEVICE int lines_of(int group) const {
+    const int rows = groups_.start(group + 1, rows_) - groups_.start(group, rows_);
+    return tile_m_.divide(detail::greater(rows, 0) + tile_m_.value() - 1);
+  }
+
+  /// Counts the tiles exactly, so that workgroups which stay get equal numbers of them.
+  WAVEMMA_DEVICE int walk_to(int tile) {
+    for (; group_ + 1 < groups_.count; ++group_) {
+      const int end = passed_ + (lines_of(group_) * across_.value());
+      if (tile < end) break;
+      passed_ = end;
+    }
+    return group_;
+  }
+
+  /// Gives each group one more row of tiles, so that no sum of their lengths is needed.
+  [[nodiscard]] WAVEMMA_DEVICE int search_for(int tile) const {
+    const int line = across_.divide(tile);
+    int group = 0;
+    for (int end = groups_.count; end - group > 1;) {
+      const int middle = (group + end) / 2;
+      const bool is_later = first_line(middle) <= line;
+      group = is_later ? middle : group;
+      end = is_later ? end : middle;
+    }
+    return group;
+  }
+
   [[nodiscard]] WAVEMMA_DEVICE int first_line(int group) const {
     return tile_m_.divide(groups_.start(group, rows_)) + group;
   }
@@ -77,7 +99,11 @@ class grouped_schedule {
   detail::divisor across_;
   int tiles_;
   int units_;
+  bool walks_;
   int taken_ = 0;
+  /// Where the walk stands, and the tiles before that group.
+  int group_ = 0;
+  int passed_ = 0;
 };
 
 }  // namespace wavemma

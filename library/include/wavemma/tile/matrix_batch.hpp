@@ -39,5 +39,15 @@ WAVEMMA_CONSTEXPR coord size_in_memory(const matrix_view<T, Layout>& view) {
   return is_same<Layout, col_major> ? coord{view.cols, view.rows} : coord{view.rows, view.cols};
 }
 
+/// A batch whose matrix i ends where row i of `view` starts, for i up to `view.rows`. Copies and
+/// stores can then stop at a row that only the device knows. Rows that lie before `view` must not
+/// be used.
+template <class T>
+WAVEMMA_HOST_DEVICE matrix_batch<T> ending_at_each_row(matrix_view<T> view) {
+  view.data =
+      detail::bit_cast<T*>(detail::bit_cast<size_t>(view.data) - (sizeof(T) * view.rows * view.ld));
+  return {view, view.ld};
+}
+
 }  // namespace detail
 }  // namespace wavemma

@@ -4,7 +4,21 @@
 #include <wavemma/support/tuple.hpp>
 #include <wavemma/tile/tile_source.hpp>
 
-namespace wavemma::detail {
+namespace wavemma {
+
+/// How a stream's waves keep time.
+enum class pace : uint8_t {
+  /// All work on the same stage.
+  together,
+  /// On CDNA, with 512 threads and two stages or more: half the waves multiply, after a release,
+  /// while the others read and copy. Elsewhere it means `together`.
+  staggered,
+  /// The same for waves that multiply before a release, and have other work after it. On gfx950 it
+  /// needs three stages. With TMA, each four waves take their turn at the stages' `in_turn`.
+  alternating
+};
+
+namespace detail {
 
 // Not in a class: after a failed assertion there, clang reports each use of a member too.
 template <int Stages, int Tiles>
@@ -33,10 +47,12 @@ struct ring_position {
   }
 };
 
-/// A barrier for the working threads, which on sm_90a may not be all.
+/// A barrier for the working threads, which on sm_90a may not be all. wgmma then sees what they
+/// wrote.
 template <int Threads>
 WAVEMMA_DEVICE void team_barrier(call_site site) {
   if constexpr (has_tma) {
+    fence_proxy_async();
     workers_barrier(Threads, site);
   } else {
     workgroup_barrier(site);
@@ -84,4 +100,5 @@ class current_stage {
   bool held_ = false;
 };
 
-}  // namespace wavemma::detail
+}  // namespace detail
+}  // namespace wavemma

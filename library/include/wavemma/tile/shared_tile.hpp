@@ -11,15 +11,15 @@ namespace wavemma {
 namespace detail {
 
 /// Where each element of a Height x Width tile is, with columns adjacent.
-template <int Height, int Width, int Size>
+template <int Height, int Width, int Size, bool Swizzled>
 struct tile_addresses {
   static constexpr int height = Height;
   static constexpr int width = Width;
-  static constexpr uint32_t pitch = lesser(lowest_bit(Width * Size), 128);
+  static constexpr uint32_t pitch = Swizzled ? lesser(lowest_bit(Width * Size), 128) : Width * Size;
   static constexpr uint32_t panel_bytes = Height * pitch;
-  static constexpr uint32_t pattern = swizzle_of(this_target(), pitch);
+  static constexpr uint32_t pattern = Swizzled ? swizzle_of(this_target(), pitch) : 0;
   /// The bits that the swizzle can flip.
-  static constexpr uint32_t flipped = 0x70;
+  static constexpr uint32_t flipped = Swizzled ? 0x70 : 0;
 
   /// The bits of an offset that are flipped by those `distance` above them.
   WAVEMMA_CONSTEXPR static uint32_t flipped_from(int distance) {
@@ -193,8 +193,9 @@ WAVEMMA_DEVICE void load_packed(Fragment& frag, tile_block<Tile> block) {
 }  // namespace detail
 
 /// A Rows x Cols matrix to declare `__shared__`. `Layout` says which elements are adjacent.
-/// Its order in memory is private: reach it through `block`, `operator()` and copies.
-template <class T, int Rows, int Cols, class Layout = row_major>
+/// Its order in memory is private: reach it through `block`, `operator()` and copies. Leave
+/// `Swizzled` as it is.
+template <class T, int Rows, int Cols, class Layout = row_major, bool Swizzled = true>
 class shared_tile {
   static constexpr bool by_cols = detail::is_same<Layout, col_major>;
   static_assert(
@@ -203,7 +204,8 @@ class shared_tile {
           (by_cols ? Rows : Cols) * sizeof(T) % 16 == 0 && Rows * Cols * sizeof(T) % 256 == 0,
       "shared_tile: use an element type of 8 bits or more, row_major or col_major, rows "
       "(columns, if col_major) of a multiple of 16 bytes, and a multiple of 256 bytes in all.");
-  using addresses = detail::tile_addresses<by_cols ? Cols : Rows, by_cols ? Rows : Cols, sizeof(T)>;
+  using addresses =
+      detail::tile_addresses<by_cols ? Cols : Rows, by_cols ? Rows : Cols, sizeof(T), Swizzled>;
   friend detail::tile_access;
 
  public:
@@ -224,7 +226,8 @@ class shared_tile {
 
   /// The same memory as the transposed tile.
   [[nodiscard]] WAVEMMA_DEVICE const auto& transposed() const {
-    using flipped = shared_tile<T, Cols, Rows, detail::conditional<by_cols, row_major, col_major>>;
+    using flipped =
+        shared_tile<T, Cols, Rows, detail::conditional<by_cols, row_major, col_major>, Swizzled>;
     return *reinterpret_cast<const flipped*>(this);
   }
 
@@ -241,9 +244,18 @@ class shared_tile {
   }
 
   // TMA swizzles by address, in a pattern that repeats every 8 rows.
-  alignas(detail::needs_alignment ? 8 * addresses::pitch
+  alignas(detail::needs_alignment ? (Swizzled ? 8 * addresses::pitch : 128)
                                   : 16) unsigned char bytes_[sizeof(T) * Rows * Cols];
 };
+
+namespace detail {
+
+/// For TMA to fill, and for loads that take one row at a time and so need no swizzle. Their
+/// addresses are then cheaper, and it may have fewer than 8 rows. `Cols` is 64, 128 or 256.
+template <class T, int Rows, int Cols>
+using word_tile = shared_tile<T, Rows, Cols, row_major, false>;
+
+}  // namespace detail
 
 /// Loads a block of a shared tile, converting its elements if the types differ. Every lane of the
 /// wave calls this together.

@@ -38,7 +38,6 @@ class tile_copy {
       detail::check::expect_copy(to_, false);
       engine_.deliver(*to_);
     }
-    if constexpr (detail::has_tma) detail::fence_proxy_async();
     to_ = nullptr;
     detail::team_barrier<Threads>(site);
   }

@@ -50,8 +50,9 @@ struct tile_boxes {
       greater(ceil_div(addresses::height, 256), panels % Sharers == 0 ? 1 : Sharers);
   static constexpr int rows = addresses::height / cuts;
   static constexpr int count = panels * cuts;
-  static constexpr bool possible = vendor_has_tma && is_same<Layout, typename Tile::layout_type> &&
-                                   addresses::height % (8 * cuts) == 0;
+  static constexpr bool possible =
+      vendor_has_tma && is_same<Layout, typename Tile::layout_type> &&
+      addresses::height % ((addresses::pitch > 128 ? 1 : 8) * cuts) == 0;
 
   /// Where box `i` of the tile at `at` starts, as memory has it.
   WAVEMMA_DEVICE static coord start(coord at, uint32_t i) {
@@ -159,9 +160,9 @@ namespace detail {
 /// A ring's argument as a `filled_from` or a `tile_source`: a bare tile is the first.
 template <class Fill>
 struct as_fill : type_is<Fill> {};
-template <class T, int Rows, int Cols, class Layout>
-struct as_fill<shared_tile<T, Rows, Cols, Layout>>
-    : type_is<filled_from<shared_tile<T, Rows, Cols, Layout>, Layout>> {};
+template <class T, int Rows, int Cols, class Layout, bool Swizzled>
+struct as_fill<shared_tile<T, Rows, Cols, Layout, Swizzled>>
+    : type_is<filled_from<shared_tile<T, Rows, Cols, Layout, Swizzled>, Layout>> {};
 
 template <class Fill>
 using tile_of = typename as_fill<Fill>::type::tile_type;

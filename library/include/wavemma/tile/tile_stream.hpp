@@ -46,23 +46,21 @@ class tile_stream {
   /// its own, but must share none with `work`.
   ///
   /// `work(stages)` runs in the first `Threads` threads. `stages` has a pipeline's calls, but for
-  /// `push`. Its `wait` is no barrier: use its `synchronize`, and no other.
+  /// `push`. Its `wait` is no barrier: use its `synchronize`, and no other. Its `in_turn(f)` calls
+  /// `f`, which starts products, when `Pace` gives this wave the matrix units.
   template <pace Pace = pace::together, int PerUnit = 1, class Feed, class Work>
   WAVEMMA_DEVICE static void run(storage& memory, Feed feed, Work work,
                                  detail::call_site site = detail::call_site::here()) {
     if constexpr (uses_tma) {
-      detail::run_with_tma<Threads, PerUnit>(memory, feed, work, site);
+      detail::run_with_tma<Threads, PerUnit, Pace>(memory, feed, work, site);
     } else {
-      constexpr bool staggered =
-          Pace != pace::together && detail::this_target().can_stagger() && Threads == 512 &&
-          (Pace == pace::staggered ? Stages : filler::depth) > 1 &&
-          (Pace == pace::staggered || filler::any_direct == filler::all_direct);
-      constexpr int copying =
-          staggered && Stages == 2 && filler::all_direct ? Threads / 2 : Threads;
+      constexpr bool staggered = Pace != pace::together && detail::this_target().can_stagger() &&
+                                 Threads == 512 &&
+                                 (Pace == pace::staggered ? Stages : filler::depth) > 1 &&
+                                 filler::any_direct == filler::all_direct;
       detail::wait_for_earlier_kernels();
-      detail::thread_stages<Threads, detail::thread_filler<copying, Stages, Fills...>, Feed,
-                            staggered ? Pace : pace::together>
-          stages(memory, feed, site);
+      detail::thread_stages<Threads, filler, Feed, staggered ? Pace : pace::together> stages(
+          memory, feed, site);
       WAVEMMA_INLINED work(stages);
       stages.release(site);
       stages.end_turn(site);

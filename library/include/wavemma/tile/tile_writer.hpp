@@ -29,6 +29,8 @@ class tile_sink {
  private:
   template <int, class, int>
   friend class tile_writer;
+  template <int>
+  friend class last_writer;
   using box = shared_tile<T, 16, 128 / sizeof(T)>;
 
   detail::mapped_matrix<T, row_major, detail::vendor_has_tma> sink_;
@@ -54,7 +56,10 @@ class tile_writer {
   using storage = detail::conditional<staged, boxes, detail::nothing>;
 
   /// `memory` is shared memory, and needs no initialisation.
-  WAVEMMA_DEVICE explicit tile_writer(storage& memory) : memory_(&memory) {}
+  WAVEMMA_DEVICE explicit tile_writer(storage& memory) : memory_(&memory) {
+    // Where it is a base class, nvcc would forget that it is shared, and store more slowly.
+    if constexpr (uses_tma) memory_ = &detail::at_kept_address(memory);
+  }
   tile_writer(const tile_writer&) = delete;
   tile_writer(tile_writer&&) = delete;
   tile_writer& operator=(const tile_writer&) = delete;

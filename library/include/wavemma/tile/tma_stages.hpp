@@ -5,6 +5,7 @@
 #include <wavemma/target/kernel.hpp>
 #include <wavemma/tile/engine/tma.hpp>
 #include <wavemma/tile/job.hpp>
+#include <wavemma/tile/last_writer.hpp>
 #include <wavemma/tile/ring.hpp>
 
 namespace wavemma::detail {
@@ -14,20 +15,24 @@ struct tma_memory : stage_memory<Stages, Fills...> {
   mbarrier full[tma_memory::count];
   /// Every wave of every workgroup that shares the stage arrives here when it is done with it.
   mbarrier empty[tma_memory::count];
+  /// One for each four waves, at which the four before them arrive.
+  mbarrier turn[7];
 };
 
-template <int Threads, class Memory>
+/// `Turns` counts the groups of four waves if they take turns, and is otherwise 1.
+template <int Threads, class Memory, int Turns>
 class tma_stages {
  public:
   static constexpr bool uses_tma = true;
   static constexpr bool is_staggered = false;
 
   /// `readers` workgroups from `first_reader` on hear when a stage is given up.
-  WAVEMMA_DEVICE tma_stages(Memory& memory, int first_reader, int readers)
+  WAVEMMA_DEVICE tma_stages(Memory& memory, int first_reader, int readers, int group)
       : current_(detail::at_kept_address(memory)),
         first_empty_(
-            lane_index() < readers ? address_in(memory.empty[0], first_reader + lane_index()) : 0) {
-  }
+            lane_index() < readers ? address_in(memory.empty[0], first_reader + lane_index()) : 0),
+        group_(group),
+        turn_lap_(group == 0 ? 1 : 0) {}
 
   WAVEMMA_DEVICE void wait(call_site site = call_site::here()) {
     const check::call call("tile_stream's wait", site);
@@ -52,10 +57,10 @@ class tma_stages {
   WAVEMMA_DEVICE void release(call_site site = call_site::here()) {
     const check::call call("tile_stream's release", site);
     if (Running > 0 && !current_.is_held()) return;
-    wait_for_products<Threads, Running>();
     // An arrival can overtake the wave's loads, and then so can the next copy.
     if (read_by_threads_) fence_proxy_async();
     read_by_threads_ = false;
+    wait_for_products<Threads, Running>();
     wave_barrier(site);
     pay();
     if (current_.is_held() && first_empty_ != 0) {
@@ -65,8 +70,29 @@ class tma_stages {
     if constexpr (Running == 0) pay();
   }
 
+  template <class Products>
+  WAVEMMA_DEVICE void in_turn(Products products, call_site site = call_site::here()) {
+    if constexpr (Turns > 1) {
+      const check::call call("tile_stream's in_turn", site);
+      wait_for_phase(current_.memory().turn[group_], turn_lap_);
+      turn_lap_ ^= 1U;
+    }
+    WAVEMMA_INLINED products();
+    if constexpr (Turns > 1) {
+      const check::call call("tile_stream's in_turn", site);
+      wave_barrier(site);
+      mbarrier& next = current_.memory().turn[group_ + 1 == Turns ? 0 : group_ + 1];
+      if (is_elected()) arrive_expecting(next, 0);
+    }
+  }
+
   WAVEMMA_DEVICE void synchronize(call_site site = call_site::here()) const {
     team_barrier<Threads>(site);
+  }
+
+  WAVEMMA_DEVICE last_writer<0> finish(call_site site = call_site::here()) {
+    release(site);
+    return last_writer<0>(nullptr);
   }
 
  private:
@@ -77,6 +103,8 @@ class tma_stages {
 
   current_stage<Memory> current_;
   barrier_address first_empty_;
+  int group_;
+  uint32_t turn_lap_;
   /// Where this lane arrives once the products that were running have finished, or 0.
   barrier_address owed_ = 0;
   mutable bool read_by_threads_ = false;
@@ -123,11 +151,12 @@ struct register_trade {
   static constexpr bool pays = groups > 1 && working > at_launch;
 };
 
-template <int Threads, int PerUnit, int Stages, class... Fills, class Feed, class Work>
+template <int Threads, int PerUnit, pace Pace, int Stages, class... Fills, class Feed, class Work>
 WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& feed, Work& work,
                                  call_site site) {
   using trade = register_trade<Threads, PerUnit>;
   constexpr bool may_cluster = (may_be_shared<Fills> || ...);
+  constexpr int turns = Pace == pace::alternating ? trade::groups : 1;
   const int readers = may_cluster ? cluster_size() : 1;
   {
     const check::call call("tile_stream::run", site);
@@ -140,6 +169,7 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
       set_up(memory.full[i], 1);
       set_up(memory.empty[i], Threads / lane_count * readers);
     }
+    for (int i = 0; turns > 1 && i < turns; ++i) set_up(memory.turn[i], 4);
     fence_proxy_async();
   }
   if (readers > 1) {
@@ -154,8 +184,8 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
     }
   } else {
     if constexpr (trade::pays) claim_registers<trade::working>();
-    tma_stages<Threads, tma_memory<Stages, Fills...>> stages(
-        memory, may_cluster ? 0 : cluster_rank(), readers);
+    tma_stages<Threads, tma_memory<Stages, Fills...>, turns> stages(
+        memory, may_cluster ? 0 : cluster_rank(), readers, wave / 4);
     wait_for_earlier_kernels();
     work(stages);
     stages.release(site);

@@ -36,6 +36,9 @@ class wave_product {
   static constexpr int steps = k / step::value;
   using step_a = fragment<matrix_a, M, N, step::value, fed_a>;
   using step_b = fragment<matrix_b, M, N, step::value, fed_b>;
+  /// A wave that has its operands goes ahead of those that copy, so the matrix unit stays busy. But
+  /// f32 and f64 products take the vector unit too, and would leave the others no turn at it.
+  static constexpr bool urgent = !is_same<type_a, float> && !is_same<type_a, double>;
   /// Emulation makes too much code to unroll.
   static constexpr bool unrolls = step::way::native;
 
@@ -67,19 +70,21 @@ class wave_product {
                                      step::multiplies % greater(reads / 4, 1) == 0
                                  ? reads / 4
                                  : 1;
-      begin_multiplying<reads>();
+      if constexpr (!is_fragment<A>) set_urgent<urgent>();
       detail::unrolled<steps>(add_step);
-      end_multiplying<steps * pieces, reads / pieces, step::multiplies / pieces>();
+      interleave<steps * pieces, reads / pieces, step::multiplies / pieces>();
+      if constexpr (!is_fragment<A>) set_urgent<!urgent>();
     } else {
       WAVEMMA_NO_UNROLL
       for (int i = 0; i < steps; ++i) add_step(i);
     }
   }
 
-  /// The same in two phases, with `between()` after the last read and before the first multiply.
-  template <class Between>
+  /// The same in two phases, with `between()` after the last read and before the first multiply,
+  /// and `halfway()` among the multiplies.
+  template <class Between, class Halfway>
   WAVEMMA_DEVICE void read_then_add(running& sums, const TileA& a, const TileB& b, coord origin,
-                                    Between between) const {
+                                    Between between, Halfway halfway) const {
     if constexpr (unrolls) {
       array<step_a, steps> from_a;
       array<step_b, steps> from_b;
@@ -88,10 +93,12 @@ class wave_product {
         from_b[i] = read_b(b, origin, i);
       });
       between();
-      begin_multiplying<0>();
-      detail::unrolled<steps>(
-          [&](int i) WAVEMMA_LAMBDA { wavemma::mma_sync(sums, from_a[i], from_b[i], sums); });
-      end_multiplying<steps, 0, step::multiplies>();
+      set_urgent<urgent>();
+      detail::unrolled<steps>([&](int i) WAVEMMA_LAMBDA {
+        if (i == steps / 2) halfway();
+        wavemma::mma_sync(sums, from_a[i], from_b[i], sums);
+      });
+      set_urgent<!urgent>();
     } else {
       add(sums, a, b, origin);
       between();

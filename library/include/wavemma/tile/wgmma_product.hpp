@@ -2,7 +2,7 @@
 // the first, by up to 256 of the other. The first is A, or with few rows B, to give the transpose.
 #pragma once
 
-#include <wavemma/fragment/cast.hpp>
+#include <wavemma/fragment/sparse_mma.hpp>
 #include <wavemma/tile/shared_tile.hpp>
 
 namespace wavemma::detail {
@@ -70,23 +70,80 @@ class wgmma_product {
   WAVEMMA_DEVICE static part to_part(const running& sums) { return wavemma::transpose(sums); }
   WAVEMMA_DEVICE static running to_running(const part& sums) { return wavemma::transpose(sums); }
 
-  /// Starts one group of instructions. Its arguments are those of `wave_product::add`.
-  template <class A>
+  /// Starts one group of instructions. Its arguments are those of `wave_product::add`. `Anew` has
+  /// it replace the sums.
+  template <bool Anew = false, class A>
   WAVEMMA_DEVICE void add(running& sums, const A& a, const TileB& b, coord origin) {
     check::multiplies("wgmma", true);
     if constexpr (Split::swapped) {
-      add_lines(sums, b, a, transposed(origin));
+      add_lines<Anew>(sums, b, a, transposed(origin));
     } else if constexpr (is_fragment<A> || first::possible) {
-      add_lines(sums, a, b, origin);
+      add_lines<Anew>(sums, a, b, origin);
     } else {
       wait_for_wgmma<0>();
       wavemma::load_matrix_sync(own_a_, a.block(origin.row / 16, 0));
-      add_lines(sums, own_a_, b, origin);
+      add_lines<Anew>(sums, own_a_, b, origin);
     }
   }
 
+  /// The same for a sparse A that `is_native`, if one instruction spans the product.
+  template <class A>
+  WAVEMMA_DEVICE void add_sparse(running& sums, const sparse_fragment<A>& a, const TileB& b) {
+    constexpr int steps = k / k_step / 2;
+    check::multiplies("wgmma", true);
+    array<uint32_t, steps> indices;
+    detail::unrolled<steps>(
+        [&](int i) WAVEMMA_LAMBDA { indices[i] = detail::instruction_indices(a, i * k_step); });
+    detail::pin_sums<steps>(&indices[0]);
+    begin_wgmma();
+    detail::unrolled<steps>([&](int i) WAVEMMA_LAMBDA {
+      detail::start_sparse_wgmma<width, first::element_format, second::strided>(
+          &sums.x[0], &a.values.x[4 * i], indices[i], second::at(b, 0, 2 * i * k_step));
+    });
+    commit_wgmma();
+  }
+
+  /// Adds the product in pieces, each after `change(piece, its first column)`. `done()` is called
+  /// when the tiles are no longer read.
+  template <class Change, class WhenDone>
+  WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
+                                         coord origin, Change& change, WhenDone done) {
+    check::multiplies("wgmma", true);
+    array<sum, lesser(width, 128) / 2> fresh;
+    add_pieces<0>(sums, &fresh[0], a, b, origin, change, done);
+  }
+
  private:
-  template <int Done = 0, class First, class Second>
+  template <int Done, class Change, class WhenDone>
+  WAVEMMA_DEVICE static void add_pieces(running& sums, sum* fresh, const TileA& a, const TileB& b,
+                                        coord origin, Change& change, WhenDone done) {
+    constexpr int count = wgmma_width(lesser(width - Done, 128));
+    // That is never so. But if ptxas knew, it would give each piece registers of its own, and
+    // spill.
+    const bool continues = Done > 0 && cluster_size() == 0;
+    multiply<count>(fresh, a, b, {origin.row / 64 * 64, origin.col + Done}, continues);
+    if constexpr (Done + count == width) done();
+    fragment<accumulator, 16, count, k_step, sum> piece{};
+    WAVEMMA_UNROLL
+    for (int i = 0; i < count / 2; ++i) piece.x[i] = fresh[i];
+    WAVEMMA_INLINED change(piece, constant<Done>{});
+    WAVEMMA_UNROLL
+    for (int i = 0; i < count / 2; ++i) sums.x[(Done / 2) + i] += piece.x[i];
+    if constexpr (Done + count < width)
+      add_pieces<Done + count>(sums, fresh, a, b, origin, change, done);
+  }
+
+  template <int Count, class First, class Second>
+  WAVEMMA_DEVICE static void multiply(sum* product, const First& x, const Second& y, coord lines,
+                                      bool accumulate = false) {
+    begin_wgmma();
+    start<Count>(product, x, y, lines, accumulate);
+    commit_wgmma();
+    wait_for_wgmma<0>();
+    detail::pin_sums<Count / 2>(product);
+  }
+
+  template <bool Anew, int Done = 0, class First, class Second>
   WAVEMMA_DEVICE static void add_lines(running& sums, const First& x, const Second& y,
                                        coord origin) {
     constexpr int count = wgmma_width(lesser(width - Done, promotes ? 128 : 256));
@@ -95,19 +152,15 @@ class wgmma_product {
     sum* const total = &sums.x[Done / 2];
     if constexpr (promotes) {
       array<sum, count / 2> fresh;
-      begin_wgmma();
-      start<count>(&fresh[0], x, y, lines, false);
-      commit_wgmma();
-      wait_for_wgmma<0>();
-      detail::pin_sums<count / 2>(&fresh[0]);
+      multiply<count>(&fresh[0], x, y, lines);
       WAVEMMA_UNROLL
-      for (int i = 0; i < count / 2; ++i) total[i] += fresh[i];
+      for (int i = 0; i < count / 2; ++i) total[i] = Anew ? fresh[i] : total[i] + fresh[i];
     } else {
       if constexpr (Done == 0) begin_wgmma();
-      start<count>(total, x, y, lines, true);
+      start<count>(total, x, y, lines, !Anew);
       if constexpr (last) commit_wgmma();
     }
-    if constexpr (!last) add_lines<Done + count>(sums, x, y, origin);
+    if constexpr (!last) add_lines<Anew, Done + count>(sums, x, y, origin);
   }
 
   template <int Count, class First, class Second>

@@ -40,7 +40,7 @@ struct box {
       if (place.row >= shape.size.row || place.col >= shape.size.col) continue;
       const std::size_t offset = (batch * shape.batch_bytes) + (place.row * shape.row_bytes) +
                                  (static_cast<std::size_t>(place.col) * size);
-      visit(swizzled(shared + i, pitch),
+      visit(pitch > 128 ? shared + i : swizzled(shared + i, pitch),
             const_cast<char*>(static_cast<const char*>(shape.data)) + offset,
             static_cast<std::size_t>(lesser(16 / size, shape.size.col - place.col)) * size);
     }

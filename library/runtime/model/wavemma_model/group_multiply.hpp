@@ -19,6 +19,7 @@ class group_queue {
     bool accumulate;
     /// A, if it is in registers, and what they held at the start.
     const std::uint32_t* registers = nullptr;
+    std::uint32_t indices = 0;  // Of a sparse A.
     std::array<std::uint32_t, 4> a_words{};
     call_site site{};
     place where = 0;
@@ -76,9 +77,9 @@ class group_queue {
 };
 
 /// One wave's 16 rows of a wgmma, with operands laid out as the PTX manual says.
-template <int N, class A, class B, bool StridedA, bool StridedB, class Sum>
+template <int N, class A, class B, bool StridedA, bool StridedB, class Sum, bool Sparse = false>
 struct group_unit {
-  static constexpr int depth = 32 / sizeof(A);
+  static constexpr int depth = (Sparse ? 64 : 32) / sizeof(A);
 
   template <class T, bool Strided>
   [[gnu::always_inline]] static const char* address_of(shared_operand operand, int line, int k) {
@@ -136,6 +137,14 @@ struct group_unit {
     check_operand<B, StridedB, N>(b, 0, where);
   }
 
+  /// The column of a sparse row's value number `kept`. Four lanes have the indices of two rows.
+  static int column_of(const wave& w, int row, int kept) {
+    const int part = kept / (depth / 4);
+    const int lane = (row % 8 * 4) + (sizeof(A) == 2 ? part : (2 * part) + (row / 8));
+    const int bit = (2 * (kept % (depth / 4))) + (sizeof(A) == 2 ? row / 8 * 16 : 0);
+    return (kept / 2 * 4) + (w.payload<group_queue::multiply>(lane).indices >> bit & 3U);
+  }
+
   /// A lane's words are 4 bytes of K in rows r and r + 8, and then the same 16 bytes further on.
   static void read_registers(const wave& w, double* values) {
     constexpr int per_word = 4 / sizeof(A);
@@ -145,14 +154,15 @@ struct group_unit {
       for (int i = 0; i < 4 * per_word; ++i) {
         const int word = i / per_word;
         const int k = (((word / 2 * 4) + (lane % 4)) * per_word) + (i % per_word);
-        values[(((lane / 4) + (word % 2 * 8)) * depth) + k] = value_of(own[i]);
+        const int row = (lane / 4) + (word % 2 * 8);
+        values[(row * depth) + (Sparse ? column_of(w, row, k) : k)] = value_of(own[i]);
       }
     }
   }
 
   WAVEMMA_UNWATCHED static void run(wave& w, lane_mask /*lanes*/) {
     const auto& work = w.payload<group_queue::multiply>(0);
-    double a[16 * depth];
+    double a[16 * depth]{};
     double b[N * depth];
     work.registers != nullptr ? read_registers(w, a)
                               : read<A, StridedA, 16>(work.a, w.id % 4 * 16, a);

@@ -17,12 +17,13 @@ struct grouped_variant {
   static constexpr bool has_scales = !is_same<Scales, no_scaling>;
   static constexpr uint32_t traits = has_scales ? shape_trait::for_scales : 0;
   // Scales for each column of B are rare, and take many registers.
-  static constexpr shape_set shapes = !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19>::bits
-                                      : is_same<Scales, scale_tiles<Rows, true>>
-                                          ? shape_set{1} << 36U
-                                          : shapes_with(traits);
+  static constexpr shape_set shapes =
+      !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19, 41>::bits
+      : is_same<Scales, scale_tiles<Rows, true>> ? shape_set{1} << 36U
+                                                 : shapes_with(traits);
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
+  static constexpr bool pairs = !has_groups && !gathers;
 
   Rows a;
   matrix_batch<const T, LayoutB> b;
@@ -31,7 +32,7 @@ struct grouped_variant {
   int rows;
   int experts;
 
-  template <int Shape, class Base = variant_config<Shape, T, traits, strided_b>,
+  template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits, strided_b>,
             class Dense = gemm_config<Shape, T, row_major, LayoutB>>
   struct config : Base {
     using tile_a = typename Dense::tile_a;
@@ -47,15 +48,15 @@ struct grouped_variant {
     };
     using jobs = scheduled<conditional<has_groups, grouped_schedule, dense_schedule>>;
 
-    static source_a first_of(const grouped_variant& all) {
+    static source_a first_of(const grouped_variant& all, [[maybe_unused]] bool shared) {
       if constexpr (gathers) {
         return all.a;
       } else {
-        return detail::source_of<source_a>(matrix_batch<const T>{all.a}, 1, false);
+        return detail::source_of<source_a>(matrix_batch<const T>{all.a}, 1, shared);
       }
     }
-    static source_b second_of(const grouped_variant& all) {
-      return {detail::source_of<decltype(source_b::matrices)>(all.b, all.experts, false),
+    static source_b second_of(const grouped_variant& all, bool shared) {
+      return {detail::source_of<decltype(source_b::matrices)>(all.b, all.experts, shared),
               all.scales};
     }
     static jobs jobs_for([[maybe_unused]] const grouped_variant& all, const gemm_jobs& dense,
@@ -68,7 +69,12 @@ struct grouped_variant {
       }
     }
 
-    WAVEMMA_DEVICE static void prefetch(const source_a& /*a*/, const source_b& /*b*/) {}
+    WAVEMMA_DEVICE static void prefetch(const source_a& a, const source_b& b) {
+      if constexpr (Base::persistent && !gathers) {
+        a.prefetch();
+        b.matrices.prefetch();
+      }
+    }
 
     template <class Push>
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
@@ -88,7 +94,8 @@ struct grouped_variant {
                               [[maybe_unused]] const source_b& b, [[maybe_unused]] const job& j,
                               [[maybe_unused]] int step) {
         if constexpr (has_scales) {
-          base_product::add(stages, b.scales, j, step * Base::k);
+          static_assert(Base::k == 128, "A step is a block of scales.");
+          base_product::add(stages, b.scales, j, step);
         } else {
           base_product::add(stages);
         }
@@ -105,7 +112,8 @@ struct grouped_variant {
   };
 };
 
-/// Stores up to the end of the tile's group. `Result` is a `matrix_view` or a `gathered_view`.
+/// Stores up to the end of the tile's group. `Result` is a `gathered_view`, or a `tile_sink` whose
+/// matrices end at each row.
 template <class Result, class Scale, class Transform>
 struct store_group {
   Result d;
@@ -114,27 +122,48 @@ struct store_group {
   Scale scale;
   Transform transform;
 
+  /// Makes the sums ready to store, and gives the end of their group.
   template <class Part>
-  WAVEMMA_DEVICE void operator()(Part& sums, int row, int col, int batch) const {
+  WAVEMMA_DEVICE int finish(Part& sums, int row, int col, int batch) const {
     const int end = groups.ends == nullptr ? rows : groups.start(batch + 1, rows);
-    if (row >= end) return;
     detail::check_functor<Transform, returns_a_value<Transform, Part>,
                           takes_copy<Transform, Part, int, int, int>>();
-    scale(sums, row, col, batch);
-    WAVEMMA_INLINED transform(sums, row, col, batch);
-    wavemma::store_matrix_sync(up_to(d, end).from(row, col), sums);
+    if (row < end) {
+      scale(sums, row, col, batch);
+      WAVEMMA_INLINED transform(sums, row, col, batch);
+    }
+    return end;
   }
 
-  template <class D>
-  WAVEMMA_DEVICE static matrix_view<D> up_to(matrix_view<D> view, int end) {
-    view.rows = end;
-    return view;
+  template <class Part>
+  WAVEMMA_DEVICE void operator()(Part& sums, int row, int col, int batch) const {
+    const int end = finish(sums, row, col, batch);
+    if (row < end) wavemma::store_matrix_sync(d.up_to(end).from(row, col), sums);
   }
-  template <class D>
-  WAVEMMA_DEVICE static gathered_view<D> up_to(const gathered_view<D>& view, int end) {
-    return view.up_to(end);
+
+  template <class Writer, class Part>
+  WAVEMMA_DEVICE void store(Writer& writer, Part& sums, int row, int col, int batch) const {
+    const int end = finish(sums, row, col, batch);
+    if (row < end) writer.store(d, sums, rows - end + row, col, end);
   }
 };
+
+template <class D>
+tile_sink<D> result_of(const matrix_view<D>& d) {
+  const matrix_batch<D> all = detail::ending_at_each_row(d);
+  return tile_sink<D>(all.view, d.rows + 1, all.stride);
+}
+template <class D>
+gathered_view<D> result_of(const gathered_view<D>& d) {
+  return d;
+}
+
+WAVEMMA_END_MODE
+
+template <class D, class Scale, class Transform>
+struct sunk_by<store_group<tile_sink<D>, Scale, Transform>> : type_is<D> {};
+
+WAVEMMA_BEGIN_MODE
 
 template <class T>
 matrix_view<const T> checked_rows(const matrix_view<T>& a, int& rows, int& cols,
@@ -219,16 +248,18 @@ hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& gi
   const auto launch = [&](auto in_loop, auto at_end) {
     const grouped_variant<T, rows_type, LayoutB, Groups, decltype(in_loop)> variant{
         a, b, groups, in_loop, rows, own.count};
-    const store_group<plain<decltype(d)>, decltype(at_end), Transform> epilogue{d, rows, own,
-                                                                                at_end, transform};
+    const store_group<decltype(detail::result_of(d)), decltype(at_end), Transform> epilogue{
+        detail::result_of(d), rows, own, at_end, transform};
     return detail::launch_variant(variant, epilogue, work, has_groups ? 1 : 0, options, checks);
   };
   if constexpr (is_same<Scales, tile_scales>) {
     checks.require(!has_groups || of_a.lines == 1, "a_scales",
                    "must have blocks of one row, as groups start anywhere.");
     if (of_b.lines == 1)
-      return launch(scale_tiles<rows_type, true>{a, cols, of_a, of_b}, as_summed{});
-    return launch(scale_tiles<rows_type, false>{a, cols, of_a, of_b}, as_summed{});
+      return launch(scale_tiles<rows_type, true>{a, cols, (length - 1) / 128, of_a, of_b},
+                    as_summed{});
+    return launch(scale_tiles<rows_type, false>{a, cols, (length - 1) / 128, of_a, of_b},
+                  as_summed{});
   } else if constexpr (is_same<Scales, line_scales>) {
     return launch(no_scaling{}, scale_lines<rows_type>{a, cols, of_a, of_b});
   } else {

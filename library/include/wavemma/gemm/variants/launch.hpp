@@ -9,6 +9,8 @@ WAVEMMA_BEGIN_MODE
 
 /// A transform that changes nothing.
 struct as_summed {
+  static constexpr bool is_elementwise = true;
+
   template <class Part>
   WAVEMMA_DEVICE void operator()(Part& /*sums*/, int /*row*/, int /*col*/, int /*batch*/) const {}
 };
@@ -73,14 +75,20 @@ hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
   } else {
     if constexpr ((compiled >> Shape & 1U) != 0) {
       if (with.plan.shape == Shape) {
-        using config = typename Variant::template config<Shape>;
+        using config = typename Variant::template config<Shape, discards_edges<Epilogue>>;
         const auto kernel = gemm_kernel<config, Epilogue>;
-        const auto jobs = config::jobs_for(variant, with.jobs, with.plan.settings);
+        const dense_settings& s = with.plan.settings;
+        const auto jobs = config::jobs_for(variant, with.jobs, s);
+        // Other schedules read memory, and so must not start before earlier kernels have ended.
+        const bool overlaps = config::persistent && is_same<typename config::jobs, gemm_jobs> &&
+                              with.device->code.has_tma;
         return detail::launch_kernel(
             kernel,
             {jobs.schedule.workgroups(), config::stream::block_size(kernel),
-             sizeof(gemm_memory<config, Epilogue>), with.stream},
-            config::first_of(variant), config::second_of(variant), jobs, epilogue);
+             sizeof(gemm_memory<config, Epilogue>), with.stream, s.cluster_down * s.cluster_across,
+             overlaps},
+            config::first_of(variant, s.cluster_across > 1),
+            config::second_of(variant, s.cluster_down > 1), jobs, epilogue);
       }
     }
     return detail::launch_chosen<Shape + 1>(variant, epilogue, with);
@@ -99,7 +107,7 @@ hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, cons
       Variant::shapes & shapes_on(device->code, Variant::in, Variant::strided_b, Variant::traits);
   // Without scratch memory nothing is split.
   for (;; splits = 1) {
-    const gemm_plan plan = plan_gemm(work, {shapes, 0, splits, false}, *device);
+    const gemm_plan plan = plan_gemm(work, {shapes, 0, splits, Variant::pairs}, *device);
     if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
       return hipErrorInvalidValue;
     const dense_schedule schedule(plan.settings);
@@ -120,7 +128,9 @@ hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, cons
 /// What a variant's config has unless it says otherwise.
 template <int Shape, class T, uint32_t Traits, bool StridedB = false>
 struct variant_config : shape_config<Shape, T, StridedB, Traits> {
-  static constexpr int buffers = 0;
+  static constexpr int buffers = shape_table::rows[Shape].buffers;
+  static constexpr bool has_sources = shape_table::rows[Shape].has(shape_trait::persistent);
+  static constexpr int sharers = shape_table::rows[Shape].has(shape_trait::pairs) ? 2 : 1;
 
   template <class Variant>
   static gemm_jobs jobs_for(const Variant& /*variant*/, const gemm_jobs& dense,
@@ -128,12 +138,12 @@ struct variant_config : shape_config<Shape, T, StridedB, Traits> {
     return dense;
   }
 
-  template <class Tile, class Layout = typename Tile::layout_type>
-  using source = conditional<variant_config::persistent, tile_source<Tile, Layout>,
+  template <class Tile, class Layout = typename Tile::layout_type, padding Padding = padding::zeros>
+  using source = conditional<has_sources, tile_source<Tile, Layout, sharers, Padding>,
                              matrix_batch<const typename Tile::element_type, Layout>>;
-  template <class Tile, class Layout = typename Tile::layout_type>
-  using fill =
-      conditional<variant_config::persistent, tile_source<Tile, Layout>, filled_from<Tile, Layout>>;
+  template <class Tile, class Layout = typename Tile::layout_type, padding Padding = padding::zeros>
+  using fill = conditional<has_sources, tile_source<Tile, Layout, sharers, Padding>,
+                           filled_from<Tile, Layout>>;
 };
 
 WAVEMMA_END_MODE

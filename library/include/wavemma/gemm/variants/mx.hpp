@@ -39,11 +39,12 @@ struct mx_variant {
   static constexpr shape_set shapes = shapes_with(traits);
   static constexpr format in = format::e4m3;
   static constexpr bool strided_b = false;
+  static constexpr bool pairs = false;
 
   mx_source<A> a;
   mx_source<B> b;
 
-  template <int Shape, class Base = variant_config<Shape, float8_t, traits>>
+  template <int Shape, bool Discards, class Base = variant_config<Shape, float8_t, traits>>
   struct config : Base {
     using source_a = mx_source<A>;
     using source_b = mx_source<B>;
@@ -55,8 +56,8 @@ struct mx_variant {
                     shared_tile<typename source_b::stored, Base::n, Base::k / source_b::per_byte>,
                     shared_tile<scale8_t, Base::m, 16>, shared_tile<scale8_t, Base::n, 16>>;
 
-    static source_a first_of(const mx_variant& all) { return all.a; }
-    static source_b second_of(const mx_variant& all) { return all.b; }
+    static source_a first_of(const mx_variant& all, bool /*shared*/) { return all.a; }
+    static source_b second_of(const mx_variant& all, bool /*shared*/) { return all.b; }
 
     template <class Push>
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,

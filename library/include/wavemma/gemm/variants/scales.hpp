@@ -63,6 +63,7 @@ template <class Rows, bool ByCols>
 struct scale_tiles {
   Rows a;
   int cols;
+  int last_block;
   tile_scales of_a;
   tile_scales of_b;
 };
@@ -78,62 +79,80 @@ WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
   return entry < a.matrix().rows ? entry : -1;
 }
 
-/// Multiplies each step apart, and adds it to the total with its block's scales. No wave's
-/// part crosses from one block of 128 lines into the next.
+/// Multiplies each step apart, and adds it to the total with its block's scales. wgmma is too quick
+/// to wait for those, so they are then read a step ahead. A wave's part has whole blocks of 128
+/// lines, or lies within one.
 template <class Product>
-class scaled_product {
+class scaled_product : public Product {
   using part = typename Product::part;
+  static constexpr int row_count = per_row<part>::num_elements;
+  static constexpr int col_blocks = ceil_div(part::num_cols, 128);
 
  public:
-  template <class Scales>
-  WAVEMMA_DEVICE void find_scales(const Scales& scales, const job& j) {
-    wavemma::for_each_element(rows_, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
-      source = detail::source_row(scales.a, j.row + row() + own);
+  template <class Rows, bool ByCols>
+  WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows, ByCols>& scales, const job& j) {
+    const tile_scales& of_a = scales.of_a;
+    const tile_scales& of_b = scales.of_b;
+    per_row<part, int32_t> rows{};
+    wavemma::for_each_element(rows, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
+      source = detail::source_row(scales.a, j.row + this->row() + own);
     });
+    detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
+      const uint32_t line = static_cast<uint32_t>(rows.x[i]) >> (of_a.lines == 1 ? 0 : 7);
+      exists_[i] = rows.x[i] >= 0;
+      down_[i] = of_a.data + (exists_[i] ? line * of_a.stride : 0);
+    });
+    detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
+      const uint32_t col = lesser(j.col + this->col() + (128 * i), scales.cols - 1);
+      across_[i] =
+          of_b.data + (j.batch * of_b.expert_stride) + ((ByCols ? col : col / 128) * of_b.stride);
+    });
+    if constexpr (Product::is_async) fetch(scales, lesser(j.first_step, scales.last_block));
   }
 
   template <class Stages, class Rows, bool ByCols>
   WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
-                          int k) {
-    const tile_scales& of_a = scales.of_a;
-    const tile_scales& of_b = scales.of_b;
-    const uint32_t block = static_cast<uint32_t>(k) / 128;
-    const float* const down = of_a.data + (block * of_a.k_stride);
-    const float* const across =
-        of_b.data + (block * of_b.k_stride) + (j.batch * of_b.expert_stride);
-    const int first_col = lesser(j.col + col(), scales.cols - 1);
-    const auto fetch = [&](int source) WAVEMMA_LAMBDA {
-      return down[(static_cast<uint32_t>(greater(source, 0)) >> (of_a.lines == 1 ? 0 : 7)) *
-                  of_a.stride];
-    };
-    const per_row<part> of_rows = wavemma::map_elements(fetch, rows_);
-    const float of_cols = ByCols ? 1 : across[first_col / 128 * of_b.stride];
-
-    step_.clear();
-    step_.add(stages);
-    part& sums = step_.wait();
-    if constexpr (ByCols) {
-      per_col<part> own;
-      wavemma::load_matrix_sync(
-          own, matrix_view<const float, col_major>(across, 1, scales.cols, of_b.stride)
-                   .from(0, first_col));
-      sums *= own;
-    }
-    const auto factor = [&](float scale, int source)
-                            WAVEMMA_LAMBDA { return source < 0 ? 0 : scale * of_cols; };
-    total_ = wavemma::map_elements([](float old, float sum, float by)
-                                       WAVEMMA_LAMBDA { return old + (sum * by); },
-                                   total_, sums, wavemma::map_elements(factor, of_rows, rows_));
+                          int block) {
+    if constexpr (!Product::is_async) fetch(scales, block);
+    const per_row<part> of_rows = of_rows_;
+    const array<float, col_blocks> of_cols = of_cols_;
+    if constexpr (Product::is_async) fetch(scales, lesser(block + 1, scales.last_block));
+    this->add_changed(stages, [&](auto& piece, auto first) WAVEMMA_LAMBDA {
+      using piece_type = plain<decltype(piece)>;
+      constexpr int i = decltype(first)::value / 128;
+      if constexpr (ByCols) {
+        per_col<piece_type> own;
+        wavemma::load_matrix_sync(
+            own, matrix_view<const float, col_major>(across_[i] + (block * scales.of_b.k_stride), 1,
+                                                     scales.cols - j.col - this->col() - (128 * i),
+                                                     scales.of_b.stride));
+        piece *= own;
+      }
+      per_row<piece_type> factors{};
+      detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
+        factors.x[row] = (exists_[row] ? of_rows.x[row] : 0) * of_cols[i];
+      });
+      piece *= factors;
+    });
   }
 
-  WAVEMMA_DEVICE part& wait() { return total_; }
-  [[nodiscard]] WAVEMMA_DEVICE int row() const { return step_.row(); }
-  [[nodiscard]] WAVEMMA_DEVICE int col() const { return step_.col(); }
-
  private:
-  Product step_;
-  part total_{};
-  per_row<part, int32_t> rows_{};
+  template <class Rows, bool ByCols>
+  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int number) {
+    const auto block = static_cast<uint32_t>(wave_uniform(number));
+    detail::unrolled<row_count>(
+        [&](int i) WAVEMMA_LAMBDA { of_rows_.x[i] = down_[i][block * scales.of_a.k_stride]; });
+    detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
+      of_cols_[i] = ByCols ? 1 : across_[i][block * scales.of_b.k_stride];
+    });
+  }
+
+  /// The first scale of each of the lane's rows, and of each block of columns.
+  array<const float*, row_count> down_{};
+  array<const float*, col_blocks> across_{};
+  array<bool, row_count> exists_{};
+  per_row<part> of_rows_{};
+  array<float, col_blocks> of_cols_{};
 };
 
 inline void check_scales(const char* name, const line_scales& scales, verdict& checks) {

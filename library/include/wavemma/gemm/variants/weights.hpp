@@ -31,12 +31,20 @@ struct quantized_format {
   template <class Operand, class Main, class Side>
   [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
                                             int k) const {
-    constexpr int parts = Main::num_rows * per_word / 32;
+    constexpr int length = Main::num_rows * per_word;
+    if (WAVEMMA_LIKELY(group.value() % length == 0))
+      return read_parts<Operand, 1>(main, side, lines, k);
+    return read_parts<Operand, length / 32>(main, side, lines, k);
+  }
+
+  template <class Operand, int Parts, class Main, class Side>
+  [[nodiscard]] WAVEMMA_DEVICE Operand read_parts(const Main& main, const Side& side, int lines,
+                                                  int k) const {
     words_of<Operand, per_word> codes;
     wavemma::load_matrix_sync(codes, detail::words_in<Operand>(main, 0, lines));
-    per_line<Operand, Scale> scales[parts];
-    per_line<Operand, int32_t> zeros[parts];
-    detail::unrolled<parts>([&](int i) WAVEMMA_LAMBDA {
+    per_line<Operand, Scale> scales[Parts];
+    per_line<Operand, int32_t> zeros[Parts];
+    detail::unrolled<Parts>([&](int i) WAVEMMA_LAMBDA {
       per_line<Operand, uint32_t> entries;
       wavemma::load_matrix_sync(
           entries, detail::words_in<Operand>(side, side_at(k + (32 * i)) - side_at(k), lines));
@@ -95,8 +103,9 @@ class transposed_unpacking_product {
     const auto unpacked =
         b.weights.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
                                               own_.row() / operand_type::num_rows, step * Shape::k);
-    own_.add(unpacked, stages.template tile<0>().transposed());
+    own_.template start<0>(unpacked, stages);
     stages.release();
+    own_.wait();
   }
   WAVEMMA_DEVICE auto& wait() {
     sums_ = wavemma::transpose(own_.wait());
@@ -116,39 +125,49 @@ struct weights_variant {
   static constexpr shape_set shapes = shapes_with(traits);
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = false;
+  static constexpr bool pairs = true;
 
   matrix_batch<const T> a;
   matrix_batch<const uint32_t> main;
   matrix_batch<const uint32_t> side;
   Format weights;
 
-  template <int Shape, class Base = variant_config<Shape, T, traits>>
+  template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
+    static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
     using tile_a = shared_tile<T, Base::m, Base::k>;
-    using main_tile = shared_tile<uint32_t, Base::k / Format::per_word, Base::n>;
-    // TMA's swizzle repeats every 8 rows.
-    using side_tile = shared_tile<uint32_t, Base::persistent ? 8 : Base::k / 32, Base::n>;
-    using stream = tile_stream<Base::threads, Base::stages, typename Base::template fill<tile_a>,
-                               typename Base::template fill<main_tile>,
-                               typename Base::template fill<side_tile>>;
+    template <int Rows, bool ByRows>
+    using words = conditional<Base::persistent && ByRows, word_tile<uint32_t, Rows, Base::n>,
+                              shared_tile<uint32_t, Rows, Base::n>>;
+    using main_tile = words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16>;
+    using side_tile = words<Base::k / 32, true>;
+    using stream = tile_stream<
+        Base::threads, Base::stages, typename Base::template fill<tile_a, row_major, past_a>,
+        typename Base::template fill<main_tile>, typename Base::template fill<side_tile>>;
     using product = conditional<Base::persistent, transposed_unpacking_product<Base, T>,
                                 unpacking_product<Base, T>>;
-    using source_a = typename Base::template source<tile_a>;
+    using source_a = typename Base::template source<tile_a, row_major, past_a>;
     struct source_b {
       typename Base::template source<main_tile> main;
       typename Base::template source<side_tile> side;
       Format weights;
     };
 
-    static source_a first_of(const weights_variant& all) {
-      return detail::source_of<source_a>(all.a, 1, false);
+    static source_a first_of(const weights_variant& all, bool shared) {
+      return detail::source_of<source_a>(all.a, 1, shared);
     }
-    static source_b second_of(const weights_variant& all) {
-      return {detail::source_of<decltype(source_b::main)>(all.main, 1, false),
-              detail::source_of<decltype(source_b::side)>(all.side, 1, false), all.weights};
+    static source_b second_of(const weights_variant& all, bool shared) {
+      return {detail::source_of<decltype(source_b::main)>(all.main, 1, shared),
+              detail::source_of<decltype(source_b::side)>(all.side, 1, shared), all.weights};
     }
 
-    WAVEMMA_DEVICE static void prefetch(const source_a& /*a*/, const source_b& /*b*/) {}
+    WAVEMMA_DEVICE static void prefetch(const source_a& a, const source_b& b) {
+      if constexpr (Base::persistent) {
+        a.prefetch();
+        b.main.prefetch();
+        b.side.prefetch();
+      }
+    }
 
     template <class Push>
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,

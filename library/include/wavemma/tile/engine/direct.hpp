@@ -20,14 +20,11 @@ class direct_copy {
   /// Every wave issues at least so many for each copy.
   static constexpr int direct_loads = shape::bytes / pass;
 
-  template <bool Full = false>
   WAVEMMA_DEVICE void start(typename shape::tile& to, const view_of<Fill>& view) const {
-    const window<shape, 16 / size, true, Full> from(view);
+    const window<shape, 16 / size, true> from(view);
     auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
     const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
-    // Many offsets are cheaper to add up anew than to keep in registers through the caller's loop.
-    coord lane = addresses::coord_at(own);
-    if constexpr (passes > 4) pin(lane.row);
+    const coord lane = addresses::coord_at(own);
     const int count = passes > direct_loads && wave_ < shape::bytes % pass ? passes : direct_loads;
     check::begin(tile_access::memory(to).describe({}), check::access::write);
     from.begin_reading();
@@ -40,10 +37,11 @@ class direct_copy {
       char* const first = bytes + (pass * j);
       detail::start_copies<pass>(first + own, first + wave_, from.base(), offsets, from.limit());
     };
-    detail::unrolled<direct_loads / 2>([&](int j)
-                                           WAVEMMA_LAMBDA { start_passes(2 * j, constant<2>{}); });
-    if constexpr (direct_loads % 2 != 0) start_passes(direct_loads - 1, constant<1>{});
-    if (count > direct_loads) start_passes(direct_loads, constant<1>{});
+    detail::unrolled<direct_loads / 4>([&](int j)
+                                           WAVEMMA_LAMBDA { start_passes(4 * j, constant<4>{}); });
+    if constexpr (direct_loads % 4 != 0)
+      start_passes(direct_loads / 4 * 4, constant<direct_loads % 4>{});
+    if (passes > direct_loads && count > direct_loads) start_passes(direct_loads, constant<1>{});
     check::end();
     if (!WAVEMMA_LIKELY(from.is_whole())) {
       // The zeros must be there before what replaces them.

@@ -28,7 +28,7 @@ class register_copy {
   }
 
   /// Waits for the loads, and writes this thread's share to the tile.
-  WAVEMMA_DEVICE void deliver(typename shape::tile& to) const {
+  WAVEMMA_DEVICE void deliver(typename shape::tile& to) {
     const auto memory = tile_access::memory(to);
     const int thread = thread_index();
     const coord lane = plan::lanes::at(thread);
@@ -39,6 +39,8 @@ class register_copy {
       auto words = detail::bit_cast<array<unit, runs * run_bytes / sizeof(unit)>>(held_);
       WAVEMMA_UNROLL
       for (unit& word : words.items) pin(word);
+      // Or it keeps a second copy, in case they are delivered again.
+      held_ = {};
       detail::write_matrix<transposed_layout<order>, shape::width, shape::height,
                            check::access::write>(
           detail::bit_cast<array<element, runs * plan::width>>(words), memory, thread, unbounded{});
@@ -51,7 +53,12 @@ class register_copy {
     }
     check::end();
     if (!WAVEMMA_LIKELY(from_.is_whole()) && owns) {
-      from_.finish(to, runs, [=](int j) WAVEMMA_LAMBDA { return lane + plan::offsets::at(j); });
+      // Found anew, or the addresses would wait in registers throughout the caller's loop.
+      int own = thread;
+      pin(own);
+      from_.finish(to, runs, [=](int j) WAVEMMA_LAMBDA {
+        return plan::lanes::at(own) + plan::offsets::at(j);
+      });
     }
   }
 

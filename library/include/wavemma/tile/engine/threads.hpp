@@ -18,14 +18,14 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
  public:
   static constexpr bool any_direct = (copy<Fills>::is_direct || ...);
   using storage = stage_memory<Stages, Fills...>;
-  static constexpr int threads = Threads;
   static constexpr bool all_direct = (copy<Fills>::is_direct && ...);
   /// Pushes that may be outstanding. Registers hold the newest, and so serve as one more stage.
   static constexpr int depth = any_direct ? storage::count - 1 : storage::count;
 
   WAVEMMA_DEVICE void start(storage& memory, const position_of<Fills>&... from) {
     started_.advance();
-    start_all(memory.stages[started_.stage], detail::view_at(from)...);
+    auto& to = memory.stages[started_.stage];
+    (detail::get<Index>(copies_).start(detail::get<Index>(to), detail::view_at(from)), ...);
     if constexpr (any_direct) commit_copies();
   }
 
@@ -51,19 +51,6 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
   }
 
  private:
-  template <class Tiles>
-  WAVEMMA_DEVICE void start_all(Tiles& to, const view_of<Fills>&... from) {
-    // A wave issues no product while it works out edges, so the usual push has a path without.
-    if constexpr (all_direct) {
-      if (WAVEMMA_LIKELY((detail::full_width_margin<copy_shape<Threads, Fills>>(from) | ...) >=
-                         0)) {
-        (detail::get<Index>(copies_).template start<true>(detail::get<Index>(to), from), ...);
-        return;
-      }
-    }
-    (detail::get<Index>(copies_).start(detail::get<Index>(to), from), ...);
-  }
-
   tuple<copy<Fills>...> copies_;
   ring_position<storage::count> started_;
   ring_position<storage::count> delivered_;

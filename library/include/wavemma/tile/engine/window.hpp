@@ -50,60 +50,52 @@ WAVEMMA_DEVICE void copy_run(typename Shape::tile& to, coord at,
   }
 }
 
-/// Negative unless a view has all of a tile's columns, in rows that are aligned and do not overlap.
-/// As a number, that takes few scalar instructions to tell of several views.
-template <class Shape, class View>
-WAVEMMA_DEVICE int full_width_margin(const View& view) {
-  constexpr size_t size = sizeof(typename Shape::element);
-  const bool suits = view.ld >= Shape::width && view.ld < no_offset / 2 / size / Shape::height &&
-                     view.ld * size % 16 == 0;
-  const int skew = static_cast<int>(reinterpret_cast<size_t>(view.data) % 16);
-  const int cols = detail::size_in_memory(view).col;
-  return cols | (cols - Shape::width) | -skew | (suits ? 0 : -1);
-}
-
-/// Moves in runs of `Run` elements, which must be aligned to their size if `Aligned`. `Full` says
-/// that the view has no negative `full_width_margin`.
-template <class Shape, int Run, bool Aligned, bool Full = false>
+/// Moves in runs of `Run` elements, which must be aligned to their size if `Aligned`.
+///
+/// A wave issues no product while it works this out. So nearly all of it depends only on `ld` and
+/// on one of the view's sizes, which the compiler takes out of the caller's loop.
+template <class Shape, int Run, bool Aligned>
 class window {
   using element = typename Shape::element;
   static constexpr uint32_t size = sizeof(element);
+  /// No offset within a tile reaches this, and their sum does not wrap.
+  static constexpr uint32_t outside = 1U << 31U;
 
  public:
   window() = default;
 
   template <class View>
   WAVEMMA_DEVICE explicit window(const View& view)
-      : memory_{view.data, view.ld},
-        // With no lower limit, since AMD can clamp only in vector registers.
-        size_{lesser(detail::size_in_memory(view).row, Shape::height),
-              Full ? Shape::width : lesser(detail::size_in_memory(view).col, Shape::width)},
-        regular_(Full || (view.ld < no_offset / 2 / size / Shape::height &&
-                          static_cast<int>(view.ld) >= size_.col &&
-                          (!Aligned || memory_.aligned(Run * size)))) {}
+      : memory_{view.data, view.ld}, size_(detail::size_in_memory(view)) {
+    constexpr uint32_t unit = Aligned ? Run * size : 1;
+    const int widest = pitch() % unit == 0 ? lesser<uint32_t>(pitch() / size, Shape::width) : 0;
+    const auto skew = static_cast<int>(reinterpret_cast<size_t>(view.data) % unit);
+    reached_ = lesser(size_.col, widest - (skew << 16));
+  }
 
   [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return memory_.data; }
 
   /// Offsets from here on are past the last row.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t limit() const {
-    const uint32_t bytes = size_.row * (regular_ ? pitch() : 0);
+    // Not by a clamp, which AMD has only in vector registers.
+    const uint32_t bytes = lesser(size_.row, Shape::height) * pitch();
     return size_.row > 0 ? bytes : 0;
   }
 
-  /// The offset of the run at `lane` + `step`, or `no_offset` if it crosses the last column.
+  /// The offset of the run at `lane` + `step`. It is past the limit if the run is left out.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t offset(coord lane, coord step, int instruction) const {
-    const coord at = lane + step;
-    const uint32_t inside =
-        ((lane.row * pitch()) + (lane.col * size)) + ((step.row * pitch()) + (step.col * size));
-    const uint32_t result = Full || lane.col + step.col + Run <= size_.col ? inside : no_offset;
+    const uint32_t own = (lane.row * pitch()) + (lane.col * size);
+    const uint32_t result = (lane.col + step.col + Run <= reached_ ? own : outside) +
+                            ((step.row * pitch()) + (step.col * size));
     if (is_model && result < limit()) {
-      check::touch(address(at), Run * size, instruction, check::access::read);
+      check::touch(address(lane + step), Run * size, instruction, check::access::read);
     }
     return result;
   }
 
   WAVEMMA_DEVICE void begin_reading() const {
-    check::begin(memory_.describe(within<Shape::height, Shape::width>(size_)), check::access::read);
+    check::begin(memory_.describe(within<Shape::height, Shape::width>(inside())),
+                 check::access::read);
   }
 
   /// Reads a thread's runs, of which number j is at `lane` + `Steps::at(j)`.
@@ -119,7 +111,9 @@ class window {
 
   /// Whether the offsets above reach all of it.
   [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
-    return regular_ && (size_.col & (Run - 1)) == 0;
+    if (WAVEMMA_LIKELY(reached_ == Shape::width)) return true;
+    keep_branch();
+    return reached_ == size_.col && reached_ % Run == 0;
   }
 
   /// Copies what they left out of this thread's `count` runs, of which number j is at `place(j)`.
@@ -128,15 +122,21 @@ class window {
     WAVEMMA_NO_UNROLL
     for (int j = 0; j < count; ++j) {
       const coord at = place(j);
-      const int inside = reach{size_}.inside(at);
-      if (inside > 0 && (!regular_ || inside < Run))
-        detail::copy_run<Shape, Run>(to, at, address(at), inside);
+      const int left = reach{inside()}.inside(at);
+      if (left > 0 && at.col + Run > reached_)
+        detail::copy_run<Shape, Run>(to, at, address(at), left);
     }
   }
 
  private:
+  [[nodiscard]] WAVEMMA_DEVICE coord inside() const {
+    return {lesser(size_.row, Shape::height), lesser(size_.col, Shape::width)};
+  }
+
+  /// Bytes between rows, or 0 if offsets cannot span the tile.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t pitch() const {
-    return static_cast<uint32_t>(memory_.ldm) * size;
+    const bool fits = memory_.ldm < outside / size / (Shape::height + 1);
+    return fits ? static_cast<uint32_t>(memory_.ldm) * size : 0;
   }
 
   [[nodiscard]] WAVEMMA_DEVICE const element* address(coord at) const {
@@ -145,8 +145,9 @@ class window {
 
   strided_memory<const element, 1> memory_{};
   coord size_;
-  /// Whether offsets rise with the rows, have 32 bits, and are aligned enough.
-  bool regular_ = true;
+  /// The columns that offsets reach: those that exist, are aligned, and do not lie in the next row.
+  /// It may be negative.
+  int reached_ = Shape::width;
 };
 
 }  // namespace wavemma::detail

@@ -1,4 +1,4 @@
-// AMD's 2:4 sparse matrix instructions, a row each. Their first operand is the sparse one.
+// The 2:4 sparse matrix instructions, a row each. Their first operand is the sparse one.
 #pragma once
 
 #include <wavemma/target/instruction_table.hpp>
@@ -65,6 +65,43 @@ WAVEMMA_SPARSE(gfx12_w32, 16,  32, e5m2,      swmmac, swmmac_f32_16x16x32_bf8_bf
 // clang-format on
 
 #undef WAVEMMA_ISSUE
+#if defined(WAVEMMA_NVIDIA_DEVICE)
+#if 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1205
+#define WAVEMMA_ORDERED "::ordered_metadata"
+#else
+#define WAVEMMA_ORDERED ""
+#endif
+#define WAVEMMA_ISSUE(ptx, sum)                                                                   \
+  template <class RA, class RB, class RC>                                                         \
+  WAVEMMA_DEVICE static RC issue(RA a, uint32_t indices, RB b, RC c) {                            \
+    asm("mma.sp" WAVEMMA_ORDERED ".sync.aligned." ptx                                             \
+        " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9,%10,%11}, {%0,%1,%2,%3}, %12, 0;"                  \
+        : sum(c[0]), sum(c[1]), sum(c[2]), sum(c[3])                                              \
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]), \
+          "r"(indices));                                                                          \
+    return c;                                                                                     \
+  }
+#else
+#define WAVEMMA_ISSUE(ptx, sum)
+#endif
+
+#define WAVEMMA_SPARSE_PTX(depth, ab, sum, types)                          \
+  template <families Family>                                               \
+  struct sparse_row<Family, 8, format::ab> {                               \
+    static constexpr int k = (Family & family::sm_80_up) != 0 ? depth : 0; \
+    WAVEMMA_ISSUE("m16n8k" #depth ".row.col." types, sum)                  \
+  };
+
+// clang-format off
+// NVIDIA's take 16 rows of the sparse operand. Those for 8-bit floats would cut the sums short.
+WAVEMMA_SPARSE_PTX(32, f16,  "+f", "f32.f16.f16.f32")
+WAVEMMA_SPARSE_PTX(32, bf16, "+f", "f32.bf16.bf16.f32")
+WAVEMMA_SPARSE_PTX(64, i8,   "+r", "s32.s8.s8.s32")
+// clang-format on
+
+#undef WAVEMMA_ISSUE
+#undef WAVEMMA_ORDERED
+#undef WAVEMMA_SPARSE_PTX
 #undef WAVEMMA_CALL_smfmac
 #undef WAVEMMA_CALL_swmmac
 #undef WAVEMMA_CALL_signs

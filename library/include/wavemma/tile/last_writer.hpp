@@ -1,0 +1,111 @@
+// Stores a kernel's results after its stream has ended, through the memory of the stages.
+//
+// On CDNA each lane holds a piece of another row, so a plain store touches 64 cache lines where 8
+// would do. A wave therefore passes its fragment through shared memory, and stores it row by row.
+#pragma once
+
+#include <wavemma/tile/tile_writer.hpp>
+
+namespace wavemma {
+namespace detail {
+
+/// The size of the pieces in which a fragment passes through `room` elements, or zeros if it
+/// cannot. A piece has whole instructions of the access plan, and rows that are as long as may be.
+template <class Plan>
+WAVEMMA_CONSTEXPR coord piece_for(coord whole, int room) {
+  coord piece{1, Plan::width};
+  for (int lane = 0; lane < lane_count; ++lane) {
+    while (piece.row <= Plan::plan.lanes(lane).row) piece.row *= 2;
+    while (piece.col <= Plan::plan.lanes(lane).col) piece.col *= 2;
+  }
+  if (whole.row % piece.row != 0 || whole.col % piece.col != 0 || piece.row * piece.col > room)
+    return {};
+  while (whole.col % (2 * piece.col) == 0 && 2 * piece.row * piece.col <= room) piece.col *= 2;
+  return piece;
+}
+
+}  // namespace detail
+
+/// What a stream's `finish` gives. Each wave may use `WaveBytes` of shared memory.
+template <int WaveBytes>
+class last_writer {
+ public:
+  /// `memory` is the calling wave's.
+  WAVEMMA_DEVICE explicit last_writer(void* memory) : memory_(memory) {}
+
+  /// Stores an accumulator to the top left of a view, up to its edges. Every lane of the wave calls
+  /// this together.
+  template <class T, class Fragment>
+  WAVEMMA_DEVICE void store(const matrix_view<T>& to, const Fragment& frag,
+                            detail::call_site site = detail::call_site::here()) const {
+    using traits = detail::traits_of<Fragment>;
+    using plan = detail::widest_access<typename traits::order, T>;
+    constexpr detail::coord piece =
+        detail::piece_for<plan>({traits::height, traits::width}, WaveBytes / sizeof(T));
+    if constexpr (piece.col * sizeof(T) < 64 || piece.row < 16 || traits::padded) {
+      wavemma::store_matrix_sync(to, frag, site);
+    } else {
+      const detail::check::call call("last_writer::store", site);
+      detail::check::used(frag.x, traits::bytes, 0, "a fragment");
+      auto& tile = *static_cast<shared_tile<T, piece.row, piece.col>*>(memory_);
+      constexpr int across = traits::width / piece.col;
+      detail::unrolled<traits::height / piece.row * across>([&](int i) WAVEMMA_LAMBDA {
+        const detail::coord at{i / across * piece.row, i % across * piece.col};
+        put<plan>(tile, detail::values_of(frag), at);
+        detail::wave_barrier(site);
+        copy_out(to.from(at.row, at.col), tile);
+        detail::wave_barrier(site);
+      });
+    }
+  }
+
+  /// The same at (row, col), neither negative, of matrix `batch`.
+  template <class T, class Fragment>
+  WAVEMMA_DEVICE void store(const tile_sink<T>& to, const Fragment& frag, int row, int col,
+                            int batch = 0,
+                            detail::call_site site = detail::call_site::here()) const {
+    store(to.sink_.matrices.from(row, col, batch), frag, site);
+  }
+
+ private:
+  /// Writes the piece of a fragment that starts at `at`.
+  template <class Plan, class Tile, class Values>
+  WAVEMMA_DEVICE static void put(Tile& tile, const Values& values, detail::coord at) {
+    const auto memory = detail::tile_access::memory(tile);
+    const detail::coord lane = Plan::lanes::at(detail::lane_index());
+    detail::check::begin(memory.describe({}), detail::check::access::write);
+    detail::unrolled<Plan::offsets::size>([&](int j) WAVEMMA_LAMBDA {
+      const detail::coord offset{Plan::offsets::row(j) - at.row, Plan::offsets::col(j) - at.col};
+      if ((offset.row | offset.col) < 0 || offset.row >= Tile::num_rows ||
+          offset.col >= Tile::num_cols)
+        return;
+      const auto run = detail::take_run<Plan, typename Tile::element_type>(values, j);
+      detail::check::touch(memory.at(lane, offset), sizeof(run), j, detail::check::access::write);
+      detail::write_aligned(memory.at(lane, offset), run);
+    });
+    detail::check::end();
+  }
+
+  template <class T, int Rows, int Cols>
+  WAVEMMA_DEVICE static void copy_out(const matrix_view<T>& to,
+                                      const shared_tile<T, Rows, Cols>& tile) {
+    using order = detail::dealt_layout<Rows, Cols, detail::format_of<T>, detail::lane_count, false>;
+    const int lane = detail::lane_index();
+    detail::array<T, Rows * Cols / detail::lane_count> values;
+    const auto staged = detail::tile_access::memory(tile);
+    detail::check::begin(staged.describe({}), detail::check::access::read);
+    detail::read_matrix<order, Rows, Cols>(values, staged, lane, detail::unbounded{});
+    detail::check::end();
+
+    const detail::strided_memory<T, 1> memory{to.data, to.ld};
+    const detail::coord size = detail::within<Rows, Cols>(detail::coord{to.rows, to.cols});
+    detail::check::begin(memory.describe(size), detail::check::access::write);
+    detail::write_matrix<order, Rows, Cols, detail::check::access::write>(values, memory, lane,
+                                                                          size);
+    detail::check::end();
+  }
+
+  void* memory_;
+};
+
+}  // namespace wavemma
