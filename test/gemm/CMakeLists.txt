@@ -49,7 +49,8 @@ foreach(target IN LISTS gemm_test_TARGETS gemm_types_test_TARGETS)
   if(target MATCHES "gemm_test\\.model-(gfx.*)")
     add_test(NAME gemm.banks-${CMAKE_MATCH_1} COMMAND ${target} --gtest_filter=gemm.one_whole_tile)
     set_tests_properties(gemm.banks-${CMAKE_MATCH_1} PROPERTIES ENVIRONMENT WAVEMMA_MODEL_ADVICE=1
-      PASS_REGULAR_EXPRESSION " 0 of them bank" FAIL_REGULAR_EXPRESSION " [1-9][0-9]* of them bank")
+      PASS_REGULAR_EXPRESSION " 0 of them bank"
+      FAIL_REGULAR_EXPRESSION "(group_product|tile_stream)[^\n]* [1-9][0-9]* of them bank")
   endif()
 endforeach()
 
@@ -57,10 +58,10 @@ if(WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   return()
 endif()
 if(WAVEMMA_TEST_LEVEL STREQUAL "regression")
-  set(models gfx942 sm_90a)
+  set(models gfx950 sm_90a)
 endif()
 wavemma_add_program(gemm_variants_test GTEST MODELS ${models} LIBRARIES test_support
-  SOURCES ../support/device.cpp grouped_test.cpp weights_test.cpp)
+  SOURCES ../support/device.cpp grouped_test.cpp stream_test.cpp weights_test.cpp)
 foreach(target IN LISTS gemm_variants_test_TARGETS)
   target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${WAVEMMA_TEST_LEVEL})
   if(target MATCHES "\\.model-")

@@ -70,27 +70,41 @@ void expect_sparse_right() {
 TEST(weights, four_bits) { expect_quantized_right<float16_t, uint4_t>(0, 15); }
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 
+template <class T>
 __global__ void fold_sparse_rows(matrix_view<const uint32_t> words, matrix_view<float> d) {
-  sparse_fragment<fragment<matrix_a, 16, 16, 32, float16_t>> a;
-  fragment<matrix_b, 16, 16, 32, float16_t> b;
-  fragment<accumulator, 16, 16, 32, float> sums{};
+  sparse_fragment<fragment<matrix_a, 32, 16, 128, T>> a;
+  fragment<matrix_b, 32, 16, 128, T> b;
+  fragment<accumulator, 32, 16, 128, accumulator_t<T>> sums{};
   load_matrix_sync(a.values, words.transposed());
-  load_matrix_sync(a.indices, words.from(8, 0).transposed());
-  for_each_element(b, [](float16_t& x, int row, int col) { x = row % 16 == col ? 1 : 0; });
+  load_matrix_sync(a.indices, words.from(16 * sizeof(T), 0).transposed());
+  for_each_element(
+      b, [](T& x, int row, int col) { x = convert<T>(row % 16 == col ? 1 + (row / 16) : 0); });
   mma_sync(sums, a, b, sums);
   store_matrix_sync(d, sums);
 }
 
-TEST(weights, a_sparse_fragment_as_a) {
-  const auto dense =
-      generated<float16_t>(16 * 32, [](int i) { return (i + (i / 32)) % 4 < 2 ? i % 7 : 0; });
-  std::vector<uint32_t> words(sparse_weights<float16_t>{nullptr, 16, 32}.layout().words());
-  ASSERT_EQ(compress_weights(words.data(), matrix_view(dense.data(), 16, 32)), hipSuccess);
+template <class T>
+void expect_sparse_a_right() {
+  const std::array<int, 6> patterns{3, 5, 6, 9, 10, 12};
+  int kept = 0;
+  const auto dense = generated<T>(32 * 128, [&](int i) {
+    if (i % 4 == 0) kept = patterns.at(between(0, 5));
+    return (kept >> (i % 4)) % 2 * between(1, 7);
+  });
+  std::vector<uint32_t> words(sparse_weights<T>{nullptr, 32, 128}.layout().words());
+  ASSERT_EQ(compress_weights(words.data(), matrix_view(dense.data(), 32, 128)), hipSuccess);
   const device_vector<uint32_t> on_device(words);
-  const result d(16, 16);
-  fold_sparse_rows<<<1, device().target.wave_size()>>>({on_device.data(), 9, 16}, d.view());
-  d.expect_sums(
-      2, [&](int row, int col, int i) { return number(dense[(row * 32) + (16 * i) + col]); });
+  const result d(32, 16);
+  fold_sparse_rows<T><<<1, device().target.wave_size()>>>(
+      {on_device.data(), static_cast<int>(words.size() / 32), 32}, d.view());
+  d.expect_sums(8, [&](int row, int col, int i) {
+    return (1 + i) * number(dense[(row * 128) + (16 * i) + col]);
+  });
+}
+
+TEST(weights, a_sparse_fragment_as_a) {
+  expect_sparse_a_right<float16_t>();
+  expect_sparse_a_right<int8_t>();
 }
 
 template <bool Wanted = test_level == level::extended>

@@ -1,5 +1,6 @@
 // Prints docs/support.md.
 #include <wavemma/fragment/fragment.hpp>
+#include <wavemma/target/sparse_instructions.hpp>
 
 #include <algorithm>
 #include <iomanip>
@@ -87,6 +88,39 @@ the FNUZ ones), and so can any two integers of one width.
     }
   }
   print_table(header, rows);
+}
+
+/// The shapes of a family's sparse instructions for one format.
+template <format F, detail::families Family = 1>
+std::string sparse_shapes(detail::families isa) {
+  if constexpr (Family < detail::family::last) {
+    if (isa != Family) return sparse_shapes<F, 2 * Family>(isa);
+  }
+  std::string shapes;
+  const auto add = [&](const std::string& tile, int k) {
+    if (k != 0) append(shapes, tile + "x" + std::to_string(k));
+  };
+  add("16x8", detail::sparse_row<Family, 8, F>::k);
+  add("16x16", detail::sparse_row<Family, 16, F>::k);
+  add("32x32", detail::sparse_row<Family, 32, F>::k);
+  return shapes.empty() ? "-" : shapes;
+}
+
+template <format... F>
+void print_sparse() {
+  std::cout << R"(
+## Sparse types
+
+These are the instructions for a [`sparse_fragment`](weights.md#a-format-of-your-own). AMD's take it as
+B, and NVIDIA's as A. Where a cell is `-`, and on gfx12 with 64-lane waves, the fragment is expanded
+and multiplied as a dense one. A group product on sm_90a has `wgmma` forms of the same types.
+)";
+  std::vector<row> rows;
+  for (const gpu_family& family : gpu_families()) {
+    const detail::families isa = detail::parse_target(family.targets.front().c_str()).isa;
+    rows.push_back({family.title, sparse_shapes<F>(isa)...});
+  }
+  print_table({"Family", name_of(F)...}, rows);
 }
 
 void print_targets() {
@@ -194,6 +228,9 @@ int main() {
   try {
     support::print_introduction();
     support::print_types();
+    using support::format;
+    support::print_sparse<format::f16, format::bf16, format::i8, format::e4m3, format::e5m2,
+                          format::e4m3_fnuz, format::e5m2_fnuz>();
     support::print_targets();
     support::print_errors();
     support::print_instructions();

@@ -36,6 +36,7 @@
 #include <wavemma/tile/grouped_schedule.hpp>
 #include <wavemma/tile/job.hpp>
 #include <wavemma/tile/join.hpp>
+#include <wavemma/tile/last_writer.hpp>
 #include <wavemma/tile/pipeline.hpp>
 #include <wavemma/tile/tile_copy.hpp>
 #include <wavemma/tile/tile_stream.hpp>

@@ -144,9 +144,13 @@ struct attention_problem {
   template <class T>
   [[nodiscard]] WAVEMMA_DEVICE matrix_view<T> view_of(const attention_tensor<T>& tensor, int batch,
                                                       int head, row_span rows, int row) const {
-    const size_t offset = (batch * tensor.batch_stride) + (head * tensor.head_stride) +
-                          (static_cast<uint32_t>(rows.first + row) * tensor.row_stride);
-    return {tensor.data + offset, rows.count - row, sizes.head_size, tensor.row_stride};
+    // In bytes and of 32 bits, since the row changes at each step and each instruction counts.
+    using byte = conditional<is_const<T>, const char, char>;
+    const auto pitch = static_cast<uint32_t>(tensor.row_stride * sizeof(T));
+    auto* const start = reinterpret_cast<byte*>(tensor.data + (batch * tensor.batch_stride) +
+                                                (head * tensor.head_stride));
+    return {reinterpret_cast<T*>(start + (size_t{pitch} * static_cast<uint32_t>(rows.first + row))),
+            rows.count - row, sizes.head_size, tensor.row_stride};
   }
 
  private:

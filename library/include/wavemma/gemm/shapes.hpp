@@ -19,7 +19,8 @@ inline constexpr uint32_t only_wgmma = 8;
 inline constexpr uint32_t staggered = 16;
 /// Its sums leave no registers for the second set in which those of 8-bit floats are promoted.
 inline constexpr uint32_t full = 32;
-/// It serves only the variants with compressed weights, the MX formats, or scales for blocks.
+/// It serves only the variants with compressed weights, the MX formats, or scales for blocks. A
+/// step of the last is one block, of 128 bytes.
 inline constexpr uint32_t for_weights = 64;
 inline constexpr uint32_t for_mx = 128;
 inline constexpr uint32_t for_scales = 256;

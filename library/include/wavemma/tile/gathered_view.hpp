@@ -65,17 +65,6 @@ class gathered_view {
     return part;
   }
 
-  /// `count` rows of the same pages through another table, each `offset` elements further on.
-  [[nodiscard]] WAVEMMA_CONSTEXPR gathered_view through(const int* table, int count,
-                                                        size_t offset = 0) const {
-    gathered_view other = *this;
-    other.pages_.view.data += offset;
-    other.table_ = table;
-    other.first_ = 0;
-    other.end_ = count;
-    return other;
-  }
-
   /// The table's entry for a row. The view must not be empty.
   [[nodiscard]] WAVEMMA_DEVICE uint32_t entry_of(int row) const {
     return static_cast<uint32_t>(table_[page_rows_.divide(detail::lesser(first_ + row, end_ - 1))]);

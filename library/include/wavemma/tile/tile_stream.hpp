@@ -47,7 +47,8 @@ class tile_stream {
   ///
   /// `work(stages)` runs in the first `Threads` threads. `stages` has a pipeline's calls, but for
   /// `push`. Its `wait` is no barrier: use its `synchronize`, and no other. Its `in_turn(f)` calls
-  /// `f`, which starts products, when `Pace` gives this wave the matrix units.
+  /// `f`, which starts products, when `Pace` gives this wave the matrix units. After the last step,
+  /// all may call its `finish()` for a `last_writer`.
   template <pace Pace = pace::together, int PerUnit = 1, class Feed, class Work>
   WAVEMMA_DEVICE static void run(storage& memory, Feed feed, Work work,
                                  detail::call_site site = detail::call_site::here()) {

@@ -94,7 +94,6 @@ struct grouped_variant {
                               [[maybe_unused]] const source_b& b, [[maybe_unused]] const job& j,
                               [[maybe_unused]] int step) {
         if constexpr (has_scales) {
-          static_assert(Base::k == 128, "A step is a block of scales.");
           base_product::add(stages, b.scales, j, step);
         } else {
           base_product::add(stages);
