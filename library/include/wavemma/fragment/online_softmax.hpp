@@ -63,7 +63,9 @@ class online_softmax {
       offset_ = peak;
       total_ *= shrink_;
       // A huge score, unless it is rounded as its offset was, can exceed that by any amount.
-      scores *= factor;
+      // Compilers would fuse a plain product with the subtraction, and so not round it.
+      scores = wavemma::map_elements(
+          [=](float score) WAVEMMA_LAMBDA { return __builtin_fmaf(score, factor, 0); }, scores);
       factor = 1;
     }
     scores = wavemma::map_elements(power{factor}, scores, offset_);
