@@ -20,6 +20,16 @@ TEST(Warp32, TheDeviceReports32Lanes) {
   EXPECT_EQ(size, 32);
 }
 
+__global__ void do_nothing() {}
+
+TEST(Warp32, TheSharedLimitMayBeThatOfAnSm80) {
+  constexpr auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
+  EXPECT_EQ(cudaFuncSetAttribute(do_nothing, limit, 96 * 1024), cudaSuccess);
+  do_nothing<<<1, 32, 60 * 1024>>>();
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+}
+
 __device__ unsigned place() {
   return threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * threadIdx.z)));
 }

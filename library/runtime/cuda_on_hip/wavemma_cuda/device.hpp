@@ -16,22 +16,35 @@ inline constexpr bool is_amd = true;
 inline constexpr int major_version = 8;
 inline constexpr int minor_version = 0;
 
-/// Says so if it has not.
-inline bool has_shared_memory(size_t bytes) {
+/// What that capability lets a block have.
+inline constexpr int promised_shared_bytes = 163 * 1024;
+
+/// Programs often raise the limit far above what they launch with. So a limit that the capability
+/// allows is lowered to the GPU's, if warps have 32 lanes: only then does a launch explain itself.
+static inline cudaError_t set_shared_limit(const void* kernel, int bytes) {
+  const auto set = [=](int limit) {
+    return hipFuncSetAttribute(kernel, hipFuncAttributeMaxDynamicSharedMemorySize, limit);
+  };
   int device = 0;
   int most = 0;
   const auto limit =
       is_amd ? hipDeviceAttributeMaxSharedMemoryPerBlock : hipDeviceAttributeSharedMemPerBlockOptin;
-  if (bytes == 0 || hipGetDevice(&device) != hipSuccess ||
-      hipDeviceGetAttribute(&most, limit, device) != hipSuccess ||
-      bytes <= static_cast<size_t>(most)) {
-    return true;
+  if (hipGetDevice(&device) != hipSuccess ||
+      hipDeviceGetAttribute(&most, limit, device) != hipSuccess) {
+    return set(bytes);
   }
+  hipFuncAttributes attributes{};
+  if (is_amd && assumes_32_lanes && bytes <= promised_shared_bytes &&
+      hipFuncGetAttributes(&attributes, kernel) == hipSuccess) {
+    return set(lesser(bytes, most - static_cast<int>(attributes.sharedSizeBytes)));
+  }
+  const cudaError_t error = set(bytes);
+  if (bytes <= most) return error;
   std::fprintf(stderr,
-               "wavemma: a kernel asks for more shared memory than the GPU has: %zu bytes of %d. "
+               "wavemma: a kernel asks for more shared memory than the GPU has: %d bytes of %d. "
                "Use smaller tiles or fewer stages.\n",
                bytes, most);
-  return false;
+  return cudaErrorInvalidValue;
 }
 
 }  // namespace wavemma::detail::cuda_device
@@ -65,14 +78,17 @@ static inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr
   return error;
 }
 
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags = cudaEventDefault) {
+  return hipEventCreateWithFlags(event, flags);
+}
+
 // HIP takes these kernels only as void pointers.
 template <class Kernel>
-cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
-  const bool fits = attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || value < 0 ||
-                    wavemma::detail::cuda_device::has_shared_memory(value);
-  const cudaError_t error =
-      hipFuncSetAttribute(reinterpret_cast<const void*>(kernel), attribute, value);
-  return fits ? error : cudaErrorInvalidValue;
+static cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+  const auto* const address = reinterpret_cast<const void*>(kernel);
+  return attribute == cudaFuncAttributeMaxDynamicSharedMemorySize
+             ? wavemma::detail::cuda_device::set_shared_limit(address, value)
+             : hipFuncSetAttribute(address, attribute, value);
 }
 template <class Kernel>
 static cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {

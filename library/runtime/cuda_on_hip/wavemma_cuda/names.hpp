@@ -138,7 +138,6 @@
 #define cudaEventDefault hipEventDefault
 #define cudaEventBlockingSync hipEventBlockingSync
 #define cudaEventDisableTiming hipEventDisableTiming
-#define cudaEventCreate hipEventCreate
 #define cudaEventCreateWithFlags hipEventCreateWithFlags
 #define cudaEventDestroy hipEventDestroy
 #define cudaEventRecord hipEventRecord
