@@ -89,6 +89,8 @@ constexpr double inf = INFINITY;
   X(__sad(-unit, 5, 1), 7)                                                                    \
   X(__funnelshift_lc(5, 6, 40 * unit), 5)                                                     \
   X(__hiloint2double(__double2hiint(-2.5 * one), 0), -2.5)                                    \
+  X(min(-unit, 3U), 3)                                                                        \
+  X(max(7U * unit, 2) / 2, 3)                                                                 \
   X(umin(~0U, unit), 1)                                                                       \
   X(sinpif(1e6F * one), 0)                                                                    \
   X(cospi(3.0 * one), -1)                                                                     \
@@ -130,6 +132,12 @@ TEST(cuda_numbers, are_those_of_the_manual) {
   for (const auto& [call, expected] : {EXACT(ROW)}) EXPECT_EQ(out[next++], expected) << call;
   for (const auto& [call, expected] : {CLOSE(ROW)})
     EXPECT_NEAR(out[next++] / expected, 1, 1e-6) << call;
+}
+
+TEST(cuda_numbers, keep_their_types_on_the_host) {
+  EXPECT_EQ(min(2.5F, 3.0F), 2.5F);
+  EXPECT_EQ(max(size_t{1} << 40U, size_t{2}), size_t{1} << 40U);
+  EXPECT_EQ(rsqrtf(4), 0.5F);
 }
 
 #if defined(WAVEMMA_MODEL)

@@ -39,6 +39,7 @@
 #include <wavemma/support/hide_macros.hpp>
 #include <wavemma_cuda/device.hpp>
 #include <wavemma_cuda/integers.hpp>
+#include <wavemma_cuda/math.hpp>
 #include <wavemma_cuda/memory.hpp>
 #include <wavemma_cuda/reductions.hpp>
 #include "../common/rounding.hpp"
