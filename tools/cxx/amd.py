@@ -20,6 +20,7 @@ from .compilers import (
     survey,
     write_preprocessed,
 )
+from .dialect import rewrite_dialect
 from .modes import Mode, choose_mode
 from .ptx import compile_translated, rewrite_ptx
 
@@ -46,8 +47,21 @@ def _target_flags(targets: list[str]) -> list[str]:
 
 
 def _mode_flags(mode: Mode) -> list[str]:
-    # A program may define names such as __shfl_sync before it includes anything.
-    return [*([*_WARP32_FLAGS, "-Wno-macro-redefined"] if mode.warp32 else []), *mode.flags]
+    return [
+        # A program may define names such as __shfl_sync before it includes anything.
+        *([*_WARP32_FLAGS, "-Wno-macro-redefined"] if mode.warp32 else []),
+        *mode.flags,
+        *_aliasing_flags(mode),
+    ]
+
+
+def _aliasing_flags(mode: Mode) -> list[str]:
+    """Kernels read their arrays through pointers of any type, which works with nvcc."""
+    return ["-fno-strict-aliasing"] if mode.cuda or mode.ptx else []
+
+
+def _is_rewritten(mode: Mode) -> bool:
+    return mode.ptx or mode.dialect
 
 
 def _choose_mode(request: Request, command: list[str], path: str) -> Mode:
@@ -62,14 +76,14 @@ def _spelled(arguments: list[Argument], language: str = "hip") -> list[str]:
     return [word for argument in arguments for word in (*languages[argument.kind], *argument.words)]
 
 
-def _compile_with_ptx(request: Request, compiler: list[str], mode: Mode) -> None:
+def _compile_rewritten(request: Request, compiler: list[str], mode: Mode) -> None:
     """Of one source. clang preprocesses all its passes into a bundle, and takes that back."""
 
     def translate(path: str) -> bytes:
         flags = [flag for flag in request.preprocessor_flags if not _ONE_SIDE.fullmatch(flag)]
         flags += [*request.dependency_flags(path), _QUIET]
         text = output([*compiler, *_mode_flags(mode), *flags, "-E", "-xhip", path])
-        return rewrite_ptx(text, bool(mode.warp32))
+        return rewrite_ptx(rewrite_dialect(text) if mode.dialect else text, bool(mode.warp32))
 
     path = request.of_kind(Kind.SOURCE)[0].name
     text = translate(path)
@@ -82,9 +96,8 @@ def _compile_with_ptx(request: Request, compiler: list[str], mode: Mode) -> None
         rest = _spelled(
             request.with_sources(lambda _: text, Path(scratch), ".hipi"), "hip-cpp-output"
         )
-        # Such kernels read their arrays as registers of any type, which works with nvcc.
         flags = [
-            "-fno-strict-aliasing",
+            *_aliasing_flags(mode),
             "-Xclang",
             f"-cuid={identity}",
             *rest,
@@ -98,15 +111,16 @@ def _compile(request: Request, compiler: list[str]) -> None:
     sources = request.of_kind(Kind.SOURCE)
     reading = [*compiler, *request.preprocessor_flags]
     modes = {source: _choose_mode(request, reading, source.name) for source in sources}
-    translates = not request.has("-M", "-MM") and any(mode.ptx for mode in modes.values())
+    translates = not request.has("-M", "-MM") and any(map(_is_rewritten, modes.values()))
     if len(set(modes.values())) <= 1 and not translates:
         shared = _mode_flags(modes[sources[0]]) if sources else []
         run([*compiler, *shared, *_spelled(request.arguments)])
         return
 
     def compile_alone(source: Argument, flags: list[Argument]) -> None:
-        if translates and modes[source].ptx:
-            _compile_with_ptx(replace(request, arguments=[*flags, source]), compiler, modes[source])
+        if translates and _is_rewritten(modes[source]):
+            alone = replace(request, arguments=[*flags, source])
+            _compile_rewritten(alone, compiler, modes[source])
         else:
             run([*compiler, *_mode_flags(modes[source]), *_spelled([*flags, source])])
 

@@ -24,6 +24,7 @@ from .compilers import (
     survey,
     write_preprocessed,
 )
+from .dialect import rewrite_dialect
 from .hooks import hook_flags
 from .matrix_builtins import MATRIX_BUILTIN
 from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
@@ -148,6 +149,7 @@ def _translate(command: list[str], path: str, mode: Mode, source: Source, is_cla
         return output([*command, *more, *_PREPROCESS, path])
 
     def rewritten(text: bytes) -> bytes:
+        text = rewrite_dialect(text) if mode.dialect else text
         return rewrite(rewrite_ptx(text, bool(mode.warp32)) if mode.ptx else text)
 
     command = [*command, *mode.flags]
@@ -243,8 +245,8 @@ def _compile(request: Request, compiler: list[str]) -> None:
         return text
 
     if request.has("-M", "-MM"):
-        modes = {mode_on_model(request, reading, source) for source in sources}
-        shared = modes.pop().flags if len(modes) == 1 else []
+        modes = {tuple(mode_on_model(request, reading, source).flags) for source in sources}
+        shared = modes.pop() if len(modes) == 1 else []
         run([*command, *shared, *words(flags), *quiet, "-x", "c++", *sources])
     elif request.has("-E"):
         write_preprocessed(request, b"".join(map(translate, sources)))

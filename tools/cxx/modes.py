@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from . import LIBRARY, UserError
 from .arguments import Request
+from .dialect import has_dialect
 from .ptx import PTX_FLAGS, has_ptx, has_ptx_fragments
 from .tokens import Source
 
@@ -29,6 +30,8 @@ class Mode(NamedTuple):
     nvidia_layouts: bool = False
     cuda_runtime: bool = False  # Included first, as nvcc does.
     ptx: bool = False
+    cuda: bool = False  # It has CUDA's headers, and none of HIP's.
+    dialect: bool = False  # See dialect.py.
 
     @property
     def flags(self) -> list[str]:
@@ -83,7 +86,9 @@ def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
     is_cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "wavemma/", "rocwmma/")
     warp32 = (has_mma_h or has_fragments or is_cuda) if request.warp32 is None else request.warp32
     layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
-    return Mode(warp32, layouts, cuda_runtime, has_ptx(source, is_cuda=True))
+    cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "hip/", "rocwmma/")
+    ptx = has_ptx(source, is_cuda=True)
+    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, cuda and has_dialect(source))
 
 
 def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:

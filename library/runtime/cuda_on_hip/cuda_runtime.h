@@ -38,6 +38,7 @@
 // clang-format off
 #include <wavemma/support/hide_macros.hpp>
 #include <wavemma_cuda/device.hpp>
+#include <wavemma_cuda/dialect.hpp>
 #include <wavemma_cuda/integers.hpp>
 #include <wavemma_cuda/math.hpp>
 #include <wavemma_cuda/memory.hpp>

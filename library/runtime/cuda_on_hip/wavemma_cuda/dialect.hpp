@@ -1,0 +1,43 @@
+// What nvcc accepts and other compilers do not. tools/cxx/dialect.py has the rest.
+#pragma once
+
+#include <wavemma_ptx/addresses.hpp>
+
+#include <type_traits>
+
+// nvcc at most warns of these.
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wc++11-narrowing"
+#pragma clang diagnostic ignored "-Wregister"
+#endif
+
+#define __builtin_align__(bytes) __align__(bytes)
+#define __grid_constant__
+#define __maxnreg__(registers)
+
+template <class = void>
+[[noreturn]] WAVEMMA_DEVICE void __brkpt() {
+  __builtin_trap();
+}
+
+// Programs declare this themselves.
+extern "C" WAVEMMA_DEVICE unsigned __nvvm_get_smem_pointer(void* pointer) {
+  return wavemma::detail::ptx::shared_address(pointer);
+}
+
+namespace wavemma::detail {
+
+/// What braces around too few `parts` give with CUDA's vectors: the rest are zero.
+template <class Vector, class... Parts>
+WAVEMMA_CONSTEXPR Vector zero_padded(Parts... parts) {
+  using part = decltype(Vector::x);
+  if constexpr (sizeof...(parts) == 1 && !(std::is_convertible_v<Parts, part> && ...)) {
+    return Vector(parts...);  // A copy.
+  } else if constexpr (sizeof...(parts) * sizeof(part) < sizeof(Vector)) {
+    return detail::zero_padded<Vector>(parts..., part{});
+  } else {
+    return Vector{static_cast<part>(parts)...};
+  }
+}
+
+}  // namespace wavemma::detail

@@ -1,0 +1,99 @@
+"""C++ that only nvcc accepts means the same on AMD and on the model."""
+
+import unittest
+
+from scratch import ScratchTest
+
+from cxx.dialect import rewrite_dialect
+
+MARKER = '# 1 "a.cu"\n'
+LOAD = "template <int N> int load(int);"
+
+# A source, and what it becomes. P stands for the function that pads a list.
+CHANGED = (
+    ("float4 v{1};", "float4 v{P<float4>(1)};"),
+    ("int3 a = {f(1, 2), 3,}, b{4};", "int3 a = {P<int3>(f(1, 2), 3),}, b{P<int3>(4)};"),
+    ("f(uint2{n});", "f(uint2{P<uint2>(n)});"),
+    ("float4 a[2][3] = {{0.0f}};", "float4 a[2][3] = {};"),
+    ("#pragma unroll\nif (n) {}", "//#pragma unroll\nif (n) {}"),
+    ("#pragma unroll\n#pragma unroll 2\nfor", "//#pragma unroll\n#pragma unroll 2\nfor"),
+    (LOAD + "t.load<f<2>>(1);", LOAD + "t.template load<f<2>>(1);"),
+    (LOAD + "t->load<N / 2>();", LOAD + "t->template load<N / 2>();"),
+)
+UNCHANGED = (
+    "float4 a{}, b{1, 2, 3, 4}, *c{nullptr}, d[] = {b};",
+    "float4 f(int n) { return g(n); } int a, b{1};",
+    "auto f() -> float2 { return v; }",
+    "void f(float4 a, int b = {1});",
+    "std::vector<float4> a{3}, b{4};",
+    "#pragma unroll 4\n\nfor (;;) {}",
+    LOAD + "if (t.load < 1 && n > (2)) f(t.size < 1, n > (2), t.load << 1);",
+    LOAD + "t.template load<1>(2);",
+)
+
+PROGRAM = """#include <algorithm>
+#include <cstdint>
+extern "C" __device__ uint32_t __nvvm_get_smem_pointer(void*);
+struct __builtin_align__(16) options { int count; };
+static_assert(alignof(options) == 16);
+template <class T> struct tile { template <int N> __device__ T load(T x) { return N * x; } };
+
+template <class T>
+__global__ void __maxnreg__(64) kernel(const __grid_constant__ options given, T* out) {
+  __shared__ int staged;
+  register int count = given.count;
+  const dim3 narrowed{count, 1, 1};
+  uint4 zeros[2] = {0}, first = {count}, copy{first};
+#pragma unroll
+  if (count < 0) __brkpt();
+  static_assert(std::is_same_v<decltype(min(threadIdx.x, count)), unsigned>);
+  tile<T> own;
+  *out = own.load<2>(narrowed.x) + zeros[1].w + copy.x + __nvvm_get_smem_pointer(&staged);
+}
+void host(cudaEvent_t* event, float* out) {
+  static_assert(min(2.5F, 3.0F) == 2.5F && max(-1, 3U) == ~0U);
+  using namespace std;
+  *out = max(*out, 1.0F) + min(1, 2);
+  cudaEventCreate(event, cudaEventDisableTiming);
+  kernel<<<1, 1>>>(options{int(rsqrtf(4) + rsqrt(4))}, out);
+}
+"""
+
+
+class Pass(unittest.TestCase):
+    def rewritten(self, text):
+        result = rewrite_dialect((MARKER + text).encode()).decode().removeprefix(MARKER)
+        return result.replace("::wavemma::detail::zero_padded", "P")
+
+    def test_what_only_nvcc_accepts_is_rewritten(self):
+        for text, expected in CHANGED:
+            self.assertEqual(self.rewritten(text).replace(" ", ""), expected.replace(" ", ""))
+
+    def test_the_rest_is_left_alone(self):
+        for text in UNCHANGED:
+            self.assertEqual(self.rewritten(text), text)
+
+
+class Model(ScratchTest):
+    def test_it_compiles(self):
+        self.write("a.cu", PROGRAM)
+        self.cxx("--model", "gfx942", "-fsyntax-only", "a.cu")
+
+
+class Amd(ScratchTest):
+    def test_it_compiles(self):
+        self.write("a.cu", PROGRAM)
+        self.cxx("--target", "gfx942", "-c", "a.cu")
+
+    def code(self, text):
+        self.write("a.cu", text)
+        flags = ("--offload-device-only", "-S", "-emit-llvm", "-o", "-")
+        return self.cxx("--target", "gfx942", *flags, "a.cu")
+
+    def test_pointers_of_any_types_may_alias(self):
+        code = self.code("__global__ void f(float* a, int* b) { *a = 1, *b = 2, a[1] = *a; }")
+        self.assertRegex(code, "load (float|i32), ptr addrspace.1.")
+
+    def test_a_short_list_ends_in_zeros(self):
+        code = self.code("__global__ void f(int* a) { int4 v{7}; *a = (100 * v.x) + v.w; }")
+        self.assertIn("store i32 700,", code)
