@@ -7,6 +7,12 @@
 
 namespace wavemma::detail {
 
+/// Whether a run's neighbouring bytes have the same place in different words.
+template <class Access, class Stored, class T>
+inline constexpr bool transposes_bytes =
+    !this_target().is_nvidia() && sizeof(T) == 1 && format_of<Stored> == format_of<T> &&
+    Access::width >= 4 && Access::slot(0, 1) % 4 == 0;
+
 template <class Access, class Stored, class T, int Count>
 WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   array<unsigned_of<sizeof(Stored)>, Access::width> run;
@@ -17,7 +23,7 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
   } else if constexpr (moves_whole<Access, Stored, T>) {
     copy_bytes<sizeof(run)>(&run, &values[Access::slot(j, 0)]);
     return run;
-  } else if constexpr (!this_target().is(family::nvidia) && format_of<Stored> == format_of<T> &&
+  } else if constexpr (!this_target().is_nvidia() && format_of<Stored> == format_of<T> &&
                        sizeof(T) == 2 && Access::width > 1) {
     // Left to itself, clang takes five instructions for two words.
     const auto words = detail::bit_cast<array<uint32_t, Count / 2>>(values);
@@ -28,6 +34,19 @@ WAVEMMA_DEVICE auto take_run(const array<T, Count>& values, int j) {
     WAVEMMA_UNROLL
     for (int i = 0; i < Access::width / 2; ++i) pairs[i] = pair_up(half(2 * i), half((2 * i) + 1));
     return pairs;
+  } else if constexpr (transposes_bytes<Access, Stored, T>) {
+    // Each zip serves two words, so four words take eight instructions.
+    const auto words = detail::bit_cast<array<uint32_t, Count / 4>>(values);
+    const auto two = [&](int i) WAVEMMA_LAMBDA {
+      const int slot = Access::slot(j, i);
+      return half_of_word{
+          zip_bytes(words[slot / 4], words[Access::slot(j, i + 1) / 4], slot % 4 >= 2),
+          slot % 2 != 0};
+    };
+    array<uint32_t, Access::width / 4> fours;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < Access::width / 4; ++i) fours[i] = pair_up(two(4 * i), two((4 * i) + 2));
+    return fours;
   } else {
     WAVEMMA_UNROLL
     for (int i = 0; i < Access::width; ++i) {

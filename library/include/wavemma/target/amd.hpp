@@ -246,6 +246,10 @@ WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high) {
   return __builtin_amdgcn_perm(high.word, low.word, bytes);
 }
 
+WAVEMMA_DEVICE uint32_t zip_bytes(uint32_t first, uint32_t second, bool upper) {
+  return __builtin_amdgcn_perm(second, first, upper ? 0x07030602 : 0x05010400);
+}
+
 template <format F>
 WAVEMMA_DEVICE uint32_t fma_pairs(uint32_t a, uint32_t b, uint32_t c) {
   using pair = clang_vector<_Float16, 2>;

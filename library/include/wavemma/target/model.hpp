@@ -70,6 +70,14 @@ inline void write_from_base(const void* base, uint32_t own, uint32_t common, con
   }
 }
 
+inline uint32_t zip_bytes(uint32_t first, uint32_t second, bool upper) {
+  const auto spread = [=](uint32_t word) {
+    const uint32_t half = upper ? word >> 16 : word;
+    return (half & 0xFFU) | (half & 0xFF00U) << 8;
+  };
+  return spread(first) | spread(second) << 8;
+}
+
 inline uint32_t pair_up(half_of_word low, half_of_word high) {
   return (low.upper ? low.word >> 16 : low.word & 0xFFFFU) |
          (high.upper ? high.word & 0xFFFF0000U : high.word << 16);

@@ -67,6 +67,10 @@ WAVEMMA_DEVICE void write_run(void* address, const Run& run) {
   *static_cast<access_type<Run>*>(address) = detail::bit_cast<access_type<Run>>(run);
 }
 
+WAVEMMA_DEVICE uint32_t zip_bytes(uint32_t first, uint32_t second, bool upper) {
+  return __byte_perm(first, second, upper ? 0x7362 : 0x5140);
+}
+
 WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high) {
   return __byte_perm(low.word, high.word,
                      (low.upper ? 0x32 : 0x10) | (high.upper ? 0x7600 : 0x5400));

@@ -64,6 +64,8 @@ struct half_of_word {
 };
 /// Two halves as one word, in one instruction.
 WAVEMMA_DEVICE uint32_t pair_up(half_of_word low, half_of_word high);
+/// The bytes of the upper halves of two words, or of the lower, taken in turn.
+WAVEMMA_DEVICE uint32_t zip_bytes(uint32_t first, uint32_t second, bool upper);
 
 /// a * b + c for each half, on a target that `multiplies_pairs` of format F.
 template <format F>
