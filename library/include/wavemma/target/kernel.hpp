@@ -20,16 +20,6 @@
 #define WAVEMMA_CLUSTER(n)
 #endif
 
-/// \cond
-// Launch bounds that on CDNA also say how many waves a SIMD holds at most.
-#if defined(WAVEMMA_AMD_DEVICE) && defined(__GFX9__) && !WAVEMMA_WARP32
-#define WAVEMMA_WAVE_BOUNDS(threads, least, most) \
-  __launch_bounds__(threads) __attribute__((amdgpu_waves_per_eu(least, most)))
-#else
-#define WAVEMMA_WAVE_BOUNDS(threads, least, most) __launch_bounds__(threads, least)
-#endif
-/// \endcond
-
 namespace wavemma {
 
 /// The launch's dynamic shared memory as a T, such as a pipeline's `storage`, aligned for any tile.

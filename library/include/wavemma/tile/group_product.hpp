@@ -154,7 +154,7 @@ class group_product {
   }
 
   /// The same, but each piece of that product first passes through `change(piece, first)`. A piece
-  /// is an accumulator with all the wave's rows, and its columns from `decltype(first)::value` on.
+  /// is an accumulator with all the wave's rows, and its columns from the constant `first` on.
   /// That is a multiple of 128.
   template <class Stages, class Change>
   WAVEMMA_DEVICE void add_changed(Stages& stages, Change change,
