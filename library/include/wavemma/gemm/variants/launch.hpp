@@ -103,11 +103,13 @@ hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, cons
   if (work.m == 0 || work.n == 0) return hipSuccess;
   const device_facts* device = nullptr;
   if (const hipError_t error = find_device(device); error != hipSuccess) return error;
-  const shape_set shapes =
+  gemm_demands demands{0, 0, splits};
+  demands.pairs = Variant::pairs;
+  demands.shapes =
       Variant::shapes & shapes_on(device->code, Variant::in, Variant::strided_b, Variant::traits);
   // Without scratch memory nothing is split.
-  for (;; splits = 1) {
-    const gemm_plan plan = plan_gemm(work, {shapes, 0, splits, Variant::pairs}, *device);
+  for (;; demands.splits = 1) {
+    const gemm_plan plan = plan_gemm(work, demands, *device);
     if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
       return hipErrorInvalidValue;
     const dense_schedule schedule(plan.settings);
