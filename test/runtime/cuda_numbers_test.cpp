@@ -115,6 +115,7 @@ __global__ void evaluate(double* out, float one, int unit) {
   const auto h = [=](float x) { return __float2half(x * one); };
   const auto b = [=](float x) { return __float2bfloat16(x * one); };
 #define STORE(call, expected) *out++ = static_cast<double>(call);
+  // NOLINTNEXTLINE(bugprone-integer-division): that it divides as integers is the point.
   EXACT(STORE)
   CLOSE(STORE)
 }

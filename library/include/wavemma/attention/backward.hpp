@@ -135,7 +135,7 @@ struct backward_arguments {
       return streamed[i].from(problem, j.batch, at.head, streamed_span(j), at.col);
     };
     if constexpr (stages_numbers) {
-      const coord own = numbers.place_of(problem, j, at.head, at.col);
+      const coord own = query_numbers::place_of(problem, j, at.head, at.col);
       push(block_of(0), block_of(1),
            number_source.from(
                0, Config::mapped && step < 0 ? static_cast<int>(numbers.pitch) : own.col, own.row));
@@ -157,7 +157,7 @@ struct backward_arguments {
                                  [](float x, float y) WAVEMMA_LAMBDA { return x * y; });
     log_sums *= float{log2_e};
     row_sums = wavemma::fragment_cast<per_query>(wavemma::row_sum(products));
-    const coord own = numbers.place_of(problem, j, j.head, query);
+    const coord own = query_numbers::place_of(problem, j, j.head, query);
     const int room = round_up(j.queries.count, query_numbers::padding) - query;
     wavemma::store_vector_sync(numbers.at(own, 0), log_sums, room);
     wavemma::store_vector_sync(numbers.at(own, 1), row_sums, room);
@@ -213,7 +213,7 @@ struct backward_arguments {
     for (int step = 0; step < j.blocks; ++step) {
       const step_place at = place_of(j, step);
       if constexpr (keeps_keys && !stages_numbers) {
-        const coord place = numbers.place_of(problem, j, at.head, at.col);
+        const coord place = query_numbers::place_of(problem, j, at.head, at.col);
         wavemma::load_vector_sync(log_sums, numbers.at(place, 0));
         if constexpr (makes_first) wavemma::load_vector_sync(row_sums, numbers.at(place, 1));
       }

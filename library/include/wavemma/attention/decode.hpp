@@ -102,12 +102,12 @@ __global__ void __launch_bounds__(decode_threads)
     if (at.left <= 0) return false;
     const auto entry = static_cast<uint32_t>(wave_uniform(read));
     const bool exists = entry < static_cast<uint32_t>(sizes.pages);
+    const uint32_t own = exists ? entry : 0;
+    const int count = exists ? at.count(sizes.page_tokens) : 0;
     const auto part_of = [&](const attention_tensor<const T>& cache) WAVEMMA_LAMBDA {
-      const size_t offset = ((exists ? entry : 0) * cache.batch_stride) +
-                            (key_head * cache.head_stride) +
+      const size_t offset = (own * cache.batch_stride) + (key_head * cache.head_stride) +
                             (static_cast<uint32_t>(at.row) * cache.row_stride);
-      return matrix_view<const T>(cache.data + offset, exists ? at.count(sizes.page_tokens) : 0,
-                                  sizes.head_size, cache.row_stride);
+      return matrix_view<const T>(cache.data + offset, count, sizes.head_size, cache.row_stride);
     };
     push(part_of(with.k), part_of(with.v));
     at.advance(sizes.page_tokens);

@@ -17,8 +17,7 @@ class attention_schedule {
       : problem_(&problem), order_(&order), plan_(plan) {}
 
   WAVEMMA_DEVICE bool next(attention_job& j) {
-    do {
-      if (round_ + own_ >= static_cast<uint32_t>(order_->places)) return false;
+    while (round_ + own_ < static_cast<uint32_t>(order_->places)) {
       j = problem_->job_at(*order_, static_cast<int>(round_ + own_), second_, Config::rows,
                            Config::keeps_keys);
       second_ = Config::mapped && order_->folded && !second_;
@@ -32,7 +31,8 @@ class attention_schedule {
         WAVEMMA_INLINED plan_(j);
         return true;
       }
-    } while (Config::mapped);
+      if constexpr (!Config::mapped) break;
+    }
     return false;
   }
 
@@ -66,7 +66,7 @@ WAVEMMA_DEVICE void run_jobs(const Arguments& with) {
                                                     });
   };
   const auto plan = [&](attention_job& j) WAVEMMA_LAMBDA { with.plan(j); };
-  attention_schedule<Config, decltype(plan)> schedule(with.problem, with.order, plan);
+  attention_schedule<Config, plain<decltype(plan)>> schedule(with.problem, with.order, plan);
   if constexpr (Config::mapped) {
     run_all(schedule);
   } else if (attention_job only; schedule.next(only)) {

@@ -85,11 +85,11 @@ WAVEMMA_SPARSE(gfx12_w32, 16,  32, e5m2,      swmmac, swmmac_f32_16x16x32_bf8_bf
 #define WAVEMMA_ISSUE(ptx, sum)
 #endif
 
-#define WAVEMMA_SPARSE_PTX(depth, ab, sum, types)                          \
-  template <families Family>                                               \
-  struct sparse_row<Family, 8, format::ab> {                               \
-    static constexpr int k = (Family & family::sm_80_up) != 0 ? depth : 0; \
-    WAVEMMA_ISSUE("m16n8k" #depth ".row.col." types, sum)                  \
+#define WAVEMMA_SPARSE_PTX(depth, ab, sum, types)                            \
+  template <families Family>                                                 \
+  struct sparse_row<Family, 8, format::ab> {                                 \
+    static constexpr int k = (Family & family::sm_80_up) != 0 ? (depth) : 0; \
+    WAVEMMA_ISSUE("m16n8k" #depth ".row.col." types, sum)                    \
   };
 
 // clang-format off

@@ -248,7 +248,7 @@ class group_product {
   template <class Tile>
   WAVEMMA_DEVICE static const TileB& as_b(const Tile& tile) {
     if constexpr (detail::is_same<Tile, TileB>) {
-      return tile;
+      return tile;  // NOLINT(bugprone-return-const-ref-from-parameter): it is in shared memory.
     } else {
       return tile.transposed();
     }
