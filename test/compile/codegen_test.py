@@ -89,9 +89,7 @@ class Gemm(unittest.TestCase):
         for target in sorted(set(shapes) & set(amd_names())):
             with self.subTest(target=target):
                 kernel = amd_gemm(target, shapes[target])
-                # On gfx950, three words wait there while the shares of a split tile are joined.
-                self.assertLessEqual(kernel.scratch, 16 if target == "gfx950" else 0)
-                self.assertFalse([line for line in kernel.hot_loop if line.startswith("scratch")])
+                self.assertEqual(kernel.scratch, 0)
                 loads = {op for op in opcodes(kernel.hot_loop) if re.match(LOAD, op)}
                 self.assertTrue(loads)
                 for load in loads:

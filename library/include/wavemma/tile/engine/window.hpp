@@ -26,7 +26,8 @@ struct copy_shape {
   static constexpr int bytes = height * width * sizeof(element);
 };
 
-/// Copies the run at `at`, of which the first `inside` elements exist, at any alignment.
+/// Copies the run at `at`, of which the first `inside` elements exist, at any alignment. The tile
+/// has zeros there.
 template <class Shape, int Run>
 WAVEMMA_DEVICE void copy_run(typename Shape::tile& to, coord at,
                              const typename Shape::element* from, int inside) {
@@ -40,6 +41,11 @@ WAVEMMA_DEVICE void copy_run(typename Shape::tile& to, coord at,
     }
   } else if (!needs_alignment && inside >= Run) {
     detail::write_aligned(tile.at(at, {}), detail::read_run<run>(from));
+  } else if constexpr (!needs_alignment) {
+    // Only a row's last run comes here, so it matters more to leave the caller its registers.
+    WAVEMMA_NO_UNROLL
+    for (int i = 0; i < inside; ++i)
+      detail::write_run(tile.at(at, {}) + i, detail::read_run<bits>(from + i));
   } else {
     run part{};
     WAVEMMA_UNROLL
