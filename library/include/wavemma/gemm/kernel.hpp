@@ -145,10 +145,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
 }
 
 template <class Config, class Epilogue>
-__global__ void WAVEMMA_DETAIL_WAVE_BOUNDS(Config::stream::block_threads, Config::per_unit,
-                                           Config::shape.has(shape_trait::fills_unit)
-                                               ? Config::per_unit
-                                               : 8)
+__global__ void __launch_bounds__(Config::stream::block_threads, Config::per_unit)
     gemm_kernel([[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_a a,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::jobs jobs,

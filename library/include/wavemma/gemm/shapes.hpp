@@ -25,9 +25,6 @@ inline constexpr uint32_t for_weights = 64;
 inline constexpr uint32_t for_mx = 128;
 inline constexpr uint32_t for_scales = 256;
 inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
-/// Shared memory leaves room for only `per_unit` waves on a SIMD. clang cannot see that, and would
-/// save registers for more by not reading ahead.
-inline constexpr uint32_t fills_unit = 512;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
@@ -99,7 +96,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
     {sm_90,              256, 128, 256, 128,  4,     1,      2, for_scales | persistent | pairs},  // 38
     {sm_90,              256, 256, 128, 128,  5,     1,      0, for_weights | persistent | pairs}, // 39
-    {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, fills_unit},                 // 40
+    {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
 };

@@ -15,14 +15,6 @@
 #include <wavemma/target/nvidia_hopper.hpp>
 #endif
 
-// Launch bounds that on CDNA also say how many waves a SIMD holds at most.
-#if defined(WAVEMMA_AMD_DEVICE) && defined(__GFX9__) && !WAVEMMA_WARP32
-#define WAVEMMA_DETAIL_WAVE_BOUNDS(threads, least, most) \
-  __launch_bounds__(threads) __attribute__((amdgpu_waves_per_eu(least, most)))
-#else
-#define WAVEMMA_DETAIL_WAVE_BOUNDS(threads, least, most) __launch_bounds__(threads, least)
-#endif
-
 namespace wavemma::detail {
 
 /// Has clang compute a value by this point, and forget what it knew of it.
