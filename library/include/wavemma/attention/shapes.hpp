@@ -51,7 +51,7 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
       // targets  size threads rows cols stages
       {sm_90,       64,    384, 192, 128,     8, mapped | staggered | parked, 1},
       {sm_90,      128,    256, 128, 128,     6, mapped | staggered, 2},
-      {sm_90,      256,    256, 128,  80,     4, mapped | staggered | parked},
+      {sm_90,      256,    256, 128,  64,     5, mapped | staggered | parked},
       {gfx950,      64,    512, 256,  64,     4, staggered},
       {gfx950,     128,    512, 256,  64,     4, staggered},
       {cdna,        64,    512, 256,  64,     2, staggered | turns_v},

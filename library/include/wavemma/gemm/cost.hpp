@@ -125,7 +125,9 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / greater(shape.stages - 1, 1);
-  const double step = overlapped({multiply, shared, port, cache, latency, speeds.least_step});
+  // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
+  const double least = s.persistent && work.b_share < 0.5 ? 340 : speeds.least_step;
+  const double step = overlapped({multiply, shared, port, cache, latency, least});
 
   const double stored = work.out_bytes * ((2 * rows * cols) + area) / 3;
   const double job = (543 + (stored / 30)) * (1 + (0.366 * (load.neighbours - 1)));
