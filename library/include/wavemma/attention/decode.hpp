@@ -34,12 +34,8 @@ struct decode_arguments {
 template <class T, int Size>
 struct decode_config {
   using tile = shared_tile<T, decode_keys, Size>;
-  /// Registers are the only stage that is needed where copies pass through them.
-  WAVEMMA_CONSTEXPR static int stages_for(target gpu) {
-    return gpu.copies_async() ? (gpu.is_nvidia() ? greater(384 / Size, 3) : 2) : 1;
-  }
-  static constexpr int bytes_for(target gpu) { return stages_for(gpu) * 2 * sizeof(tile); }
-  using stream = tile_stream<decode_threads, stages_for(this_target()), tile, tile>;
+  static constexpr int bytes_for(target gpu) { return decode_stages(gpu, Size) * 2 * sizeof(tile); }
+  using stream = tile_stream<decode_threads, decode_stages(this_target(), Size), tile, tile>;
 };
 
 /// Goes through a range of a sequence's keys, a stage at a time.

@@ -84,6 +84,12 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
   return made == pass::output ? forward[index] : backward[index];
 }
 
+/// Registers are the only stage that decoding needs where copies pass through them.
+WAVEMMA_CONSTEXPR int decode_stages(target gpu, int size) {
+  if (!gpu.copies_async()) return 1;
+  return gpu.is(family::nvidia) ? greater(384 / size, 3) : 2;
+}
+
 /// The width of the tiles that take a head of this size.
 WAVEMMA_CONSTEXPR int padded_head(int size) { return size <= 64 ? 64 : (size <= 128 ? 128 : 256); }
 
