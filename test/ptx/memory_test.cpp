@@ -65,11 +65,14 @@ __global__ void copy(const uint4* from, uint4* first, uint4* second) {
       "cp.async.cg.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(in_shared(&tiles[0][t])),
       "l"(t % 17 == 0 ? nullptr : from + t), "n"(16), "r"(t % 17));
   asm volatile("cp.async.commit_group;");
+  // Unless the address is opaque, ptxas 13.0 makes an illegal instruction of the copy with a
+  // policy.
+  const unsigned own = __shfl_sync(~0U, in_shared(&tiles[1][t]), static_cast<int>(t % 32));
   asm volatile(
       "{.reg .pred odd; .reg .b64 policy; setp.ne.b32 odd, %2, 0;"
       " createpolicy.fractional.L2::evict_first.b64 policy, 1.0;"
       " @!odd cp.async.ca.shared.global.L2::cache_hint [%0], [%1], 8, policy;"
-      " cp.async.ca.shared.global [%0 + 12], [%1 + 12], 4, odd;}" ::"r"(in_shared(&tiles[1][t])),
+      " cp.async.ca.shared.global [%0 + 12], [%1 + 12], 4, odd;}" ::"r"(own),
       "l"(from + t), "r"(t % 2)
       : "memory");
   asm volatile("cp.async.commit_group;");
