@@ -91,6 +91,18 @@ def _results(
     return like(q), q.new_empty(q.shape[:3], dtype=torch.float32)
 
 
+def _inputs(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    query_starts: Tensor | None,
+    key_starts: Tensor | None,
+    mask: Tensor | None,
+) -> list[Operand]:
+    whole = Operand(None if mask is None else mask.expand(*q.shape[:3], k.size(2)))
+    return [*map(_heads, (q, k, v)), contiguous(query_starts), contiguous(key_starts), whole]
+
+
 def _plan(
     results: tuple[Tensor, Tensor],
     q: Tensor,
@@ -103,8 +115,7 @@ def _plan(
 ) -> Plan | None:
     if k.numel() == 0:
         return None
-    inputs = [*map(_heads, (q, k, v)), contiguous(query_starts), contiguous(key_starts)]
-    inputs.append(Operand(None if mask is None else mask.expand(*q.shape[:3], k.size(2))))
+    inputs = _inputs(q, k, v, query_starts, key_starts, mask)
     made = kernel_for("attention", q, MASK=None if mask is None else TYPES[mask.dtype])
     return Plan(made, inputs, results, numbers_of(*settings), clears=query_starts is not None)
 
@@ -116,6 +127,7 @@ def _backward_plan(
     v: Tensor,
     query_starts: Tensor | None,
     key_starts: Tensor | None,
+    mask: Tensor | None,
     out: Tensor,
     grad: Tensor,
     log_sum_exp: Tensor,
@@ -123,9 +135,9 @@ def _backward_plan(
 ) -> Plan | None:
     if q.numel() == 0 or k.numel() == 0:
         return None
-    inputs = [*map(_heads, (q, k, v)), contiguous(query_starts), contiguous(key_starts)]
+    inputs = _inputs(q, k, v, query_starts, key_starts, mask)
     inputs += [_heads(out), _heads(grad), contiguous(log_sum_exp)]
-    made = kernel_for("attention_backward", q)
+    made = kernel_for("attention_backward", q, MASK=None if mask is None else "bool")
     return Plan(made, inputs, results, numbers_of(*settings), clears=query_starts is not None)
 
 
@@ -135,13 +147,15 @@ def _backward_results(
     v: Tensor,
     query_starts: Tensor | None,
     key_starts: Tensor | None,
+    mask: Tensor | None,
     out: Tensor,
     grad: Tensor,
     log_sum_exp: Tensor,
     *settings: Any,
 ) -> Gradients:
-    _results(q, k, v, query_starts, key_starts, None, *settings)
-    given = Given("attention_backward", q=q, out=out, grad=grad, log_sum_exp=log_sum_exp)
+    _results(q, k, v, query_starts, key_starts, mask, *settings)
+    given = Given("attention_backward", q=q, mask=mask, out=out, grad=grad, log_sum_exp=log_sum_exp)
+    given.require_type([torch.bool], "mask")
     given.require_type(HALVES, "q", "out", "grad")
     given.require_type([torch.float32], "log_sum_exp")
     given.require(
@@ -152,8 +166,8 @@ def _backward_results(
 
 
 _fused_backward = Operator(
-    f"attention_backward(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor out, Tensor grad, "
-    f"Tensor log_sum_exp, {SETTINGS}) -> (Tensor, Tensor, Tensor)",
+    f"attention_backward(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor? mask, Tensor out, "
+    f"Tensor grad, Tensor log_sum_exp, {SETTINGS}) -> (Tensor, Tensor, Tensor)",
     _backward_results,
     planned("attention_backward", _backward_results, _backward_plan),
 )
@@ -171,9 +185,9 @@ def _backward(ctx: Any, grad: Tensor | None, _: Tensor | None) -> tuple[Tensor |
         return (None,) * 10
     q, k, v, query_starts, key_starts, mask, out, log_sum_exp = ctx.saved_tensors
     of_mask = ctx.needs_input_grad[5]
-    if mask is None:
+    if mask is None or mask.dtype == torch.bool:
         starts = (query_starts, key_starts)
-        found = _fused_backward(q, k, v, *starts, out, grad, log_sum_exp, *ctx.settings)
+        found = _fused_backward(q, k, v, *starts, mask, out, grad, log_sum_exp, *ctx.settings)
     else:
         found = masked_backward(q, k, v, mask, grad, of_mask, *ctx.settings)
     return *found[:3], None, None, found[3] if of_mask else None, None, None, None, None

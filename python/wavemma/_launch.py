@@ -136,11 +136,8 @@ def _launcher(
     layouts = [(tuple(each.shape), each.stride(), each.dtype) for each in results]
     single = len(results) == 1
 
-    def allocate() -> list[Tensor]:
-        return [torch.empty_strided(s, t, dtype=d, device=device) for s, t, d in layouts]
-
     def zeros(*_: object) -> Any:
-        made = [each.zero_() for each in allocate()]
+        made = [torch.empty_strided(s, t, dtype=d, device=device).zero_() for s, t, d in layouts]
         return made[0] if single else tuple(made)
 
     if plan is None:
@@ -155,6 +152,8 @@ def _launcher(
     copies = [(index, each.copy) for index, each in enumerate(plan.inputs) if each.copy]
     clears = plan.clears
     gpu = None if target.is_model else device.index
+    # Inductor's allocation, on the current device, takes half the time of the public one.
+    allocate = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}")
     scratch_bytes = -1
 
     def launch(*arguments: Any) -> Any:
@@ -165,7 +164,7 @@ def _launcher(
                 return launch(*arguments)
         stream = 0 if gpu is None else torch._C._cuda_getCurrentRawStream(gpu)
 
-        made = allocate()
+        made = [allocate(*each) for each in layouts]
         if clears:
             for each in made:
                 each.zero_()
@@ -182,7 +181,7 @@ def _launcher(
         at = 0
         if scratch_bytes:
             # The allocator gives it only to later work of this stream.
-            scratch = torch.empty(scratch_bytes, dtype=torch.uint8, device=device)
+            scratch = allocate((scratch_bytes,), (1,), torch.uint8)
             at = scratch.data_ptr()
         if fault := entry(fixed, pack(stream, at, scratch_bytes, 0, *addresses)):
             shapes = " and ".join(str(list(t.shape)) for t in tensors[:count] if t is not None)
@@ -211,7 +210,7 @@ def planned(
             operator,
             *[
                 (a.shape, a.stride(), a.dtype, a.device, a.data_ptr() & 15)
-                if isinstance(a, Tensor)
+                if a is not None and isinstance(a, Tensor)
                 else a
                 for a in arguments
             ],

@@ -1,4 +1,4 @@
-"""The gradients of attention under a mask that is given as a tensor."""
+"""The gradients of attention under a mask of numbers, which are added to the scores."""
 
 from __future__ import annotations
 
@@ -36,8 +36,8 @@ def _masked_gradients(
     window: int | None,
     softcap: float | None,
 ) -> tuple[Tensor, ...]:
-    """The backward kernels take no mask. This is their arithmetic in PyTorch's operations, in
-    float32, for a block of queries at a time."""
+    """The backward kernels take only masks of booleans. This is their arithmetic in PyTorch's
+    operations, in float32, for a block of queries at a time."""
     q_grad, k_grad, v_grad, mask_grad = _masked_results(q, k, v, mask, grad, of_mask)
     batch, heads, queries, size = q.shape
     key_heads, keys = k.shape[1:3]
@@ -67,10 +67,7 @@ def _masked_gradients(
             if softcap is not None:
                 capped = torch.tanh(scores / softcap)
                 scores = capped * softcap
-            if mask.dtype == torch.bool:
-                scores.masked_fill_(~own_mask, -math.inf)
-            else:
-                scores += own_mask
+            scores += own_mask
             if is_causal or window is not None:
                 places = torch.arange(max(end, keys), device=q.device)
                 behind = places[first:end, None] - places[:keys]

@@ -109,6 +109,8 @@ class Operator:
         self._tensors = schema.partition("->")[0].count("Tensor")
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
         self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
+        # `apply` without its search for functorch's tensors, which takes microseconds.
+        self._record: Any = super(torch.autograd.Function, self._function).apply
 
     def __call__(self, *arguments: Any) -> Any:
         # The function refuses a tangent of forward mode, which the operator would take for zero.
@@ -126,5 +128,5 @@ class Operator:
                     return self.op(*arguments)
                 wants_gradient = wants_gradient or each.requires_grad
         if wants_gradient and torch.is_grad_enabled():
-            return self._function.apply(*arguments)
+            return self._record(*arguments)
         return self._run(*arguments)

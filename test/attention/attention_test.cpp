@@ -41,6 +41,24 @@ TEST(attention, a_functor_changes_and_hides_scores) {
   expect_right<bfloat16_t, 128>(call, random, documents{});
 }
 
+/// Hides a scattered third of the scores, and all those of some queries.
+struct scattered {
+  __host__ __device__ bool operator()(wavemma::score_place at) const {
+    return at.query % 11 != 5 && (at.batch + (2 * at.head) + (at.query * at.key) + at.key) % 3 != 0;
+  }
+};
+
+TEST(attention, a_mask_holds_in_both_passes) {
+  std::mt19937 random(2);
+  for (int number = 0; number < 4; ++number) {
+    attention_case call = random_case(number, 128, random);
+    call.functor = [](double score, int batch, int head, int query, int key) {
+      return scattered{}({batch, head, query, key}) ? score : -INFINITY;
+    };
+    expect_right<bfloat16_t, 128>(call, random, scattered{});
+  }
+}
+
 /// One head of 128, whose tensors are ones.
 struct small_call {
   static constexpr int rows = 20;

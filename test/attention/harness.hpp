@@ -65,7 +65,7 @@ inline wavemma::attention_options options_of(const attention_case& call) {
   return options;
 }
 
-/// With a functor, only the forward pass.
+/// With a functor that is no mask, only the forward pass.
 template <class T, int Size, class... Functor>
 void expect_right(const attention_case& call, std::mt19937& random, const Functor&... functor) {
   SCOPED_TRACE(call.describe());
@@ -107,7 +107,7 @@ void expect_right(const attention_case& call, std::mt19937& random, const Functo
   expect_within("O", o.read(), wanted.o, unit_of<T>);
   expect_log_sums(log_sums.read(), wanted.log_sum_exp);
 
-  if constexpr (sizeof...(Functor) == 0) {
+  if constexpr ((wavemma::detail::is_mask<Functor> && ...)) {
     const device_tensor<T> q_grad(call.by_query);
     const device_tensor<T> k_grad(call.by_key);
     const device_tensor<T> v_grad(call.by_key);
@@ -115,7 +115,7 @@ void expect_right(const attention_case& call, std::mt19937& random, const Functo
                          std::is_same_v<T, wavemma::float16_t>;
     ASSERT_EQ(wavemma::attention_backward<Size>(sizes, queries.get(), keys.get(), values.get(),
                                                 o.get(), o_grad.get(), q_grad.get(), k_grad.get(),
-                                                v_grad.get(), options),
+                                                v_grad.get(), options, functor...),
               refused ? hipErrorInvalidValue : hipSuccess)
         << wavemma::last_refusal();
     if (refused) return;

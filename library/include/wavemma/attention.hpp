@@ -25,7 +25,8 @@ using attention_input = typename detail::type_is<attention_tensor<const T>>::typ
 WAVEMMA_BEGIN_MODE
 
 /// O = softmax(f(scale * Q x K^T)) x V. `functor(score, score_place)` is called on the device,
-/// after any soft cap, and returns the new score, or minus infinity to hide it. If it also has
+/// after any soft cap, and returns the new score, or minus infinity to hide it. Or it is a mask:
+/// `bool functor(score_place)` says whether to keep the score. If it also has
 /// `key_range keys(int batch, int head, int first_query, int end_query) const`, it promises to hide
 /// all other keys from those queries, and their blocks are skipped.
 template <int HeadSize = 0, class T, class Functor>
@@ -58,13 +59,17 @@ hipError_t attention(const attention_sizes& sizes, const attention_input<T>& q,
 }
 
 /// The gradients of Q, K and V, given that of O. `o` and `options` are those of the forward call,
-/// which must have written `log_sum_exp`.
-template <int HeadSize = 0, class T>
+/// which must have written `log_sum_exp`. So is `mask`, if that call had one.
+template <int HeadSize = 0, class T, class Mask = detail::plain_scores>
 hipError_t attention_backward(const attention_sizes& sizes, const attention_input<T>& q,
                               const attention_input<T>& k, const attention_input<T>& v,
                               const attention_input<T>& o, const attention_input<T>& o_grad,
                               const attention_tensor<T>& q_grad, const attention_tensor<T>& k_grad,
-                              const attention_tensor<T>& v_grad, const attention_options& options) {
+                              const attention_tensor<T>& v_grad, const attention_options& options,
+                              const Mask& mask = {}) {
+  static_assert(detail::is_mask<Mask> || detail::is_same<Mask, detail::plain_scores>,
+                "attention_backward: the functor must be a mask, which takes a score_place and "
+                "returns bool.");
   if constexpr (detail::check_attention_type<T>()) {
     detail::problem_verdict checks(sizes, options, HeadSize);
     checks.of_log_sums(options.log_sum_exp, false);
@@ -80,8 +85,8 @@ hipError_t attention_backward(const attention_sizes& sizes, const attention_inpu
       checks.require_array("log_sum_exp", options.log_sum_exp);
     if (checks.passed()) {
       if (sizes.batch == 0) return hipSuccess;
-      return detail::launch_backward<HeadSize>(detail::problem_of(sizes, options), all, options,
-                                               checks);
+      return detail::launch_backward<HeadSize>(detail::problem_of(sizes, options), all, mask,
+                                               options, checks);
     }
   }
   return hipErrorInvalidValue;

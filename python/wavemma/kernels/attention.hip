@@ -1,33 +1,6 @@
 // Attention's forward pass. MASK is the type of the mask's elements, if there is one.
 #include "attention.hpp"
 
-#include <cmath>
-#include <type_traits>
-
-namespace binding {
-
-/// A mask that is [batch, heads, queries, keys]: true keeps a score, and a number is added to it.
-template <class T>
-struct apply_mask {
-  tensor<const T> mask;
-
-  __device__ float operator()(float score, wm::score_place at) const {
-    const auto& stride = mask.shape.stride;
-    const T entry = mask.data[(at.batch * stride[0]) + (at.head * stride[1]) +
-                              (at.query * stride[2]) + (at.key * stride[3])];
-    if constexpr (std::is_same_v<T, bool>) {
-      return entry ? score : -INFINITY;
-    } else {
-      // Masks often hide with the lowest finite number, which would overflow in base 2.
-      constexpr float lowest = -0x1p126F;
-      const float sum = score + wm::convert<float>(entry);
-      return sum < lowest && sum != -INFINITY ? lowest : sum;
-    }
-  }
-};
-
-}  // namespace binding
-
 hipError_t binding::launch(const call& with) {
   auto options = attention_options_of(with);
   options.log_sum_exp = with.result<float>(1).data;

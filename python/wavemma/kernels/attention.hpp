@@ -7,6 +7,8 @@
 
 #include <wavemma/attention.hpp>
 
+#include <cmath>
+
 namespace binding {
 
 using element = wm::TYPE;
@@ -16,6 +18,35 @@ template <class T>
 wm::attention_tensor<T> heads_of(const tensor<T>& given) {
   return {given.data, given.stride(0), given.stride(1), given.stride(2)};
 }
+
+/// A mask that is [batch, heads, queries, keys].
+template <class T>
+__device__ T entry_of(const tensor<const T>& mask, wm::score_place at) {
+  const auto& stride = mask.shape.stride;
+  return mask.data[(at.batch * stride[0]) + (at.head * stride[1]) + (at.query * stride[2]) +
+                   (at.key * stride[3])];
+}
+
+/// Its numbers are added to the scores.
+template <class T>
+struct apply_mask {
+  tensor<const T> mask;
+
+  __device__ float operator()(float score, wm::score_place at) const {
+    // Masks often hide with the lowest finite number, which would overflow in base 2.
+    constexpr float lowest = -0x1p126F;
+    const float sum = score + wm::convert<float>(entry_of(mask, at));
+    return sum < lowest && sum != -INFINITY ? lowest : sum;
+  }
+};
+
+/// True keeps a score.
+template <>
+struct apply_mask<bool> {
+  tensor<const bool> mask;
+
+  __device__ bool operator()(wm::score_place at) const { return entry_of(mask, at); }
+};
 
 inline wm::attention_options attention_options_of(const call& with) {
   auto options = with.options<wm::attention_options>();

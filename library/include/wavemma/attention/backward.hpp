@@ -45,7 +45,7 @@ struct gradient_tensors {
   attention_tensor<T> q_grad, k_grad, v_grad;
 };
 
-template <class Config>
+template <class Config, class Mask>
 struct backward_arguments {
   static constexpr bool keeps_keys = Config::keeps_keys;
   /// Whether it makes the gradient of the first tensor that it keeps, and that of V.
@@ -66,9 +66,10 @@ struct backward_arguments {
   conditional<stages_numbers, typename Config::number_source, nothing> number_source;
   attention_problem problem;
   block_order order;
+  Mask mask;
 
   backward_arguments(const gradient_tensors<element>& all, const query_numbers& scratch,
-                     const attention_problem& whole, const block_order& blocks)
+                     const attention_problem& whole, const block_order& blocks, const Mask& kept_by)
       : kept{{keeps_keys ? all.k : all.q, whole.sizes, keeps_keys},
              {keeps_keys ? all.v : all.o_grad, whole.sizes, keeps_keys}},
         streamed{{keeps_keys ? all.q : all.k, whole.sizes, !keeps_keys},
@@ -80,7 +81,8 @@ struct backward_arguments {
         numbers(scratch),
         number_source(source_of(scratch)),
         problem(whole),
-        order(blocks) {}
+        order(blocks),
+        mask(kept_by) {}
 
   static auto source_of([[maybe_unused]] const query_numbers& all) {
     const matrix_view<const float> first(all.data, 2, static_cast<int>(all.pitch));
@@ -163,16 +165,18 @@ struct backward_arguments {
     wavemma::store_vector_sync(numbers.at(own, 1), row_sums, room);
   }
 
-  /// Turns S into P, and `slopes` from dO x V^T - D into dS, for the block at (row, col).
-  WAVEMMA_DEVICE void weigh(block_type& scores, [[maybe_unused]] block_type& slopes,
-                            const per_query& log_sums, const attention_job& j, int row,
-                            int col) const {
+  /// Turns S into P, for a step's block. Under a soft cap it first calls
+  /// `on_cap(the cap's derivative)`.
+  template <class OnCap>
+  WAVEMMA_DEVICE void weigh(block_type& scores, const per_query& log_sums, const attention_job& j,
+                            int row, step_place at, [[maybe_unused]] OnCap on_cap) const {
+    const int col = at.col;
     float factor = problem.scale * log2_e;
     if (!WAVEMMA_LIKELY(problem.capped.cap == 0)) {
       scores = wavemma::map_elements([by = problem.capped.inner](float score)
                                          WAVEMMA_LAMBDA { return wavemma::fast_tanh(score * by); },
                                      scores);
-      if constexpr (makes_first) slopes *= 1.0F - (scores * scores);
+      if constexpr (makes_first) WAVEMMA_INLINED on_cap(1.0F - (scores * scores));
       factor = problem.capped.cap * log2_e;
     }
     const auto weight = [=](float score, float offset) WAVEMMA_LAMBDA {
@@ -189,7 +193,14 @@ struct backward_arguments {
         own = hidden ? 0 : own;
       });
     }
-    if constexpr (makes_first) slopes *= scores;
+    if constexpr (is_mask<Mask>) {
+      if (j.keys.count == 0) return;
+      wavemma::for_each_element(scores, [&](float& own, int down, int across) WAVEMMA_LAMBDA {
+        const bool kept_here = keeps_keys ? j.keeps(mask, at.head, col + across, row + down)
+                                          : j.keeps(mask, j.head, row + down, col + across);
+        own = kept_here ? own : 0;
+      });
+    }
   }
 
   template <class Stages>
@@ -222,16 +233,23 @@ struct backward_arguments {
         scores.template restart<0>(own[0], stages);
         if constexpr (makes_first) slopes.template restart<1>(own[1], stages);
       });
-      if constexpr (makes_first) {
+      const auto sums_of_rows = [&]() WAVEMMA_LAMBDA -> const per_query& {
         if constexpr (stages_numbers)
           wavemma::load_matrix_sync(row_sums, stages.template tile<2>().block(1, 0));
-        slopes.wait() -= row_sums;
-      }
+        return row_sums;
+      };
       if constexpr (stages_numbers)
         wavemma::load_matrix_sync(log_sums, stages.template tile<2>().block(0, 0));
-      weigh(scores.wait(), slopes.wait(), log_sums, j, row, at.col);
-      const auto weights = wavemma::fast_cast<weights_type>(scores.wait());
-      const auto changes = wavemma::fast_cast<weights_type>(slopes.wait());
+      // The exponentials overlap the second product.
+      block_type& block = scores.template wait<makes_first ? 1 : 0>();
+      weigh(block, log_sums, j, row, at, [&](const block_type& slope) WAVEMMA_LAMBDA {
+        const per_query& each = sums_of_rows();
+        block_type& own = slopes.wait();
+        own = ((own - each) * slope) + each;
+      });
+      const auto weights = wavemma::fast_cast<weights_type>(block);
+      if constexpr (makes_first) block *= slopes.wait() - sums_of_rows();
+      const auto changes = wavemma::fast_cast<weights_type>(block);
       stages.in_turn([&]() WAVEMMA_LAMBDA {
         if constexpr (makes_values) value_grads.template start<1>(weights, stages);
         if constexpr (makes_first) first_grads.template start<0>(changes, stages);

@@ -7,13 +7,8 @@
 
 #include <wavemma/attention/operands.hpp>
 
-#include <utility>
-
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
-
-/// Stands for a functor where there is none.
-struct plain_scores {};
 
 template <class Functor, class = void>
 inline constexpr bool limits_keys = false;
@@ -78,7 +73,13 @@ struct forward_arguments {
   WAVEMMA_DEVICE bool weigh(Scores& scores, online_softmax<Scores>& softmax, const attention_job& j,
                             int query, int key) const {
     float scale = detail::cap_scores(scores, problem.capped);
-    if constexpr (!is_same<Functor, plain_scores>) {
+    if constexpr (is_mask<Functor>) {
+      if (j.keys.count > 0) {
+        wavemma::for_each_element(scores, [&](float& score, int row, int col) WAVEMMA_LAMBDA {
+          score = j.keeps(functor, j.head, query + row, key + col) ? score : lowest<float>();
+        });
+      }
+    } else if constexpr (!is_same<Functor, plain_scores>) {
       wavemma::for_each_element(scores, [&](float& score, int row, int col) WAVEMMA_LAMBDA {
         if (query + row < j.queries.count && key + col < j.keys.count) {
           score = functor(score * scale, score_place{j.batch, j.head, query + row, key + col});

@@ -4,6 +4,8 @@
 #include <wavemma/attention/options.hpp>
 #include <wavemma/wavemma.hpp>
 
+#include <utility>
+
 namespace wavemma::detail {
 
 /// Sums of two of these fit in an int.
@@ -38,12 +40,32 @@ struct attention_job : job {
             (lesser(query + ahead, keys.count - 1) - (key + width - 1))) >= 0;
   }
 
+  /// Whether a user's mask keeps a score. Past the ends it is asked about the last one instead, so
+  /// that its loads need no branch. There must be a query and a key.
+  template <class Mask>
+  [[nodiscard]] WAVEMMA_DEVICE bool keeps(const Mask& mask, int query_head, int query,
+                                          int key) const {
+    return mask(score_place{batch, query_head, lesser(query, queries.count - 1),
+                            lesser(key, keys.count - 1)});
+  }
+
   /// Chooses the blocks of `width` that hold these columns. There is always one.
   WAVEMMA_DEVICE void cover(int first, int end, int width) {
     first_block = clamp(first, 0, longest_sequence) / width;
     blocks = greater(((end + width - 1) / width) - first_block, 1);
   }
 };
+
+/// Stands for a functor where there is none.
+struct plain_scores {};
+
+/// Whether a functor only says which scores to keep.
+template <class Functor, class = void>
+inline constexpr bool is_mask = false;
+template <class Functor>
+inline constexpr bool
+    is_mask<Functor, decltype(void(std::declval<const Functor&>()(score_place{})))> =
+        is_same<decltype(std::declval<const Functor&>()(score_place{})), bool>;
 
 /// Scores are multiplied by `inner`; and if there is a cap, their tanh by that.
 struct score_scale {

@@ -117,10 +117,10 @@ hipError_t launch_forward(const attention_problem& problem, const attention_tens
       });
 }
 
-template <pass Made, int HeadSize, class T>
+template <pass Made, int HeadSize, class T, class Mask>
 hipError_t launch_gradients(const attention_problem& problem, const gradient_tensors<T>& all,
-                            const query_numbers& numbers, const device_facts& device,
-                            hipStream_t stream) {
+                            const Mask& mask, const query_numbers& numbers,
+                            const device_facts& device, hipStream_t stream) {
   const attention_sizes& sizes = problem.sizes;
   const bool maps = detail::suit_tma(sizes, false, all.q, all.o_grad, all.q_grad) &&
                     detail::suit_tma(sizes, true, all.k, all.v, all.k_grad, all.v_grad);
@@ -133,15 +133,15 @@ hipError_t launch_gradients(const attention_problem& problem, const gradient_ten
         } else {
           return detail::launch_jobs<config>(
               problem, true, device, stream, [&](const block_order& order) {
-                return backward_arguments<config>(all, numbers, problem, order);
+                return backward_arguments<config, Mask>(all, numbers, problem, order, mask);
               });
         }
       });
 }
 
-template <int HeadSize, class T>
+template <int HeadSize, class T, class Mask>
 hipError_t launch_backward(const attention_problem& problem, const gradient_tensors<T>& all,
-                           const call_options& options, verdict& checks) {
+                           const Mask& mask, const call_options& options, verdict& checks) {
   const device_facts* device = nullptr;
   hipError_t status = find_device(device);
   if (status != hipSuccess) return status;
@@ -156,11 +156,11 @@ hipError_t launch_backward(const attention_problem& problem, const gradient_tens
   const scratch memory(options, numbers.bytes(), device->id);
   if (numbers.bytes() != 0 && memory.data() == nullptr) return hipErrorOutOfMemory;
   numbers.data = reinterpret_cast<float*>(memory.data());
-  for (const auto launch : {launch_gradients<pass::query_grads, HeadSize, T>,
-                            launch_gradients<pass::both_grads, HeadSize, T>,
-                            launch_gradients<pass::key_grads, HeadSize, T>,
-                            launch_gradients<pass::value_grads, HeadSize, T>}) {
-    if (status == hipSuccess) status = launch(problem, all, numbers, *device, options.stream);
+  for (const auto launch : {launch_gradients<pass::query_grads, HeadSize, T, Mask>,
+                            launch_gradients<pass::both_grads, HeadSize, T, Mask>,
+                            launch_gradients<pass::key_grads, HeadSize, T, Mask>,
+                            launch_gradients<pass::value_grads, HeadSize, T, Mask>}) {
+    if (status == hipSuccess) status = launch(problem, all, mask, numbers, *device, options.stream);
   }
   return status;
 }

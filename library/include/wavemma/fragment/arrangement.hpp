@@ -53,12 +53,15 @@ WAVEMMA_CONSTEXPR int k_depth(const tiled_product& p, int k, format f) {
 namespace exposed {
 /// The policy of an operand whose K is in the order of a sparse instruction's values.
 struct sparse_k {};
+/// NVIDIA reads 16 columns of f64 from a swizzled tile without bank conflicts only in this order.
+struct halved_k {};
 }  // namespace exposed
 
 /// How many of a lane's `depth` elements of K are adjacent.
 template <class Policy>
 WAVEMMA_CONSTEXPR int k_run(target t, int depth, format f) {
   const int longest = is_same<Policy, wide_k>     ? wide_k_run(bits_of(f))
+                      : is_same<Policy, halved_k> ? in_halves
                       : is_same<Policy, sparse_k> ? sparse_k_run(t, bits_of(f))
                       : is_same<Policy, chained_k> && !is_packed(f)
                           ? (t.has_nvidia_layouts() ? 2 : 8)

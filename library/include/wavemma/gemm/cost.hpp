@@ -120,8 +120,10 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
                         speeds.shared_bytes;
   // Two CUs share a port to the cache.
   const double on_port = paired ? 2 * load.neighbours : std::ceil(2 * load.workgroups / units);
-  const double port = on_port * shape.k_bytes * (rows + cols + (gpu.has_tma ? 2.67 * padded : 0)) /
-                      speeds.port_bytes;
+  // TMA also takes as long for a short line as for a whole one.
+  const double idle = (2.67 * padded) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
+  const double port =
+      on_port * shape.k_bytes * (rows + cols + (gpu.has_tma ? idle : 0)) / speeds.port_bytes;
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / greater(shape.stages - 1, 1);
@@ -143,7 +145,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   // Shares meet about eight at a time, and the last to arrive reads the others'.
   const double block = area * (work.in == format::f64 ? 8 : 4) / 75.2;
   const double reads = std::fmin(load.shares - 1, 7) + std::fmin(std::fdim(load.shares / 8, 1), 7);
-  const double join = (std::ceil(std::log2(load.shares) / 3) * (1220 + block)) + (reads * block);
+  const double join = (std::ceil(std::log2(load.shares) / 3) * (1600 + block)) + (reads * block);
 
   // Chiplets have a cache each, so their shares meet in memory.
   const double time =

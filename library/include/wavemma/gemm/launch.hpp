@@ -40,14 +40,11 @@ hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epil
   using config = gemm_config<Shape, T, LayoutA, LayoutB, discards_edges<Epilogue>>;
   const auto kernel = gemm_kernel<config, Epilogue>;
   const dense_settings& s = with.plan.settings;
-  thread_local const device_facts* asked = nullptr;
-  thread_local int threads = 0;
-  if (asked != with.device || threads == 0) threads = config::stream::block_size(kernel);
-  asked = with.device;
   return detail::launch_kernel(
       kernel,
-      {with.jobs.schedule.workgroups(), threads, sizeof(gemm_memory<config, Epilogue>), with.stream,
-       s.cluster_down * s.cluster_across, with.device->code.is(family::sm_90)},
+      {with.jobs.schedule.workgroups(), config::stream::block_size(kernel),
+       sizeof(gemm_memory<config, Epilogue>), with.stream, s.cluster_down * s.cluster_across,
+       with.device->code.is(family::sm_90)},
       detail::source_of<typename config::source_a>(in.a, s.batches, s.cluster_across > 1),
       detail::source_of<typename config::source_b>(in.b, s.batches, s.cluster_down > 1), with.jobs,
       epilogue);

@@ -41,6 +41,30 @@ void for_each_cut(const gemm_shape& shape, double tiles, int steps, int units, O
   }
 }
 
+/// The band with which neighbouring workgroups read the least between them.
+inline int band_for(const dense_settings& s, const gemm_work& work, const gpu_speeds& speeds,
+                    int units) {
+  const int tallest = greater(speeds.band_rows / s.tile_m, 1);
+  const double down = ceil_div(s.m, s.tile_m * s.cluster_down);
+  const double across = ceil_div(s.n, s.tile_n * s.cluster_across);
+  const double cluster = s.cluster_down * s.cluster_across;
+  // Each short band reads all of B, which must then stay in the cache.
+  const bool stays = 1.0 * s.n * s.k * bits_of(work.in) / 8 <= 12 << 20;
+  if (speeds.neighbours == 1 || (!stays && down * across * cluster > units)) return tallest;
+  const auto reads = [&](int band) {
+    const double group = speeds.neighbours / cluster;
+    const double height = std::fmin(ceil_div(band, s.cluster_down), down);
+    // Lines that few tiles share come mostly from memory, and B's more often than A's.
+    return (std::fmax(std::fmin(height, group), std::fmin(group / across, down)) * s.tile_m *
+            s.cluster_down / s.cluster_across * (1 + (8 / across))) +
+           (std::fmin(std::fmax(group / height, 1), across) * s.tile_n * s.cluster_across /
+            s.cluster_down * (1 + (12 / down)));
+  };
+  int best = tallest;
+  for (const int band : {1, 2, 4}) best = reads(band) < reads(best) ? band : best;
+  return best;
+}
+
 /// Calls `consider` with each schedule of one shape that may be the best.
 template <class Consider>
 void for_each_schedule(const gemm_work& work, const gemm_demands& demands, target gpu, int units,
@@ -53,7 +77,6 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
   s.tile_k = shape.k_bytes * 8 / bits_of(work.in);
   s.persistent = shape.has(shape_trait::persistent);
   s.chiplets = speeds_of(gpu).chiplets;
-  s.band = demands.band != 0 ? demands.band : greater(speeds_of(gpu).band_rows / shape.m, 1);
   const int steps = ceil_div(s.k, s.tile_k);
   const int down = ceil_div(s.m, s.tile_m);
   const int across = ceil_div(s.n, s.tile_n);
@@ -63,6 +86,7 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
     if (cluster.row > down || cluster.col > across) continue;
     s.cluster_down = cluster.row;
     s.cluster_across = cluster.col;
+    s.band = demands.band != 0 ? demands.band : band_for(s, work, speeds_of(gpu), units);
     const double tiles =
         1.0 * round_up(down, cluster.row) * round_up(across, cluster.col) * s.batches;
     // A pair's start costs more than its shared copies save in one short job.

@@ -99,6 +99,19 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
+#ifdef LAB_ROWS
+    {sm_90, 256, 128, 256, 128, 4, 1, 2, for_scales | persistent | pairs | staggered},  // 43
+    {sm_90, 256, 128, 128, 128, 6, 1, 2, for_scales | persistent | pairs | staggered},  // 44
+    {sm_90, 256, 256, 128, 128, 5, 1, 0, for_weights | persistent | pairs | staggered}, // 45
+    {sm_90, 128, 16, 64, 256, 5, 4, 0, for_weights | persistent}, // 46
+    {sm_90, 128, 16, 64, 512, 3, 3, 0, for_weights | persistent}, // 47
+#endif
+#ifdef LAB_D
+    {sm_90, 256, 128, 256, 256, 2, 1, 2, hopper | pairs}, // 43
+    {sm_90, 512, 128, 256, 128, 4, 1, 1, hopper | pairs}, // 44
+    {sm_90, 128, 128, 128, 128, 3, 2, 1, hopper | pairs}, // 45
+    {sm_90, 256, 128, 256, 128, 4, 1, 0, hopper}, // 46
+#endif
 };
 // clang-format on
 }  // namespace shape_table
@@ -155,6 +168,8 @@ struct gpu_speeds {
   int chiplets;
   /// Rows of the result that go together.
   int band_rows;
+  /// Consecutive workgroups whose reads of the same line become one.
+  int neighbours = 1;
 };
 
 /// sm_90's row is fitted to measurements. The others are rough estimates.
@@ -163,7 +178,7 @@ constexpr gpu_speeds speeds_of(target gpu) {
   // clang-format off
   constexpr gpu_speeds rows[] = {
       // targets              multiplies      shared port cache memory latency step copying
-      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048},
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048, 8},
       {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200,  60, 1, 2048},
       {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 100, 8, 1024},
       {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 100, 8, 1024},

@@ -29,17 +29,22 @@ WAVEMMA_CONSTEXPR int k_shares(const tiling& t) {
   return t.operand_lanes(t.operand_lanes.size() - 1).col + 1;
 }
 
+/// In place of a run: four lanes share K, two taking turns in its first half and two in its second.
+inline constexpr int in_halves = 0;
+
 /// An operand of `height` rows with `depth` elements of K a lane, in runs of `run`. If `pair_after`
 /// is not 0, the first two tiles alternate after that many elements, as one mma.sync takes them.
 WAVEMMA_CONSTEXPR layout operand_layout(const tiling& t, int height, int depth, int run,
                                         int pair_after) {
   const int shares = k_shares(t);
-  const digits k = cols(1, run) + cols(run * shares, depth * shares);
+  const bool halves = run == in_halves;
+  const digits k = halves ? cols(2, 2 * depth) : cols(1, run) + cols(run * shares, depth * shares);
   const digits tiles = rows(t.side, height);
   const int paired = pair_after != 0 && tiles.size() % 2 == 0 ? 1 : 0;
   const int split = log2_of(pair_after);
   return {slice(k, 0, split) + slice(tiles, 0, paired) + slice(k, split) + slice(tiles, paired),
-          scaled(t.operand_lanes, {1, run})};
+          halves ? cols(1, 2) + cols(2 * depth, 4 * depth) + slice(t.operand_lanes, 2)
+                 : scaled(t.operand_lanes, {1, run})};
 }
 
 /// The tiles come in nvcuda::wmma's order: a pair of rows of tiles, then across, then down.

@@ -41,9 +41,20 @@ namespace detail {
 template <class... Arguments>
 int launch_bound_of([[maybe_unused]] void (*kernel)(Arguments...), [[maybe_unused]] int own) {
 #if defined(WAVEMMA_CUDA)
-  cudaFuncAttributes attributes{};
-  cudaFuncGetAttributes(&attributes, kernel);  // On an error, so will the launch fail.
-  return attributes.maxThreadsPerBlock;
+  // Remembered, since asking takes a microsecond. On an error, the launch will fail too.
+  thread_local struct {
+    void (*kernel)(Arguments...);
+    int device;
+    int bound;
+  } last{};
+  int device = 0;
+  cudaGetDevice(&device);
+  if (last.kernel != kernel || last.device != device || last.bound == 0) {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, kernel);
+    last = {kernel, device, attributes.maxThreadsPerBlock};
+  }
+  return last.bound;
 #else
   return own;
 #endif

@@ -163,7 +163,7 @@ class group_product {
     if constexpr (is_async && !swapped && groups::first::possible) {
       resume();
       unit::add_changed(running_, tile_in<0>(stages, site), tile_in<1>(stages, site),
-                        {row(), col()}, change, [&]() WAVEMMA_LAMBDA { stages.release(site); });
+                        {row(), col()}, change, stages);
     } else {
       group_product step;
       step.wave_ = wave_;

@@ -8,14 +8,16 @@
 namespace wavemma::detail {
 
 /// How much of K a wave holds at once: whole instructions, and 16 bytes a lane where that is wide.
-template <int M, int N, int K, format A, format B>
+template <int M, int N, int K, format A, format B, class Policy>
 struct k_step {
   using shape = geometry<M, N, A == format::f64>;
   using way = route_for<shape, A, B, sum_format(A), K>;
   static constexpr int instruction =
       way::row < 0 ? 4 : instruction_table<>::rows[greater(way::row, 0)].k;
   static constexpr int wanted =
-      greater(instruction, shape::shares* native_k_run(this_target(), bits_of(A)));
+      is_same<Policy, halved_k>
+          ? 16
+          : greater(instruction, shape::shares* native_k_run(this_target(), bits_of(A)));
   static constexpr int value = K % wanted == 0 ? wanted : K;
   static constexpr int multiplies = shape::first /
                                     instruction_table<>::rows[greater(way::row, 0)].m *
@@ -32,10 +34,12 @@ class wave_product {
   static constexpr bool widens = is_same<type_a, float> && this_target().has_fast_f64();
   using fed_a = conditional<widens, double, type_a>;
   using fed_b = conditional<widens, double, type_b>;
-  using step = k_step<M, N, k, format_of<fed_a>, format_of<fed_b>>;
+  using policy = conditional<is_same<type_a, double> && this_target().is_nvidia() && k % 16 == 0,
+                             halved_k, default_k>;
+  using step = k_step<M, N, k, format_of<fed_a>, format_of<fed_b>, policy>;
   static constexpr int steps = k / step::value;
-  using step_a = fragment<matrix_a, M, N, step::value, fed_a>;
-  using step_b = fragment<matrix_b, M, N, step::value, fed_b>;
+  using step_a = fragment<matrix_a, M, N, step::value, fed_a, void, policy>;
+  using step_b = fragment<matrix_b, M, N, step::value, fed_b, void, policy>;
   /// A wave that has its operands goes ahead of those that copy, so the matrix unit stays busy. But
   /// f32 and f64 products take the vector unit too, and would leave the others no turn at it.
   static constexpr bool urgent = !is_same<type_a, float> && !is_same<type_a, double>;

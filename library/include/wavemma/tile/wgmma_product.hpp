@@ -103,26 +103,37 @@ class wgmma_product {
     commit_wgmma();
   }
 
-  /// Adds the product in pieces, each after `change(piece, its first column)`. `done()` is called
-  /// when the tiles are no longer read.
-  template <class Change, class WhenDone>
+  /// Adds the product in pieces, each after `change(piece, its first column)`, and releases the
+  /// tiles' stage.
+  template <class Change, class Stages>
   WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
-                                         coord origin, Change& change, WhenDone done) {
+                                         coord origin, Change& change, Stages& stages) {
     check::multiplies("wgmma", true);
     array<sum, lesser(width, 128) / 2> fresh;
-    add_pieces<0>(sums, &fresh[0], a, b, origin, change, done);
+    add_pieces<0>(sums, &fresh[0], a, b, origin, change, stages);
   }
 
  private:
-  template <int Done, class Change, class WhenDone>
+  template <int Done, class Change, class Stages>
   WAVEMMA_DEVICE static void add_pieces(running& sums, sum* fresh, const TileA& a, const TileB& b,
-                                        coord origin, Change& change, WhenDone done) {
+                                        coord origin, Change& change, Stages& stages) {
     constexpr int count = wgmma_width(lesser(width - Done, 128));
     // That is never so. But if ptxas knew, it would give each piece registers of its own, and
     // spill.
     const bool continues = Done > 0 && cluster_size() == 0;
-    multiply<count>(fresh, a, b, {origin.row / 64 * 64, origin.col + Done}, continues);
-    if constexpr (Done + count == width) done();
+    const auto issue = [&]() WAVEMMA_LAMBDA {
+      begin_wgmma();
+      start<count>(fresh, a, b, {origin.row / 64 * 64, origin.col + Done}, continues);
+      commit_wgmma();
+    };
+    if constexpr (Stages::uses_tma) {
+      stages.in_turn(issue);
+    } else {
+      issue();
+    }
+    wait_for_wgmma<0>();
+    detail::pin_sums<count / 2>(fresh);
+    if constexpr (Done + count == width) stages.release();
     fragment<accumulator, 16, count, k_step, sum> piece{};
     WAVEMMA_UNROLL
     for (int i = 0; i < count / 2; ++i) piece.x[i] = fresh[i];
@@ -130,7 +141,7 @@ class wgmma_product {
     WAVEMMA_UNROLL
     for (int i = 0; i < count / 2; ++i) sums.x[(Done / 2) + i] += piece.x[i];
     if constexpr (Done + count < width)
-      add_pieces<Done + count>(sums, fresh, a, b, origin, change, done);
+      add_pieces<Done + count>(sums, fresh, a, b, origin, change, stages);
   }
 
   template <int Count, class First, class Second>

@@ -80,7 +80,7 @@ WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
 }
 
 /// Multiplies each step apart, and adds it to the total with its block's scales. wgmma is too quick
-/// to wait for those, so they are then read a step ahead. A wave's part has whole blocks of 128
+/// to wait for those, so they are then read two steps ahead. A wave's part has whole blocks of 128
 /// lines, or lies within one.
 template <class Product>
 class scaled_product : public Product {
@@ -93,6 +93,7 @@ class scaled_product : public Product {
   WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows, ByCols>& scales, const job& j) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
+    const int first = lesser(j.first_step, scales.last_block);
     per_row<part, int32_t> rows{};
     wavemma::for_each_element(rows, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
       source = detail::source_row(scales.a, j.row + this->row() + own);
@@ -100,23 +101,25 @@ class scaled_product : public Product {
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
       const uint32_t line = static_cast<uint32_t>(rows.x[i]) >> (of_a.lines == 1 ? 0 : 7);
       exists_[i] = rows.x[i] >= 0;
-      down_[i] = of_a.data + (exists_[i] ? line * of_a.stride : 0);
+      down_[i] = of_a.data + (first * of_a.k_stride) + (exists_[i] ? line * of_a.stride : 0);
     });
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
       const uint32_t col = lesser(j.col + this->col() + (128 * i), scales.cols - 1);
       across_[i] =
-          of_b.data + (j.batch * of_b.expert_stride) + ((ByCols ? col : col / 128) * of_b.stride);
+          of_b.data + (j.batch * of_b.expert_stride) +
+          (ByCols ? col * of_b.stride : (col / 128 * of_b.stride) + (first * of_b.k_stride));
     });
-    if constexpr (Product::is_async) fetch(scales, lesser(j.first_step, scales.last_block));
+    if constexpr (Product::is_async) {
+      fetch(scales, j.first_step);
+      combine();
+      fetch(scales, j.first_step + 1);
+    }
   }
 
   template <class Stages, class Rows, bool ByCols>
   WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
                           int block) {
     if constexpr (!Product::is_async) fetch(scales, block);
-    const per_row<part> of_rows = of_rows_;
-    const array<float, col_blocks> of_cols = of_cols_;
-    if constexpr (Product::is_async) fetch(scales, lesser(block + 1, scales.last_block));
     this->add_changed(stages, [&](auto& piece, auto first) WAVEMMA_LAMBDA {
       using piece_type = plain<decltype(piece)>;
       constexpr int i = decltype(first)::value / 128;
@@ -128,31 +131,56 @@ class scaled_product : public Product {
                                                      scales.of_b.stride));
         piece *= own;
       }
+      if constexpr (!Product::is_async) combine();
       per_row<piece_type> factors{};
-      detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
-        factors.x[row] = (exists_[row] ? of_rows.x[row] : 0) * of_cols[i];
-      });
+      detail::unrolled<row_count>([&](int row)
+                                      WAVEMMA_LAMBDA { factors.x[row] = factors_[i][row]; });
       piece *= factors;
     });
+    // Here, ahead of the next wait, ptxas cannot put the loads off until they are needed.
+    if constexpr (Product::is_async) {
+      combine();
+      fetch(scales, block + 2);
+    }
   }
 
  private:
+  /// Reads the scales of `block`, and moves on to the next.
   template <class Rows, bool ByCols>
-  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int number) {
-    const auto block = static_cast<uint32_t>(wave_uniform(number));
-    detail::unrolled<row_count>(
-        [&](int i) WAVEMMA_LAMBDA { of_rows_.x[i] = down_[i][block * scales.of_a.k_stride]; });
+  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int block) {
+    const auto read = [&](const float*& from, size_t stride) WAVEMMA_LAMBDA {
+    // The operands sweep the scales out of L2, and memory takes longer than a step.
+#ifndef LAB_NOPF
+      if (Product::is_async)
+        prefetch_line(from + (block + 4 <= scales.last_block ? 4 * stride : 0));
+#endif
+      const float* const own = from;
+      from += block < scales.last_block ? stride : 0;
+      return own;
+    };
+    detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
+      const float* const own = read(down_[i], scales.of_a.k_stride);
+      if (exists_[i]) of_rows_.x[i] = *own;
+    });
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
-      of_cols_[i] = ByCols ? 1 : across_[i][block * scales.of_b.k_stride];
+      of_cols_[i] = ByCols ? 1 : *read(across_[i], scales.of_b.k_stride);
     });
   }
 
-  /// The first scale of each of the lane's rows, and of each block of columns.
+  WAVEMMA_DEVICE void combine() {
+    detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
+      detail::unrolled<row_count>(
+          [&](int row) WAVEMMA_LAMBDA { factors_[i][row] = of_rows_.x[row] * of_cols_[i]; });
+    });
+  }
+
+  /// The next scale of each of the lane's rows, and of each block of columns.
   array<const float*, row_count> down_{};
   array<const float*, col_blocks> across_{};
   array<bool, row_count> exists_{};
   per_row<part> of_rows_{};
   array<float, col_blocks> of_cols_{};
+  array<array<float, row_count>, col_blocks> factors_{};
 };
 
 inline void check_scales(const char* name, const line_scales& scales, verdict& checks) {

@@ -25,6 +25,8 @@ struct quantized_format {
   static constexpr int per_word = 32 / bits_of(format_of<Code>);
   /// Elements in a group.
   divisor group;
+  template <class Operand>
+  using unpacked = Operand;
 
   [[nodiscard]] WAVEMMA_DEVICE int side_at(int k) const { return group.divide(k); }
 
@@ -61,6 +63,9 @@ struct quantized_format {
 template <class T>
 struct sparse_format {
   static constexpr int per_word = 8 / sizeof(T);
+  template <class Operand>
+  using unpacked =
+      conditional<sparse_fragment<Operand>::is_native, sparse_fragment<Operand>, Operand>;
 
   [[nodiscard]] WAVEMMA_DEVICE static int side_at(int k) { return k / 32; }
 
@@ -90,8 +95,8 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
   }
 };
 
-/// The same where only A can come from registers.
-template <class Shape, class T>
+/// The same where only A can come from registers. A step unpacks while the one before multiplies.
+template <class Shape, class T, class Format>
 class transposed_unpacking_product {
   using inner = group_product<Shape::threads, shared_tile<T, Shape::n, Shape::k>,
                               shared_tile<T, Shape::k, Shape::m, col_major>, split::by_rows>;
@@ -103,9 +108,10 @@ class transposed_unpacking_product {
     const auto unpacked =
         b.weights.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
                                               own_.row() / operand_type::num_rows, step * Shape::k);
-    own_.template start<0>(unpacked, stages);
-    stages.release();
     own_.wait();
+    running_ = unpacked;
+    stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(running_, stages); });
+    stages.template release<1>();
   }
   WAVEMMA_DEVICE auto& wait() {
     sums_ = wavemma::transpose(own_.wait());
@@ -116,6 +122,7 @@ class transposed_unpacking_product {
 
  private:
   inner own_;
+  typename Format::template unpacked<operand_type> running_;
   transposed_t<typename inner::part> sums_;
 };
 
@@ -144,7 +151,7 @@ struct weights_variant {
     using stream = tile_stream<
         Base::threads, Base::stages, typename Base::template fill<tile_a, row_major, past_a>,
         typename Base::template fill<main_tile>, typename Base::template fill<side_tile>>;
-    using product = conditional<Base::persistent, transposed_unpacking_product<Base, T>,
+    using product = conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
                                 unpacking_product<Base, T>>;
     using source_a = typename Base::template source<tile_a, row_major, past_a>;
     struct source_b {
