@@ -151,17 +151,18 @@ def test_a_gpu_that_is_not_the_current_one(whole, model):
     assert torch.cuda.current_device() == 0
 
 
-def test_scratch_memory_is_pytorchs(whole, model, monkeypatch):
+def test_scratch_memory_is_pytorchs(whole, device, monkeypatch):
     sizes = []
-    empty = torch.empty
+    name = f"_empty_strided_{device}"
+    empty = getattr(torch._C._dynamo.guards, name)
     monkeypatch.setattr(
-        torch, "empty", lambda size, **rest: sizes.append(size) or empty(size, **rest)
+        torch._C._dynamo.guards, name, lambda size, *rest: sizes.append(size) or empty(size, *rest)
     )
     # The backward pass has no way to do without, and the model can forbid the library's own.
     monkeypatch.setenv("WAVEMMA_MODEL_MEMORY_MIB", "0")
     q = whole(1, 2, 9, 8, grad=True)
     attention(q, q, q).sum().backward()
-    assert sizes[-1] >= 2 * 9 * 4
+    assert sizes[-1][0] >= 2 * 9 * 4 and len(sizes[-1]) == 1
 
 
 def test_the_llama_sample(model, monkeypatch):
