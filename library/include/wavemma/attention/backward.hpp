@@ -238,18 +238,23 @@ struct backward_arguments {
           wavemma::load_matrix_sync(row_sums, stages.template tile<2>().block(1, 0));
         return row_sums;
       };
+      // The exponentials overlap the second product, if that runs on. If not, D's registers are
+      // best freed first.
+      constexpr bool runs_on = Config::scores::is_async;
+      if constexpr (makes_first && !runs_on) slopes.wait() -= sums_of_rows();
       if constexpr (stages_numbers)
         wavemma::load_matrix_sync(log_sums, stages.template tile<2>().block(0, 0));
-      // The exponentials overlap the second product.
       block_type& block = scores.template wait<makes_first ? 1 : 0>();
       weigh(block, log_sums, j, row, at, [&](const block_type& slope) WAVEMMA_LAMBDA {
-        const per_query& each = sums_of_rows();
         block_type& own = slopes.wait();
-        own = ((own - each) * slope) + each;
+        if constexpr (runs_on) own -= sums_of_rows();
+        own *= slope;
+        if constexpr (runs_on) own += row_sums;
       });
+      if constexpr (makes_first && !runs_on) slopes.wait() *= block;
       const auto weights = wavemma::fast_cast<weights_type>(block);
-      if constexpr (makes_first) block *= slopes.wait() - sums_of_rows();
-      const auto changes = wavemma::fast_cast<weights_type>(block);
+      if constexpr (makes_first && runs_on) block *= slopes.wait() - sums_of_rows();
+      const auto changes = wavemma::fast_cast<weights_type>(runs_on ? block : slopes.wait());
       stages.in_turn([&]() WAVEMMA_LAMBDA {
         if constexpr (makes_values) value_grads.template start<1>(weights, stages);
         if constexpr (makes_first) first_grads.template start<0>(changes, stages);
