@@ -55,6 +55,12 @@ struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
   static constexpr int n = base::n;
   static constexpr int k = base::k;
   static constexpr bool keeps_layout = base::keeps_layout;
+  // Staggered waves hold a whole stage, which leaves no registers to transpose two operands in.
+  static constexpr pace wave_pace = shape.has(shape_trait::keeps_layout) && !keeps_layout &&
+                                            is_same<LayoutA, col_major> &&
+                                            is_same<LayoutB, row_major>
+                                        ? pace::together
+                                        : base::wave_pace;
   static constexpr int buffers = shape.buffers;
   static constexpr int sharers = shape.has(shape_trait::pairs) ? 2 : 1;
 

@@ -99,6 +99,9 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
+#ifdef LAB_X
+LAB_X
+#endif
 #ifdef LAB_ROWS
     {sm_90, 256, 128, 256, 128, 4, 1, 2, for_scales | persistent | pairs | staggered},  // 43
     {sm_90, 256, 128, 128, 128, 6, 1, 2, for_scales | persistent | pairs | staggered},  // 44

@@ -160,7 +160,8 @@ class scaled_product : public Product {
     };
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
       const float* const own = read(down_[i], scales.of_a.k_stride);
-      if (exists_[i]) of_rows_.x[i] = *own;
+      // AMD would branch around the load, and ptxas would hoist a choice that came after it.
+      if (!Product::is_async || exists_[i]) of_rows_.x[i] = *own;
     });
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
       of_cols_[i] = ByCols ? 1 : *read(across_[i], scales.of_b.k_stride);
@@ -169,8 +170,9 @@ class scaled_product : public Product {
 
   WAVEMMA_DEVICE void combine() {
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
-      detail::unrolled<row_count>(
-          [&](int row) WAVEMMA_LAMBDA { factors_[i][row] = of_rows_.x[row] * of_cols_[i]; });
+      detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
+        factors_[i][row] = (Product::is_async || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
+      });
     });
   }
 
