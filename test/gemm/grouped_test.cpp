@@ -152,6 +152,29 @@ void expect_scaled_right() {
   }
 }
 
+// On the four CUs of a model, this is one round of the largest tiles.
+TEST(scaled, large_tiles) {
+  const int m = between(370, 384);
+  const int n = between(490, 512);
+  const int k = 16 * between(17, 23);
+  const auto a = whole_numbers<float>(m * k, -3, 3);
+  const auto b = whole_numbers<float>(n * k, -3, 3);
+  const auto scales = powers_of_two<float>(512 * 3);
+  const device_vector<float8_t> left(generated<float8_t>(m * k, [&](int i) { return a[i]; }));
+  const device_vector<float8_t> right(generated<float8_t>(n * k, [&](int i) { return b[i]; }));
+  const device_vector<float> all(scales);
+  const result d(m, n);
+  ASSERT_EQ(scaled_gemm(matrix_view(left.data(), m, k), tile_scales{all.data(), 1, 1, 512},
+                        matrix_view<float8_t, col_major>(right.data(), k, n),
+                        tile_scales{all.data(), 128, 1, 512}, d.view()),
+            hipSuccess)
+      << last_refusal();
+  d.expect_sums(k, [&](int row, int col, int i) {
+    const float* const block = &scales[i / 128 * std::size_t{512}];
+    return a[(row * k) + i] * b[(col * k) + i] * block[row] * block[col / 128];
+  });
+}
+
 template <class A>
 void expect_mx_right() {
   for (int call = 0; call < random_calls; ++call) {

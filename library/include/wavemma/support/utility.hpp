@@ -109,6 +109,17 @@ WAVEMMA_DEVICE void call_with_each([[maybe_unused]] Body body, sequence<I...> /*
   (body(I), ...);
 }
 
+template <class Body, int... I>
+WAVEMMA_DEVICE void call_with_constants(Body body, sequence<I...> /*indices*/) {
+  (body(constant<I>{}), ...);
+}
+
+/// A loop whose index is a `constant`.
+template <int Count, class Body>
+WAVEMMA_DEVICE void for_each_constant(Body body) {
+  detail::call_with_constants(body, make_sequence<Count>{});
+}
+
 /// A loop that a GPU's compiler never sees as one. nvcc sizes a caller's loop before it has
 /// simplified the copies that a pragma made, and may then leave that loop rolled.
 template <int Count, class Body>

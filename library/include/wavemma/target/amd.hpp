@@ -370,6 +370,23 @@ WAVEMMA_DEVICE void interleave() {
   __builtin_amdgcn_sched_group_barrier(multiply, Multiplies, 0);
 }
 
+// The first gap gets half a share, as the wait states for the product before also fall in it.
+template <int Multiplies, int Others>
+WAVEMMA_DEVICE void overlap_arithmetic() {
+  if constexpr (Multiplies > 1) {
+    constexpr int vector = 0x2;
+    constexpr int multiply = 0x8;
+    constexpr int first = Others / Multiplies / 2;
+    __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
+    __builtin_amdgcn_sched_group_barrier(vector, first, 0);
+    unrolled<Multiplies - 1>([](int /*i*/) WAVEMMA_LAMBDA {
+      __builtin_amdgcn_sched_group_barrier(multiply, 1, 0);
+      __builtin_amdgcn_sched_group_barrier(vector, ceil_div(Others - first, Multiplies - 1), 0);
+    });
+  }
+  __builtin_amdgcn_sched_barrier(0);
+}
+
 }  // namespace wavemma::detail
 
 #undef WAVEMMA_ON_DEVICE

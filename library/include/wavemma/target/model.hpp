@@ -160,6 +160,8 @@ template <bool Urgent>
 inline void set_urgent() {}
 template <int Steps, int Reads, int Multiplies>
 inline void interleave() {}
+template <int Multiplies, int Others>
+inline void overlap_arithmetic() {}
 
 inline void require_own_wave() {
   if (!has_twins || blockDim.x * blockDim.y * blockDim.z <= 512) return;

@@ -179,6 +179,8 @@ template <bool Urgent>
 WAVEMMA_DEVICE void set_urgent() {}
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void interleave() {}
+template <int Multiplies, int Others>
+WAVEMMA_DEVICE void overlap_arithmetic() {}
 
 WAVEMMA_DEVICE void require_own_wave() {}
 

@@ -109,6 +109,10 @@ WAVEMMA_DEVICE void set_urgent();
 /// `Multiplies` matrix instructions.
 template <int Steps, int Reads, int Multiplies>
 WAVEMMA_DEVICE void interleave();
+/// A hint, to follow `Multiplies` matrix instructions and `Others` vector instructions that use the
+/// result of the product before. Nothing moves across it.
+template <int Multiplies, int Others>
+WAVEMMA_DEVICE void overlap_arithmetic();
 
 /// Ends the kernel with an error if it `has_twins`, but was launched with too many threads for
 /// them.

@@ -153,23 +153,22 @@ class group_product {
     }
   }
 
-  /// The same, but each piece of that product first passes through `change(piece, first)`. A piece
-  /// is an accumulator with all the wave's rows, and its columns from the constant `first` on.
-  /// That is a multiple of 128.
+  /// The same, but each piece of that product first passes through `change(piece, row, col)`. A
+  /// piece is an accumulator, which starts at those two constants in the wave's block.
   template <class Stages, class Change>
   WAVEMMA_DEVICE void add_changed(Stages& stages, Change change,
                                   detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add_changed", site);
-    if constexpr (is_async && !swapped && groups::first::possible) {
+    if constexpr (unit::has_pieces && (is_async || Stages::is_staggered)) {
       resume();
       unit::add_changed(running_, tile_in<0>(stages, site), tile_in<1>(stages, site),
-                        {row(), col()}, change, stages);
+                        {row(), col()}, change, stages, site);
     } else {
       group_product step;
       step.wave_ = wave_;
       step.add(stages, site);
       part& piece = step.wait(site);
-      WAVEMMA_INLINED change(piece, detail::constant<0>{});
+      WAVEMMA_INLINED change(piece, detail::constant<0>{}, detail::constant<0>{});
       wait(site) += piece;
       detail::keep_apart(running_.x);
     }

@@ -66,6 +66,7 @@ class wgmma_product {
   using running = fragment<accumulator, 16, width, k_step, sum>;
   using part = conditional<Split::swapped, transposed_t<running>, running>;
   static constexpr bool runs_on = !promotes;
+  static constexpr bool has_pieces = !Split::swapped && first::possible;
 
   WAVEMMA_DEVICE static part to_part(const running& sums) { return wavemma::transpose(sums); }
   WAVEMMA_DEVICE static running to_running(const part& sums) { return wavemma::transpose(sums); }
@@ -103,11 +104,11 @@ class wgmma_product {
     commit_wgmma();
   }
 
-  /// Adds the product in pieces, each after `change(piece, its first column)`, and releases the
-  /// tiles' stage.
+  /// Adds the product in pieces, each after `change(piece, row, col)`, and releases the stage.
   template <class Change, class Stages>
   WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
-                                         coord origin, Change& change, Stages& stages) {
+                                         coord origin, Change& change, Stages& stages,
+                                         call_site /*site*/) {
     check::multiplies("wgmma", true);
     array<sum, lesser(width, 128) / 2> fresh;
     add_pieces<0>(sums, &fresh[0], a, b, origin, change, stages);
@@ -137,7 +138,7 @@ class wgmma_product {
     fragment<accumulator, 16, count, k_step, sum> piece{};
     WAVEMMA_UNROLL
     for (int i = 0; i < count / 2; ++i) piece.x[i] = fresh[i];
-    WAVEMMA_INLINED change(piece, constant<Done>{});
+    WAVEMMA_INLINED change(piece, constant<0>{}, constant<Done>{});
     WAVEMMA_UNROLL
     for (int i = 0; i < count / 2; ++i) sums.x[(Done / 2) + i] += piece.x[i];
     if constexpr (Done + count < width)

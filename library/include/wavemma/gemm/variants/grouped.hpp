@@ -87,7 +87,8 @@ struct grouped_variant {
     }
 
     using plain_product = typename Dense::plain_product;
-    using base_product = conditional<has_scales, scaled_product<plain_product>, plain_product>;
+    using base_product =
+        conditional<has_scales, scaled_product<plain_product, Base::wave_pace>, plain_product>;
     struct product : base_product {
       template <class Stages>
       WAVEMMA_DEVICE void add(Stages& stages, const source_a& /*a*/,

@@ -79,13 +79,15 @@ WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
   return entry < a.matrix().rows ? entry : -1;
 }
 
-/// Multiplies each step apart, and adds it to the total with its block's scales. wgmma is too quick
-/// to wait for those, so they are then read two steps ahead. A wave's part has whole blocks of 128
-/// lines, or lies within one.
-template <class Product>
+/// Multiplies each step apart, and adds it to the total with its block's scales. A wave's part has
+/// whole blocks of 128 columns, or lies within one.
+template <class Product, pace Pace>
 class scaled_product : public Product {
   using part = typename Product::part;
   static constexpr int row_count = per_row<part>::num_elements;
+  static constexpr uint32_t block_steps = 128 / Product::part_a::num_cols;
+  /// Steps by which the scales are read early. Only where workgroups share a CU can they be late.
+  static constexpr int ahead = Product::is_async ? 2 : (Pace == pace::together ? 0 : 1);
   static constexpr int col_blocks = ceil_div(part::num_cols, 128);
 
  public:
@@ -93,7 +95,7 @@ class scaled_product : public Product {
   WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows, ByCols>& scales, const job& j) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
-    const int first = lesser(j.first_step, scales.last_block);
+    const int first = lesser(block_of(j.first_step), scales.last_block);
     per_row<part, int32_t> rows{};
     wavemma::for_each_element(rows, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
       source = detail::source_row(scales.a, j.row + this->row() + own);
@@ -109,8 +111,8 @@ class scaled_product : public Product {
           of_b.data + (j.batch * of_b.expert_stride) +
           (ByCols ? col * of_b.stride : (col / 128 * of_b.stride) + (first * of_b.k_stride));
     });
-    if constexpr (Product::is_async) {
-      fetch(scales, j.first_step);
+    if constexpr (ahead > 0) fetch(scales, j.first_step);
+    if constexpr (ahead > 1) {
       combine();
       fetch(scales, j.first_step + 1);
     }
@@ -118,36 +120,41 @@ class scaled_product : public Product {
 
   template <class Stages, class Rows, bool ByCols>
   WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
-                          int block) {
-    if constexpr (!Product::is_async) fetch(scales, block);
-    this->add_changed(stages, [&](auto& piece, auto first) WAVEMMA_LAMBDA {
+                          int step) {
+    if constexpr (ahead == 1) combine();
+    if constexpr (ahead < 2) fetch(scales, step + ahead);
+    this->add_changed(stages, [&](auto& piece, auto row, auto col) WAVEMMA_LAMBDA {
       using piece_type = plain<decltype(piece)>;
-      constexpr int i = decltype(first)::value / 128;
+      constexpr int first = decltype(col)::value;
       if constexpr (ByCols) {
+        const size_t offset =
+            (block_of(step) * scales.of_b.k_stride) + (first % 128 * scales.of_b.stride);
         per_col<piece_type> own;
         wavemma::load_matrix_sync(
-            own, matrix_view<const float, col_major>(across_[i] + (block * scales.of_b.k_stride), 1,
-                                                     scales.cols - j.col - this->col() - (128 * i),
+            own, matrix_view<const float, col_major>(across_[first / 128] + offset, 1,
+                                                     scales.cols - j.col - this->col() - first,
                                                      scales.of_b.stride));
         piece *= own;
       }
-      if constexpr (!Product::is_async) combine();
-      per_row<piece_type> factors{};
-      detail::unrolled<row_count>([&](int row)
-                                      WAVEMMA_LAMBDA { factors.x[row] = factors_[i][row]; });
-      piece *= factors;
+      if constexpr (ahead == 0) combine();
+      piece *=
+          detail::part_of<per_row<piece_type>>(factors_[first / 128], {decltype(row)::value, 0});
     });
     // Here, ahead of the next wait, ptxas cannot put the loads off until they are needed.
-    if constexpr (Product::is_async) {
+    if constexpr (ahead == 2) {
       combine();
-      fetch(scales, block + 2);
+      fetch(scales, step + 2);
     }
   }
 
  private:
-  /// Reads the scales of `block`, and moves on to the next.
+  WAVEMMA_DEVICE static int block_of(int step) { return static_cast<int>(step / block_steps); }
+
+  /// Reads the scales of `step`, and moves on to the next.
   template <class Rows, bool ByCols>
-  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int block) {
+  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int step) {
+    const int block = block_of(step);
+    const bool moves = block < scales.last_block && (step + 1) % block_steps == 0;
     const auto read = [&](const float*& from, size_t stride) WAVEMMA_LAMBDA {
     // The operands sweep the scales out of L2, and memory takes longer than a step.
 #ifndef LAB_NOPF
@@ -155,7 +162,7 @@ class scaled_product : public Product {
         prefetch_line(from + (block + 4 <= scales.last_block ? 4 * stride : 0));
 #endif
       const float* const own = from;
-      from += block < scales.last_block ? stride : 0;
+      from += moves ? stride : 0;
       return own;
     };
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
@@ -171,7 +178,10 @@ class scaled_product : public Product {
   WAVEMMA_DEVICE void combine() {
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
       detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
-        factors_[i][row] = (Product::is_async || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
+        float& factor = factors_[i].x[row];
+        factor = (Product::is_async || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
+        // Or clang would put it after the next copies, and wait for those too.
+        if constexpr (ahead == 1) detail::pin(factor);
       });
     });
   }
@@ -182,7 +192,7 @@ class scaled_product : public Product {
   array<bool, row_count> exists_{};
   per_row<part> of_rows_{};
   array<float, col_blocks> of_cols_{};
-  array<array<float, row_count>, col_blocks> factors_{};
+  array<per_row<part>, col_blocks> factors_{};
 };
 
 inline void check_scales(const char* name, const line_scales& scales, verdict& checks) {
