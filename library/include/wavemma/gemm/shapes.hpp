@@ -20,7 +20,7 @@ inline constexpr uint32_t staggered = 16;
 /// Its sums leave no registers for the second set in which those of 8-bit floats are promoted.
 inline constexpr uint32_t full = 32;
 /// It serves only the variants with compressed weights, the MX formats, or scales for blocks. A
-/// step of the last is one block of 128 bytes, or half of one.
+/// step of the last is one block, of 128 bytes.
 inline constexpr uint32_t for_weights = 64;
 inline constexpr uint32_t for_mx = 128;
 inline constexpr uint32_t for_scales = 256;
@@ -99,8 +99,7 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
-    {cdna & ~gfx950,     512, 192, 256,  64,  2,     1,      0, for_scales | staggered},     // 43
-    {gfx950,             512, 192, 256, 128,  2,     1,      0, for_scales | staggered},     // 44
+    {gfx950,             512, 192, 256, 128,  2,     1,      0, for_scales | staggered},     // 43
 #ifdef LAB_X
 LAB_X
 #endif

@@ -16,11 +16,12 @@ struct grouped_variant {
   static constexpr bool has_groups = is_same<Groups, row_groups>;
   static constexpr bool has_scales = !is_same<Scales, no_scaling>;
   static constexpr uint32_t traits = has_scales ? shape_trait::for_scales : 0;
-  // Scales for each column of B are rare, and take many registers.
+  // Scales for each column of B are rare, and take many registers. So does a gather.
   static constexpr shape_set shapes =
       !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19, 41>::bits
-      : is_same<Scales, scale_tiles<Rows, true>> ? shape_set{1} << 36U
-                                                 : shapes_with(traits);
+      : is_same<Scales, scale_tiles<Rows, true>>
+          ? shape_set{1} << 36U
+          : shapes_with(traits) & ~(gathers ? shapes_with(shape_trait::staggered) : 0);
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
   static constexpr bool pairs = !has_groups && !gathers;

@@ -62,7 +62,7 @@ constexpr shape_set shapes_with(uint32_t trait) {
   for (int i = 0; i < gemm_shape_count; ++i)
     found |= shape_set{gemm_shapes[i].has(trait) ? 1U : 0U} << i;
 #ifdef LAB_X
-  found = shape_set{1} << 45;
+  found = shape_set{1} << 44;
 #endif
   return found;
 }

@@ -85,8 +85,7 @@ template <class Product, pace Pace>
 class scaled_product : public Product {
   using part = typename Product::part;
   static constexpr int row_count = per_row<part>::num_elements;
-  static constexpr uint32_t block_steps = 128 / Product::part_a::num_cols;
-  /// Steps by which the scales are read early. Only where workgroups share a CU can they be late.
+  /// Blocks by which the scales are read early. Only where workgroups share a CU can they be late.
   static constexpr int ahead = Product::is_async ? 2 : (Pace == pace::together ? 0 : 1);
   static constexpr int col_blocks = ceil_div(part::num_cols, 128);
 
@@ -95,7 +94,7 @@ class scaled_product : public Product {
   WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows, ByCols>& scales, const job& j) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
-    const int first = lesser(block_of(j.first_step), scales.last_block);
+    const int first = lesser(j.first_step, scales.last_block);
     per_row<part, int32_t> rows{};
     wavemma::for_each_element(rows, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
       source = detail::source_row(scales.a, j.row + this->row() + own);
@@ -111,24 +110,23 @@ class scaled_product : public Product {
           of_b.data + (j.batch * of_b.expert_stride) +
           (ByCols ? col * of_b.stride : (col / 128 * of_b.stride) + (first * of_b.k_stride));
     });
-    if constexpr (ahead > 0) fetch(scales, j.first_step);
+    if constexpr (ahead > 0) fetch(scales, first);
     if constexpr (ahead > 1) {
       combine();
-      fetch(scales, j.first_step + 1);
+      fetch(scales, first + 1);
     }
   }
 
   template <class Stages, class Rows, bool ByCols>
   WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
-                          int step) {
+                          int block) {
     if constexpr (ahead == 1) combine();
-    if constexpr (ahead < 2) fetch(scales, step + ahead);
+    if constexpr (ahead < 2) fetch(scales, block + ahead);
     this->add_changed(stages, [&](auto& piece, auto row, auto col) WAVEMMA_LAMBDA {
       using piece_type = plain<decltype(piece)>;
       constexpr int first = decltype(col)::value;
       if constexpr (ByCols) {
-        const size_t offset =
-            (block_of(step) * scales.of_b.k_stride) + (first % 128 * scales.of_b.stride);
+        const size_t offset = (block * scales.of_b.k_stride) + (first % 128 * scales.of_b.stride);
         per_col<piece_type> own;
         wavemma::load_matrix_sync(
             own, matrix_view<const float, col_major>(across_[first / 128] + offset, 1,
@@ -143,18 +141,14 @@ class scaled_product : public Product {
     // Here, ahead of the next wait, ptxas cannot put the loads off until they are needed.
     if constexpr (ahead == 2) {
       combine();
-      fetch(scales, step + 2);
+      fetch(scales, block + 2);
     }
   }
 
  private:
-  WAVEMMA_DEVICE static int block_of(int step) { return static_cast<int>(step / block_steps); }
-
-  /// Reads the scales of `step`, and moves on to the next.
+  /// Reads the scales of `block`, and moves on to the next.
   template <class Rows, bool ByCols>
-  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int step) {
-    const int block = block_of(step);
-    const bool moves = block < scales.last_block && (step + 1) % block_steps == 0;
+  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int block) {
     const auto read = [&](const float*& from, size_t stride) WAVEMMA_LAMBDA {
     // The operands sweep the scales out of L2, and memory takes longer than a step.
 #ifndef LAB_NOPF
@@ -162,7 +156,7 @@ class scaled_product : public Product {
         prefetch_line(from + (block + 4 <= scales.last_block ? 4 * stride : 0));
 #endif
       const float* const own = from;
-      from += moves ? stride : 0;
+      from += block < scales.last_block ? stride : 0;
       return own;
     };
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
