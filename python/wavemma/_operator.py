@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import torch
@@ -71,6 +72,46 @@ def _is_watched() -> bool:
     )
 
 
+def _no_gradient(name: str) -> NoReturn:
+    raise NotImplementedError(
+        f"wavemma.{name} has no gradient. Detach its inputs, or call it under torch.no_grad()."
+    )
+
+
+def _zero_gradient(grad: Tensor, size: Sequence[int], dtype: torch.dtype, name: str) -> Tensor:
+    # A compiled backward pass runs whole, with zeros for the results that the loss did not use.
+    if grad.float().any():
+        _no_gradient(name)
+    return grad.new_zeros(size, dtype=dtype)
+
+
+# torch.compile traces the backward pass even if it never runs, so the error is an operator.
+LIBRARY.define(
+    "missing_gradient(Tensor grad, SymInt[] size, ScalarType dtype, str name) -> Tensor",
+    tags=(torch.Tag.pt2_compliant_tag, torch.Tag.cudagraph_unsafe),
+)
+LIBRARY.impl("missing_gradient", _zero_gradient, "CompositeExplicitAutograd")
+torch.library.register_fake(
+    "wavemma::missing_gradient",
+    lambda grad, size, dtype, name: grad.new_empty(size, dtype=dtype),
+    lib=LIBRARY,
+)
+
+
+def _save_forms(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+    ctx.forms = [(t.shape, t.dtype) if isinstance(t, Tensor) else None for t in inputs]
+
+
+def _missing_gradients(name: str, ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+    if not _is_watched():
+        _no_gradient(name)
+    grad = torch.cat([each.flatten() for each in grads])
+    return tuple(
+        torch.ops.wavemma.missing_gradient(grad, *form, name) if wanted else None
+        for form, wanted in zip(ctx.forms, ctx.needs_input_grad)
+    )
+
+
 class Operator:
     """`torch.ops.wavemma.NAME`, and a quicker way into it.
 
@@ -89,24 +130,26 @@ class Operator:
     ) -> None:
         name = schema.partition("(")[0]
 
-        def no_gradient(*_: object) -> NoReturn:
-            raise NotImplementedError(f"wavemma.{name} has no gradient")
-
         def forward(ctx: Any, *inputs: Any) -> Any:
             output = run(*inputs)
             if save is not None:
                 save(ctx, inputs, output)
             return output
 
-        backward = backward or no_gradient
         tags = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides, *tags)
         LIBRARY.define(schema, tags=tags)
         LIBRARY.impl(name, run, "CompositeExplicitAutograd")
         self.op = getattr(torch.ops.wavemma, name).default
         torch.library.register_fake(self.op, results, lib=LIBRARY)
-        torch.library.register_autograd(self.op, backward, setup_context=save, lib=LIBRARY)
+        torch.library.register_autograd(
+            self.op,
+            backward or partial(_missing_gradients, name),
+            setup_context=save or _save_forms,
+            lib=LIBRARY,
+        )
         self._run = run
         self._tensors = schema.partition("->")[0].count("Tensor")
+        backward = backward or (lambda *_: _no_gradient(name))
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
         self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
         # `apply` without its search for functorch's tensors, which takes microseconds.

@@ -100,6 +100,24 @@ def test_compile(calls, name, backend):
         exactly(found, wanted)
 
 
+@pytest.mark.parametrize("name", ["paged", "grouped", "along_k", "scaled", "int4", "sparse"])
+@pytest.mark.parametrize("backend", ["aot_eager", slow("inductor")])
+def test_compile_reports_a_missing_gradient_only_in_backward(calls, name, backend):
+    call, tensors = calls[name]
+    tensors = [each.detach().requires_grad_(each.is_floating_point()) for each in tensors]
+    other = torch.ones(3, device=tensors[0].device, requires_grad=True)
+    torch.compiler.reset()
+    compiled = torch.compile(
+        lambda *t: (call(*t), 2 * other), backend=backend, fullgraph=True, dynamic=True
+    )
+    found = compiled(*tensors)[0]
+    exactly(found, call(*tensors))
+    with pytest.raises(NotImplementedError, match=r"wavemma\.\w+ has no gradient"):
+        found.sum().backward()
+    compiled(*tensors)[1].sum().backward()
+    exactly(other.grad, 2 * other.detach())
+
+
 def test_compile_serves_new_sizes_and_autocast(rand, device):
     def layer(x, weight):
         with torch.autocast(device, torch.bfloat16):
