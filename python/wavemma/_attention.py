@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ._arguments import checked
 from ._attention_common import (
     LARGEST_HEAD,
     SETTINGS,
@@ -48,11 +49,16 @@ def _results(
     softcap: float | None,
 ) -> tuple[Tensor, Tensor]:
     packed = query_starts is not None or key_starts is not None
+
+    def as_passed(tensor: Tensor) -> Tensor:
+        is_reshaped = packed and tensor.dim() == 4 and tensor.size(0) == 1
+        return tensor[0].transpose(0, 1) if is_reshaped else tensor
+
     given = Given(
         "packed_attention" if packed else _NAME,
-        q=q,
-        k=k,
-        v=v,
+        q=as_passed(q),
+        k=as_passed(k),
+        v=as_passed(v),
         query_starts=query_starts,
         key_starts=key_starts,
         attn_mask=mask,
@@ -267,6 +273,7 @@ def _in_any_shape(
     return out[..., :value_size].reshape(shape[dims - given_dims :])
 
 
+@checked
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -310,6 +317,7 @@ LIBRARY.define(
 LIBRARY.impl(_NAME, scaled_dot_product_attention, "CompositeImplicitAutograd")
 
 
+@checked
 def packed_attention(
     q: Tensor,
     k: Tensor,

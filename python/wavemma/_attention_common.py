@@ -19,10 +19,7 @@ def check_settings(
     given: Given, scale: float | None, window: int | None, softcap: float | None
 ) -> None:
     given.require(scale is None or math.isfinite(scale), "a finite scale")
-    given.require(
-        window is None or (not isinstance(window, float) and window > 0),
-        "a window of None, or an integer of at least 1",
-    )
+    given.require(window is None or window > 0, "a window of None, or an integer of at least 1")
     given.require(softcap is None or 0 < softcap < math.inf, "a softcap of None, or above 0")
 
 

@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 
 from ._build import Kernel, Target, build
+from ._operator import refusal
 from .tools.cxx import UserError
 from .tools.cxx.arguments import Request
 from .tools.cxx.gpus import check_names
@@ -67,10 +68,12 @@ def _target_of(device: torch.device, operator: str) -> Target:
         return Target("sm_90a" if name == "sm_90" else name)  # Plain sm_90 has no wgmma.
     if device.type == "cpu" and _model is not None:
         return Target(_model, is_model=True)
-    raise RuntimeError(
-        f"wavemma.{operator} takes tensors on a CUDA or ROCm GPU, but got tensors on {device}. "
+    raise refusal(
+        operator,
+        "takes tensors on a CUDA or ROCm GPU, but got",
+        {"device": str(device)},
         "CPU tensors run on the slow CPU model after wavemma.use_model('gfx942'), or with "
-        "WAVEMMA_MODEL=gfx942."
+        "WAVEMMA_MODEL=gfx942.",
     )
 
 
@@ -120,7 +123,7 @@ def _fixed_part(plan: Plan, device: torch.device, operator: str) -> bytes:
     for view in (*(each.view for each in plan.inputs), *plan.outputs):
         shape, strides = ((), ()) if view is None else (view.shape, view.stride())
         if max(shape, default=0) > LARGEST_SIZE:
-            raise RuntimeError(f"wavemma.{operator} takes sizes up to 2^30, but got {max(shape)}")
+            raise refusal(operator, "takes sizes up to 2^30, but got", {"size": max(shape)})
         words += [*(1, 1, 1, 1, *shape)[-4:], *(0, 0, 0, 0, *strides)[-4:]]
     words += [0] * (8 * _MOST_OPERANDS - len(words))
     numbers = [*plan.numbers, *[0] * (_MOST_NUMBERS - len(plan.numbers))]
@@ -184,8 +187,8 @@ def _launcher(
             scratch = allocate((scratch_bytes,), (1,), torch.uint8)
             at = scratch.data_ptr()
         if fault := entry(fixed, pack(stream, at, scratch_bytes, 0, *addresses)):
-            shapes = " and ".join(str(list(t.shape)) for t in tensors[:count] if t is not None)
-            raise RuntimeError(f"wavemma.{operator} failed on {shapes}: {fault.decode()}")
+            inputs = {f"input {i}": t for i, t in enumerate(tensors[:count]) if t is not None}
+            raise refusal(operator, "failed on", inputs, fault.decode())
         return made[0] if single else tuple(made)
 
     return launch
@@ -206,15 +209,14 @@ def planned(
         return _launcher(operator, plan, listed, target)
 
     def run(*arguments: Any) -> Any:
-        signature = (
-            operator,
-            *[
-                (a.shape, a.stride(), a.dtype, a.device, a.data_ptr() & 15)
-                if a is not None and isinstance(a, Tensor)
-                else a
-                for a in arguments
-            ],
-        )
+        # One flat tuple is the quickest to build, hash and compare.
+        parts: list[object] = [operator]
+        for a in arguments:
+            if a is not None and isinstance(a, Tensor):
+                parts += a.shape, a.stride(), a.dtype, a.device, a.data_ptr() & 15
+            else:
+                parts.append(a)
+        signature = tuple(parts)
         launcher = _launchers.get(signature)
         if launcher is None:
             if len(_launchers) >= _MOST_SIGNATURES:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ._arguments import checked
 from ._build import kernel
 from ._launch import LARGEST_SIZE, TYPES, Copy, Operand, Plan, contiguous, planned
 from ._operator import HALVES, Given, Operator, autocast
@@ -190,6 +191,7 @@ product = Operator(
 )
 
 
+@checked
 def matmul(a: Tensor, b: Tensor) -> Tensor:
     """As `torch.matmul`, for float16, bfloat16, float32 and float64."""
     if torch._C._is_any_autocast_enabled():
@@ -249,13 +251,14 @@ _linear = Operator(
 )
 
 
+@checked
 def linear(
     x: Tensor, weight: Tensor, bias: Tensor | None = None, activation: str | None = None
 ) -> Tensor:
     """As `torch.nn.functional.linear`, and then "relu", "gelu", "gelu_tanh" or "silu"."""
     if torch._C._is_any_autocast_enabled():
         x, weight, bias = autocast(x, weight, bias)
-    if isinstance(activation, str):
+    if activation is not None:
         activation = activation.lower()
     if (
         activation in _ACTIVATIONS

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 
 HALVES = (torch.float16, torch.bfloat16)
 
@@ -16,13 +17,40 @@ HALVES = (torch.float16, torch.bfloat16)
 LIBRARY = torch.library.Library("wavemma", "FRAGMENT")
 
 _PLAIN = (Tensor, torch.nn.Parameter)
-_SETTINGS = frozenset([type(None), bool, int, float, str, torch.dtype])
+# Every eager call asks these, so their names are looked up once.
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_has_function_mode = torch._C._is_torch_function_mode_enabled
+_has_transform = torch._C._are_functorch_transforms_active
+_is_tracing = torch._C._is_tracing
+
+_USE_AUTOGRAD = "Where there is a gradient, use backward() or torch.autograd.grad."
 
 
 def _describe(value: object) -> str:
     if not isinstance(value, Tensor):
-        return repr(value)
-    return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)} on {value.device}"
+        text = repr(value)
+        return text if len(text) <= 80 else f"an object of type {type(value).__name__}"
+    dtype, layout = (str(each).removeprefix("torch.") for each in (value.dtype, value.layout))
+    if value.is_nested:
+        return f"nested {dtype} on {value.device}"
+    text = f"{dtype}{list(value.shape)} on {value.device}"
+    return text if layout == "strided" else f"{layout} {text}"
+
+
+class Refusal(RuntimeError):
+    """Keeps its parts, so that a public function can repeat it with the caller's own arguments."""
+
+    complaint: str
+    advice: str
+
+
+def refusal(
+    operator: str, complaint: str, arguments: Mapping[str, object], advice: str = ""
+) -> Refusal:
+    passed = ", ".join([f"{name} = {_describe(value)}" for name, value in arguments.items()])
+    error = Refusal(f"wavemma.{operator} {complaint} {passed}{'. ' if advice else ''}{advice}")
+    error.complaint, error.advice = complaint, advice
+    return error
 
 
 class Given:
@@ -35,8 +63,8 @@ class Given:
         self.require(all(each == devices[0] for each in devices), "tensors on one device")
 
     def refuse(self, wanted: str) -> NoReturn:
-        passed = (f"{k} = {_describe(v)}" for k, v in self.arguments.items() if v is not None)
-        raise RuntimeError(f"wavemma.{self.operator} takes {wanted}, but got {', '.join(passed)}")
+        passed = {name: value for name, value in self.arguments.items() if value is not None}
+        raise refusal(self.operator, f"takes {wanted}, but got", passed)
 
     def require(self, holds: bool, wanted: str) -> None:
         if not holds:
@@ -64,12 +92,22 @@ def autocast(*tensors: Any) -> tuple[Any, ...]:
 
 def _is_watched() -> bool:
     """Whether a mode, a transform or a tracer must see each operator."""
-    return bool(
-        torch._C._len_torch_dispatch_stack()
-        or torch._C._is_torch_function_mode_enabled()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._is_tracing()
-    )
+    return _dispatch_modes() > 0 or _has_function_mode() or _has_transform() or _is_tracing()
+
+
+def _is_under_func_grad(tensor: Tensor) -> bool:
+    """Whether torch.func.grad, vjp or jacrev wants this tensor's gradient."""
+    functorch = torch._C._functorch
+    while functorch.is_functorch_wrapped_tensor(tensor):
+        if functorch.is_gradtrackingtensor(tensor) and tensor.requires_grad:
+            return torch.is_grad_enabled()
+        tensor = functorch.get_unwrapped(tensor)
+    return False
+
+
+def _may_have_tangent(tensor: Tensor) -> bool:
+    # Of nested transforms, only the innermost would show its tangent.
+    return _has_transform() or forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def _no_gradient(name: str) -> NoReturn:
@@ -116,7 +154,8 @@ class Operator:
     """`torch.ops.wavemma.NAME`, and a quicker way into it.
 
     The dispatcher's trips through Python take longer than a small kernel. So an eager call on plain
-    tensors goes straight to the implementation. A schema has its tensors first.
+    tensors goes straight to the implementation. A schema has its tensors first, and the other
+    arguments are plain Python values, which `checked` sees to.
     """
 
     def __init__(
@@ -147,23 +186,30 @@ class Operator:
             setup_context=save or _save_forms,
             lib=LIBRARY,
         )
+        self._name = name
         self._run = run
         self._tensors = schema.partition("->")[0].count("Tensor")
         backward = backward or (lambda *_: _no_gradient(name))
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-        self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
+        function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
         # `apply` without its search for functorch's tensors, which takes microseconds.
-        self._record: Any = super(torch.autograd.Function, self._function).apply
+        self._record: Any = super(torch.autograd.Function, function).apply
+
+    def _refuse_any(self, test: Callable[[Tensor], bool], arguments: Any, complaint: str) -> None:
+        for each in arguments[: self._tensors]:
+            if each is not None and test(each):
+                raise refusal(self._name, complaint, {"a tensor": each}, _USE_AUTOGRAD)
 
     def __call__(self, *arguments: Any) -> Any:
-        # The function refuses a tangent of forward mode, which the operator would take for zero.
-        if forward_ad._current_level >= 0:
-            return self._function.apply(*arguments)
-        if torch.compiler.is_compiling() or _is_watched():
+        if forward_ad._current_level >= 0:  # The operator would take a tangent for zero.
+            complaint = "takes no tangents of forward-mode differentiation, but got one among"
+            self._refuse_any(_may_have_tangent, arguments, complaint)
+        if is_dynamo_compiling():
             return self.op(*arguments)
-        for each in arguments[self._tensors :]:
-            if type(each) not in _SETTINGS:  # Such as a scale that is a tensor, which it converts.
-                return self.op(*arguments)
+        if _is_watched():
+            complaint = "takes no tensors of torch.func.grad, vjp or jacrev, but got one among"
+            self._refuse_any(_is_under_func_grad, arguments, complaint)
+            return self.op(*arguments)
         wants_gradient = False
         for each in arguments[: self._tensors]:
             if each is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from ._arguments import checked
 from ._attention_common import (
     check_heads,
     check_settings,
@@ -86,6 +87,7 @@ _paged = Operator(
 )
 
 
+@checked
 def paged_attention(
     q: Tensor,
     k_cache: Tensor,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from ._arguments import checked
 from ._build import kernel
 from ._launch import TYPES, Operand, Plan, contiguous, operand, planned
 from ._matmul import layout_of, product
@@ -115,6 +116,7 @@ _grouped_along_k = Operator(
 )
 
 
+@checked
 def grouped_mm(a: Tensor, b: Tensor, offs: Tensor | None = None) -> Tensor:
     """As `torch._grouped_mm`, for float16 and bfloat16.
 
@@ -211,6 +213,7 @@ _scaled = Operator(
 )
 
 
+@checked
 def scaled_mm(
     a: Tensor,
     b: Tensor,
@@ -226,6 +229,4 @@ def scaled_mm(
     A float32 scale covers the whole matrix, a row of `a` or a column of `b`, or a block of 1 or 128
     of those by 128 along k. There is no `scale_result`, and `use_fast_accum` changes nothing.
     """
-    if scale_result is not None:
-        Given("scaled_mm", scale_result=scale_result).refuse("a scale_result of None")
     return _scaled(a, b, scale_a, scale_b, bias, out_dtype)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ._arguments import checked
 from ._build import kernel
 from ._launch import TYPES, Operand, Plan, contiguous, operand, planned
 from ._matmul import rows_of
@@ -77,6 +78,7 @@ Int4Weight.__module__ = SparseWeight.__module__ = "wavemma"
 torch.serialization.add_safe_globals([Int4Weight, SparseWeight])
 
 
+@checked
 @torch.no_grad()
 def pack_int4(q: Tensor, scales: Tensor, zeros: Tensor | None = None) -> Int4Weight:
     """Packs the weight (q - zero) x scale for `int4_linear`.
@@ -115,6 +117,7 @@ def pack_int4(q: Tensor, scales: Tensor, zeros: Tensor | None = None) -> Int4Wei
     return Int4Weight(_words(main, side), q.shape, group, scales.dtype)
 
 
+@checked
 @torch.no_grad()
 def compress_2_4(weight: Tensor) -> SparseWeight:
     """Compresses a weight of [n, k] for `sparse_linear`. Of each four along k, two must be zero."""
@@ -222,6 +225,7 @@ _sparse = Operator(
 )
 
 
+@checked
 def int4_linear(x: Tensor, packed: Int4Weight, bias: Tensor | None = None) -> Tensor:
     """As `linear`, with the weight that `pack_int4` packed. `x` is float16 or bfloat16."""
     if not isinstance(packed, Int4Weight) or x.shape[-1:] != (packed.in_features,):
@@ -232,6 +236,7 @@ def int4_linear(x: Tensor, packed: Int4Weight, bias: Tensor | None = None) -> Te
     return _int4(_padded(x, _STEP), packed.words, bias, packed.out_features, *form)
 
 
+@checked
 def sparse_linear(x: Tensor, compressed: SparseWeight, bias: Tensor | None = None) -> Tensor:
     """As `linear`, with the weight that `compress_2_4` compressed. `x` has that weight's type."""
     if (

@@ -139,9 +139,9 @@ def test_paged_attention(rand, ints, device, size, options):
 
 def test_refusals(rand, ints):
     q = rand(1, 4, 3, 8)
-    refuses(lambda: ours(q.float(), q.float(), q.float()), "float16 or bfloat16", "q = float32")
+    refuses(lambda: ours(q.float(), q.float(), q.float()), "or bfloat16", "query = float32")
     refuses(lambda: ours(q, q, q, dropout_p=0.1), "dropout_p of 0", "0.1")
-    refuses(lambda: ours(q, q[:, :2], q[:, :2]), "enable_gqa", "k = bfloat16[1, 2, 3, 8]")
+    refuses(lambda: ours(q, q[:, :2], q[:, :2]), "enable_gqa", "key = bfloat16[1, 2, 3, 8]")
     refuses(lambda: ours(q, q[:, :3], q[:, :3], enable_gqa=True), "multiple of the number")
     refuses(lambda: ours(q, q, q[:, :, :2]), "v of [..., keys")
     refuses(lambda: ours(q, rand(1, 4, 3, 16), rand(1, 4, 3, 16)), "[batch, heads, queries, size]")

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 import torch
 from checks import exactly, extended, slow
-from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import wavemma
@@ -136,11 +135,6 @@ def test_a_missing_gradient_is_an_error(calls):
     call, (x,) = calls["int4"]
     with pytest.raises(NotImplementedError, match="int4_linear has no gradient"):
         call(x.requires_grad_()).sum().backward()
-    x = x.detach()
-    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
-        wavemma.matmul(forward_ad.make_dual(x, x), x.t())
-    with pytest.raises(RuntimeError, match="jvp"):
-        torch.func.jvp(lambda t: wavemma.matmul(t, x.t()), (x,), (x,))
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "along_k"])
