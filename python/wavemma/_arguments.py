@@ -15,9 +15,10 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
-from ._operator import Refusal, refusal
+from ._operator import Refusal, may_have_tangent, refusal
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,6 +50,17 @@ def _check_tensor(operator: str, name: str, tensor: Tensor) -> None:
         _refuse(operator, name, tensor, "a dense tensor", advice)
 
 
+def _constant(operator: str, name: str, tensor: Tensor) -> Any:
+    """The number in a tensor of one element. Reading it would drop a derivative in silence."""
+    if tensor.requires_grad and torch.is_grad_enabled():
+        advice = "It requires grad, and would get none. Detach it"
+        advice += ", or to learn it multiply the query by it." if name == "scale" else "."
+        _refuse(operator, name, tensor, "a constant", advice)
+    if forward_ad._current_level >= 0 and may_have_tangent(tensor):
+        _refuse(operator, name, tensor, "a constant", "Its forward-mode tangent would be lost.")
+    return tensor.item()
+
+
 def _accepted(operator: str, name: str, annotation: str, value: Any) -> Any:
     """The value itself, or the Python number that it stands for."""
     if value is None and annotation.endswith("None"):
@@ -59,7 +71,7 @@ def _accepted(operator: str, name: str, annotation: str, value: Any) -> Any:
     if isinstance(value, Tensor):
         _check_tensor(operator, name, value)
         if kind in ("bool", "int", "float") and value.numel() == 1:
-            number = value.item()
+            number = _constant(operator, name, value)
     if kind == "bool" or not isinstance(number, bool):
         if isinstance(number, taken):
             return number

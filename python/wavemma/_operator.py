@@ -105,7 +105,7 @@ def _is_under_func_grad(tensor: Tensor) -> bool:
     return False
 
 
-def _may_have_tangent(tensor: Tensor) -> bool:
+def may_have_tangent(tensor: Tensor) -> bool:
     # Of nested transforms, only the innermost would show its tangent.
     return _has_transform() or forward_ad.unpack_dual(tensor).tangent is not None
 
@@ -203,7 +203,7 @@ class Operator:
     def __call__(self, *arguments: Any) -> Any:
         if forward_ad._current_level >= 0:  # The operator would take a tangent for zero.
             complaint = "takes no tangents of forward-mode differentiation, but got one among"
-            self._refuse_any(_may_have_tangent, arguments, complaint)
+            self._refuse_any(may_have_tangent, arguments, complaint)
         if is_dynamo_compiling():
             return self.op(*arguments)
         if _is_watched():

@@ -140,3 +140,22 @@ def test_other_ways_to_differentiate(good, operator):
     with forward_ad.dual_level():
         refuses(lambda: call(forward_ad.make_dual(x, x)), "forward-mode", *words)
         exactly(call(x), wanted)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+@pytest.mark.parametrize("name", ["scale", "softcap"])
+@pytest.mark.parametrize("operator", NAMES[2:5])
+def test_a_setting_gets_no_gradient(good, operator, name):
+    function, arguments = good(operator)
+    wanted = function(**arguments, **{name: 0.5})
+    learned = torch.nn.Parameter(torch.tensor(0.5))
+    refuses_with(function, arguments, name, learned, f"{name} as a constant", "requires grad")
+    torch.compiler.reset()
+    compiled = torch.compile(function, backend="eager")
+    refuses(lambda: compiled(**arguments, **{name: learned}), f"{name} as a constant")
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(torch.tensor(0.5), torch.tensor(1.0))
+        refuses_with(function, arguments, name, dual, f"{name} as a constant")
+    with torch.no_grad():
+        exactly(function(**arguments, **{name: learned}), wanted)
+    exactly(compiled(**arguments, **{name: learned.detach()}), wanted)
