@@ -58,12 +58,14 @@ def _constant(operator: str, name: str, tensor: Tensor) -> Any:
         _refuse(operator, name, tensor, "a constant", advice)
     if forward_ad._current_level >= 0 and may_have_tangent(tensor):
         _refuse(operator, name, tensor, "a constant", "Its forward-mode tangent would be lost.")
+    if is_dynamo_compiling():
+        torch._dynamo.graph_break(f"wavemma.{operator} reads {name} on the host. Pass a number.")
     return tensor.item()
 
 
 def _accepted(operator: str, name: str, annotation: str, value: Any) -> Any:
     """The value itself, or the Python number that it stands for."""
-    if value is None and annotation.endswith("None"):
+    if (value is None and annotation.endswith("None")) or isinstance(value, torch.fx.Proxy):
         return value
     kind = annotation.removesuffix(" | None")
     words, taken, converted = _KINDS[kind]

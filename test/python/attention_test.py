@@ -63,8 +63,10 @@ def test_window_and_softcap(rand, options):
 
 def test_a_scale_that_is_a_tensor_is_read_each_time(rand):
     q = rand(1, 1, 5, 8)
-    for scale in (0.1, 0.9):
-        exactly(ours(q, q, q, scale=torch.tensor(scale)), ours(q, q, q, scale=scale))
+    torch.compiler.reset()
+    for call in (ours, torch.compile(ours, backend="aot_eager")):
+        for scale in (0.1, 0.9, 0.4):
+            exactly(call(q, q, q, scale=torch.tensor(scale)), ours(q, q, q, scale=scale))
 
 
 def test_strides(rand):

@@ -207,3 +207,9 @@ def test_the_manuals_examples(device, tmp_path, monkeypatch):
     names = {}
     exec("".join(blocks).replace('device = "cuda"', f"device = {device!r}"), names)
     assert names["y"].isfinite().all()
+
+
+def test_symbolic_tracing(whole):
+    a = whole(4, 8)
+    traced = torch.fx.symbolic_trace(lambda x, y: wavemma.matmul(x, y))
+    exactly(traced(a, a.t()), a.double() @ a.double().t())
