@@ -1,8 +1,8 @@
 """Checks the kinds of a public call's arguments, and words its refusals in the caller's terms.
 
 A function's annotations say what it takes. The verdict on each combination of Python types is
-remembered, so a good call pays for one look-up. What the types do not show, such as a sparse layout,
-makes the call fail, and is looked for only then.
+remembered, so a good call pays for one look-up. What the types do not show, such as a sparse
+layout, makes the call fail, and is looked for only then.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
-from ._operator import Refusal, may_have_tangent, refusal
+from ._operator import Refusal, has_own_meaning, is_causal_bias, may_have_tangent, refusal
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,6 +42,12 @@ def _refuse(operator: str, name: str, value: object, wanted: str, advice: str = 
 
 
 def _check_tensor(operator: str, name: str, tensor: Tensor) -> None:
+    if has_own_meaning(tensor):
+        if name == "attn_mask" and is_causal_bias(tensor):
+            return
+        wanted = "a tensor whose class does not override __torch_function__"
+        advice = "If its elements are the values that you mean, pass x.as_subclass(torch.Tensor)."
+        _refuse(operator, name, tensor, wanted, advice)
     if tensor.is_nested:
         advice = "Pad it, or for attention give its tokens and offsets to packed_attention."
         _refuse(operator, name, tensor, "a dense tensor", advice)
@@ -77,7 +83,7 @@ def _accepted(operator: str, name: str, annotation: str, value: Any) -> Any:
     if kind == "bool" or not isinstance(number, bool):
         if isinstance(number, taken):
             return number
-        if isinstance(number, converted):
+        if issubclass(type(number), converted):
             return int(number) if kind == "int" else float(number)
     _refuse(operator, name, value, words if kind == annotation else f"{words} or None")
 
@@ -112,7 +118,7 @@ def checked(function: Function) -> Function:
         accept(*values)
         if isinstance(error, Refusal):
             # The operator saw the tensors after they were reshaped, padded or cast.
-            given = {p.name: value for p, value in zip(parameters, values) if value is not p.default}
+            given = {p.name: v for p, v in zip(parameters, values) if v is not p.default}
             raise refusal(operator, error.complaint, given, error.advice) from None
 
     by_place = [each.name for each in parameters if each.kind != each.KEYWORD_ONLY]

@@ -21,11 +21,13 @@ from ._attention_common import (
 )
 from ._launch import TYPES, Operand, Plan, contiguous, operand, planned
 from ._masked_attention import masked_backward
-from ._operator import HALVES, LIBRARY, Given, Operator, autocast
+from ._operator import HALVES, LIBRARY, Given, Operator, autocast, is_causal_bias
 
 _NAME = "scaled_dot_product_attention"
 
 _STARTS = "Tensor? query_starts, Tensor? key_starts"
+#: With `lower_right`, the diagonal of `is_causal` and `window` joins the last query and last key.
+_SETTINGS = f"{SETTINGS}, bool lower_right"
 
 Gradients = tuple[Tensor, Tensor, Tensor]
 
@@ -47,6 +49,7 @@ def _results(
     scale: float | None,
     window: int | None,
     softcap: float | None,
+    lower_right: bool,
 ) -> tuple[Tensor, Tensor]:
     packed = query_starts is not None or key_starts is not None
 
@@ -88,6 +91,7 @@ def _results(
         )
         given.require(q.size(0) == 1 and mask is None, "one batch and no mask")
     if mask is not None:
+        given.require(not lower_right, "a mask or lower_right, and not both")
         given.require_type([torch.bool, q.dtype, torch.float32], "attn_mask")
         sizes = zip(reversed(mask.shape), reversed((*q.shape[:3], k.size(2))))
         given.require(
@@ -173,7 +177,7 @@ def _backward_results(
 
 _fused_backward = Operator(
     f"attention_backward(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor? mask, Tensor out, "
-    f"Tensor grad, Tensor log_sum_exp, {SETTINGS}) -> (Tensor, Tensor, Tensor)",
+    f"Tensor grad, Tensor log_sum_exp, {_SETTINGS}) -> (Tensor, Tensor, Tensor)",
     _backward_results,
     planned("attention_backward", _backward_results, _backward_plan),
 )
@@ -188,19 +192,19 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> N
 
 def _backward(ctx: Any, grad: Tensor | None, _: Tensor | None) -> tuple[Tensor | None, ...]:
     if grad is None:
-        return (None,) * 10
+        return (None,) * 11
     q, k, v, query_starts, key_starts, mask, out, log_sum_exp = ctx.saved_tensors
     of_mask = ctx.needs_input_grad[5]
     if mask is None or mask.dtype == torch.bool:
         starts = (query_starts, key_starts)
         found = _fused_backward(q, k, v, *starts, mask, out, grad, log_sum_exp, *ctx.settings)
     else:
-        found = masked_backward(q, k, v, mask, grad, of_mask, *ctx.settings)
-    return *found[:3], None, None, found[3] if of_mask else None, None, None, None, None
+        found = masked_backward(q, k, v, mask, grad, of_mask, *ctx.settings[:-1])
+    return *found[:3], None, None, found[3] if of_mask else None, *[None] * 5
 
 
 _attention = Operator(
-    f"attention(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor? mask, {SETTINGS}) "
+    f"attention(Tensor q, Tensor k, Tensor v, {_STARTS}, Tensor? mask, {_SETTINGS}) "
     "-> (Tensor, Tensor)",
     _results,
     planned(_NAME, _results, _plan),
@@ -219,6 +223,7 @@ def _in_any_shape(
     scale: float | None,
     window: int | None,
     softcap: float | None,
+    lower_right: bool,
 ) -> Tensor:
     """Reduces the shapes that PyTorch takes to the four dimensions that the kernels do."""
     given = Given(_NAME, q=q, k=k, v=v, attn_mask=mask, enable_gqa=enable_gqa)
@@ -268,9 +273,18 @@ def _in_any_shape(
         flat(t if t.size(-1) == width else functional.pad(t, (0, width - t.size(-1))))
         for t in (q, k, v)
     )
-    out = _attention(q, k, v, None, None, mask, is_causal, scale, window, softcap)[0]
+    out = _attention(q, k, v, None, None, mask, is_causal, scale, window, softcap, lower_right)[0]
     shape = (*batch, heads, q.size(-2), value_size)
     return out[..., :value_size].reshape(shape[dims - given_dims :])
+
+
+def _is_lower_right(bias: Any, q: Tensor, k: Tensor, is_causal: bool) -> bool:
+    """Checks what causal_upper_left or causal_lower_right made, and says which did."""
+    if is_causal or q.shape[-2:-1] != (bias.seq_len_q,) or k.shape[-2:-1] != (bias.seq_len_kv,):
+        Given(_NAME, q=q, k=k, is_causal=is_causal).refuse(
+            "a causal bias only for as many queries and keys as it was made for, without is_causal"
+        )
+    return bool(bias.variant.name == "LOWER_RIGHT")
 
 
 @checked
@@ -289,14 +303,20 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     """As `torch.nn.functional.scaled_dot_product_attention`, for float16 and bfloat16.
 
-    With a `window`, a query sees its own key and those before it, so many in all. With a `softcap`,
-    a scaled score s becomes softcap * tanh(s / softcap), before any mask. There is no dropout.
+    With `is_causal`, query i sees keys 0 to i. With a `window`, it sees only the last `window` of
+    those. An `attn_mask` of `causal_lower_right` pairs the last query with the last key instead.
+    With a `softcap`, a scaled score s becomes softcap * tanh(s / softcap), before any mask. There
+    is no dropout.
     """
     if dropout_p != 0:
         raise NotImplementedError(f"wavemma.{_NAME} takes a dropout_p of 0, but got {dropout_p}")
+    lower_right = False
+    if attn_mask is not None and is_causal_bias(attn_mask):
+        lower_right = _is_lower_right(attn_mask, query, key, is_causal)
+        attn_mask, is_causal = None, True
     if torch._C._is_any_autocast_enabled():
         query, key, value, attn_mask = autocast(query, key, value, attn_mask)
-    settings = (is_causal, scale, window, softcap)
+    settings = (is_causal, scale, window, softcap, lower_right)
     of_q, of_k = query.shape, key.shape
     if (
         len(of_q) == len(of_k) == 4
@@ -343,5 +363,6 @@ def packed_attention(
             "q of [tokens, heads, size], and k and v of [tokens, key heads, size]"
         )
     q, k, v = (t.transpose(0, 1)[None] for t in (q, k, v))
-    out = _attention(q, k, v, query_starts, key_starts, None, is_causal, scale, window, softcap)[0]
+    settings = (is_causal, scale, window, softcap, False)
+    out = _attention(q, k, v, query_starts, key_starts, None, *settings)[0]
     return out.squeeze(0).transpose(0, 1)

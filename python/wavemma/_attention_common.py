@@ -35,10 +35,14 @@ def check_heads(given: Given, heads: int, key_heads: int, size: int) -> None:
 
 
 def numbers_of(
-    is_causal: bool, scale: float | None, window: int | None, softcap: float | None
+    is_causal: bool,
+    scale: float | None,
+    window: int | None,
+    softcap: float | None,
+    lower_right: bool = False,
 ) -> tuple[float, ...]:
     scale = math.nan if scale is None else scale
-    return scale, softcap or 0, min(window or 0, LONGEST_WINDOW), is_causal
+    return scale, softcap or 0, min(window or 0, LONGEST_WINDOW), is_causal, lower_right
 
 
 def kernel_for(source: str, q: Tensor, **macros: object) -> Kernel:

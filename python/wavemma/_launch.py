@@ -23,7 +23,7 @@ from .tools.cxx.arguments import Request
 from .tools.cxx.gpus import check_names
 
 _MOST_OPERANDS = 12
-_MOST_NUMBERS = 4
+_MOST_NUMBERS = 5
 _MOST_SIGNATURES = 4096
 LARGEST_SIZE = 1 << 30
 

@@ -26,10 +26,36 @@ _is_tracing = torch._C._is_tracing
 _USE_AUTOGRAD = "Where there is a gradient, use backward() or torch.autograd.grad."
 
 
-def _describe(value: object) -> str:
+def is_causal_bias(value: object) -> bool:
+    """Whether torch.nn.attention.bias made it. Its elements are then uninitialised memory."""
+    if type(value) in _PLAIN:
+        return False
+    from torch.nn.attention.bias import CausalBias  # Not before, as it imports the compiler.
+
+    return isinstance(value, CausalBias)
+
+
+def has_own_meaning(tensor: Tensor) -> bool:
+    """Whether it is of a subclass that redefines PyTorch's functions, and would not redefine ours.
+
+    One with a `__torch_dispatch__` is handed each operator, and can refuse it.
+    """
+    kind: Any = type(tensor)
+    if kind in _PLAIN:
+        return False
+    function = getattr(kind.__torch_function__, "__func__", kind.__torch_function__)
+    usual = (Tensor.__dict__["__torch_function__"].__func__, torch.nn.Parameter.__torch_function__)
+    return function not in usual and kind.__torch_dispatch__ is Tensor.__torch_dispatch__
+
+
+def _describe(value: Any) -> str:
     if not isinstance(value, Tensor):
         text = repr(value)
         return text if len(text) <= 80 else f"an object of type {type(value).__name__}"
+    if is_causal_bias(value):
+        return f"causal_{value.variant.name.lower()}({value.seq_len_q}, {value.seq_len_kv})"
+    if has_own_meaning(value):
+        return type(value).__name__
     dtype, layout = (str(each).removeprefix("torch.") for each in (value.dtype, value.layout))
     if value.is_nested:
         return f"nested {dtype} on {value.device}"
@@ -191,9 +217,9 @@ class Operator:
         self._tensors = schema.partition("->")[0].count("Tensor")
         backward = backward or (lambda *_: _no_gradient(name))
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-        function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
+        self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
         # `apply` without its search for functorch's tensors, which takes microseconds.
-        self._record: Any = super(torch.autograd.Function, function).apply
+        self._record: Any = super(torch.autograd.Function, self._function).apply
 
     def _refuse_any(self, test: Callable[[Tensor], bool], arguments: Any, complaint: str) -> None:
         for each in arguments[: self._tensors]:

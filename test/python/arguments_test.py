@@ -6,6 +6,7 @@ import pytest
 import torch
 from checks import exactly, refuses
 from torch.autograd import forward_ad
+from torch.testing._internal.two_tensor import TwoTensor
 
 import wavemma
 
@@ -88,6 +89,43 @@ def test_nested_and_sparse_tensors(good, operator):
             ("sparse_csr", rows.to_sparse_csr()),
         ]:
             refuses_with(function, arguments, name, value, f"{name} as a dense", f"{name} = {word}")
+
+
+class Tagged(torch.Tensor):
+    """Its elements mean what they say."""
+
+
+class Doubled(torch.Tensor):
+    """Stands for twice its elements, which only its `__torch_function__` knows."""
+
+    @classmethod
+    def __torch_function__(cls, func, types, args=(), kwargs=None):
+        result = super().__torch_function__(func, types, args, kwargs)
+        return 2 * result if func is torch.nn.functional.linear else result
+
+
+@pytest.mark.parametrize("operator", NAMES)
+def test_subclasses_with_a_meaning_of_their_own(good, operator):
+    function, arguments = good(operator)
+    function(**arguments)
+    for name, tensor in tensors_of(arguments):
+        refuses_with(function, arguments, name, tensor.as_subclass(Doubled), f"{name} = Doubled")
+        function(**{**arguments, name: tensor.as_subclass(Tagged)})
+
+
+def test_subclasses_when_compiled_or_wrapped(whole):
+    x = whole(4, 8)
+    wanted = x.double() @ x.double().t()
+    torch.compiler.reset()
+    compiled = torch.compile(wavemma.linear, backend="eager", fullgraph=True)
+    exactly(compiled(torch.nn.Parameter(x), x), wanted)
+    exactly(compiled(x, x.as_subclass(Tagged)).as_subclass(torch.Tensor), wanted)
+    compiled = torch.compile(wavemma.linear, backend="eager")
+    refuses(lambda: compiled(x, x.as_subclass(Doubled)), "weight = Doubled")
+    refuses(lambda: wavemma.linear(x, torch.nn.UninitializedParameter()), "UninitializedParameter")
+    # A subclass with a `__torch_dispatch__` sees the operator, and decides for itself.
+    with forward_ad.dual_level():
+        exactly(wavemma.linear(x, TwoTensor(x, -x)).b, -wanted)
 
 
 def test_refusals_name_the_callers_own_arguments(rand, ints):

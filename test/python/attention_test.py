@@ -4,6 +4,7 @@ import pytest
 import torch
 from checks import agree, exactly, extended, nearly, refuses, slow
 from torch.nn import functional
+from torch.nn.attention.bias import causal_lower_right, causal_upper_left
 
 import wavemma
 from wavemma import _masked_attention
@@ -89,6 +90,41 @@ def test_masks(rand, monkeypatch, shape, kind):
 
     agree(ours, theirs, *tensors, enable_gqa=True, compare=compare)
     agree(ours, reference, *tensors, enable_gqa=True, window=6, softcap=2.0, compare=compare)
+
+
+@pytest.mark.filterwarnings("ignore:Lower right causal bias")
+@pytest.mark.parametrize("bias", [causal_upper_left, causal_lower_right])
+@pytest.mark.parametrize(("queries", "keys"), [(9, 9), (1, 20), (37, 150), (150, 37)])
+@pytest.mark.parametrize(
+    ("batch", "size", "window"), [((2, 2), 8, None), ((1, 2), 8, 5), ((2,), 12, None)]
+)
+def test_a_causal_bias(rand, device, bias, queries, keys, batch, size, window):
+    own = keys - queries if bias is causal_lower_right else 0
+    seen = torch.ones(queries, keys, dtype=torch.bool, device=device).tril(own)
+    seen = seen.triu(own + 1 - window) if window else seen
+    # With one key the gradients of q and k are zero, which has no scale to compare by.
+    q, k = (rand(*batch, rows, size, grad=seen.sum().item() > 1) for rows in (queries, keys))
+    agree(
+        lambda *qkv: ours(*qkv, bias(queries, keys), window=window),
+        lambda *qkv: reference(*qkv, seen),
+        *(q, k, rand(*batch, keys, size, grad=True)),
+    )
+
+
+def test_a_causal_bias_by_every_way_in(rand, device):
+    q, k = rand(1, 2, 5, 8), rand(1, 2, 9, 8)
+    torch.compiler.reset()
+    compiled = torch.compile(ours, backend="aot_eager", fullgraph=True)
+    for bias in (causal_lower_right(5, 9), causal_upper_left(5, 9)):
+        wanted = theirs(q.double(), k.double(), k.double(), bias)
+        nearly(compiled(q, k, k, bias), wanted)
+        found = torch.ops.wavemma.scaled_dot_product_attention(q, k, k, bias)
+        nearly(found.as_subclass(torch.Tensor), wanted)
+        with torch.autocast(device, torch.bfloat16):
+            nearly(ours(q.float(), k.float(), k.float(), bias), wanted)
+    refuses(lambda: ours(q, k, k, bias, is_causal=True), "is_causal = True", "upper_left(5, 9)")
+    refuses(lambda: ours(k, k, k, bias), "as many queries and keys", "causal_upper_left(5, 9)")
+    refuses(lambda: ours(bias, k, k), "query as", "causal_upper_left(5, 9)")
 
 
 def test_a_mask_with_five_dimensions(rand):

@@ -1,6 +1,7 @@
 // What attention's three sources share. Macros: TYPE and HEAD_SIZE.
 //
-// The numbers of a call are its scale, soft cap, window, and whether it is causal.
+// The numbers of a call are its scale, soft cap, window, whether it is causal, and whether the
+// diagonal joins the last query and the last key.
 #pragma once
 
 #include "call.hpp"
@@ -54,6 +55,7 @@ inline wm::attention_options attention_options_of(const call& with) {
   options.soft_cap = with.number<float>(1);
   options.window = with.number<int>(2);
   options.causal = with.number<bool>(3);
+  if (with.number<bool>(4)) options.corner = wm::mask_corner::bottom_right;
   return options;
 }
 

@@ -24,7 +24,7 @@ struct extents {
 struct plan {
   int64_t device;
   int64_t inputs;  ///< The operands after these are results.
-  double numbers[4];
+  double numbers[5];
   extents operands[most_operands];
 };
 
