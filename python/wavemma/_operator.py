@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import torch
 from torch import Tensor
@@ -217,9 +217,9 @@ class Operator:
         self._tensors = schema.partition("->")[0].count("Tensor")
         backward = backward or (lambda *_: _no_gradient(name))
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-        self._function: Any = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
+        function = type(f"wavemma_{name}", (torch.autograd.Function,), methods)
         # `apply` without its search for functorch's tensors, which takes microseconds.
-        self._record: Any = super(torch.autograd.Function, self._function).apply
+        self._record: Any = cast(Any, super)(torch.autograd.Function, function).apply
 
     def _refuse_any(self, test: Callable[[Tensor], bool], arguments: Any, complaint: str) -> None:
         for each in arguments[: self._tensors]:
