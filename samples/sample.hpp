@@ -28,7 +28,8 @@ inline void check(hipError_t error) {
 
 inline hipDeviceProp_t find_device() {
   hipDeviceProp_t device{};
-  if (hipGetDeviceProperties(&device, 0) != hipSuccess) fail("no GPU found");
+  if (hipGetDeviceProperties(&device, 0) != hipSuccess)
+    fail("no GPU found; try the CPU model: wavemma-cxx --model gfx942");
   return device;
 }
 

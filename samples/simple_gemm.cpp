@@ -33,7 +33,8 @@ __global__ void gemm(matrices* x) {
 int main() {
   hipDeviceProp_t device{};
   matrices* x = nullptr;
-  if (hipGetDeviceProperties(&device, 0) != hipSuccess) return std::puts("no GPU found"), 1;
+  if (hipGetDeviceProperties(&device, 0) != hipSuccess)
+    return std::puts("no GPU found; try the CPU model: wavemma-cxx --model gfx942"), 1;
   if (hipMallocManaged(&x, sizeof(*x)) != hipSuccess) return std::puts("no managed memory"), 1;
   const auto draw = [] { return wm::convert<wm::float16_t>(2.0 * std::rand() / RAND_MAX - 1); };
   for (int i = 0; i < m * k; ++i) x->a[i / k][i % k] = draw();

@@ -24,7 +24,10 @@ def _nvidia_flags() -> list[str]:
 
 
 if not torch.cuda.is_available():
-    raise ImportError("wavemma_ops needs a GPU, and PyTorch finds none")
+    raise ImportError(
+        "wavemma_ops needs a GPU, and PyTorch finds none. without_torch.cpp runs its kernel on the "
+        "CPU model."
+    )
 
 cpp_extension.load(
     "wavemma_linear_gelu",

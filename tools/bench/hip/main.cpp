@@ -56,8 +56,9 @@ class hip_device final : public device {
 
   device_info open() override {
     int count = 0;
-    check(hipGetDeviceCount(&count), "no GPU found");
-    if (count == 0) throw std::runtime_error("no GPU found");
+    const char* const missing = "no GPU found (scripts/run then uses the CPU model)";
+    check(hipGetDeviceCount(&count), missing);
+    if (count == 0) throw std::runtime_error(missing);
 
     // The null stream cannot be captured.
     hipStream_t stream{};
