@@ -65,6 +65,18 @@ def check_complete(_: Sphinx, env: BuildEnvironment) -> None:
             LOG.warning("%s has public names, and is on no page in docs/api", header)
 
 
+def link_in_namespace(
+    app: Sphinx, env: BuildEnvironment, link: addnodes.pending_xref, text: nodes.Element
+) -> nodes.Element | None:
+    """Breathe puts structs in namespace `wavemma`, and functions outside it, which miss them."""
+    if link.get("refdomain") != "cpp" or link["reftype"] != "identifier":
+        return None
+    target = f"wavemma::{link['reftarget']}"
+    page = link.get("refdoc", env.docname)
+    return env.domains["cpp"].resolve_xref(env, page, app.builder, "identifier", target, link, text)
+
+
 def setup(app: Sphinx) -> None:
     app.add_directive("header", Header)
+    app.connect("missing-reference", link_in_namespace)
     app.connect("env-check-consistency", check_complete)
