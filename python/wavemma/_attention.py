@@ -354,7 +354,8 @@ def packed_attention(
 
     `q` is [tokens, heads, size], and `k` and `v` are [tokens, key heads, size]. The starts are
     int32 and never fall: each sequence's first token, and then the end of the last. A query that is
-    in no sequence, or sees no key, gives zeros.
+    in no sequence, or sees no key, gives zeros. The starts are not checked: one outside the tensor
+    is clamped, and if they fall the numbers are unspecified.
     """
     if torch._C._is_any_autocast_enabled():
         q, k, v = autocast(q, k, v)

@@ -83,8 +83,9 @@ torch.serialization.add_safe_globals([Int4Weight, SparseWeight])
 def pack_int4(q: Tensor, scales: Tensor, zeros: Tensor | None = None) -> Int4Weight:
     """Packs the weight (q - zero) x scale for `int4_linear`.
 
-    `q` is uint8 [n, k], from 0 to 15. `scales` and the uint8 `zeros` are [n, groups], and a zero is
-    8 by default. float32 scales are rounded to float16, or to bfloat16 if they need its range.
+    `q` is uint8 [n, k], from 0 to 15. `scales` and the uint8 `zeros` are [n, groups]. Without
+    `zeros`, every group's zero point is 8. float32 scales are rounded to float16, or to bfloat16 if
+    they need its range.
     """
     given = Given("pack_int4", q=q, scales=scales, zeros=zeros)
     given.require_type([torch.uint8], "q", "zeros")

@@ -160,6 +160,19 @@ def test_packed_sequences(rand, ints, is_causal):
     agree(wavemma.packed_attention, one_by_one, *tensors, *starts, is_causal=is_causal)
 
 
+def test_bad_starts_stay_within_the_tensors(rand, ints):
+    tensors = [rand(150, 1, 8, grad=True) for _ in "qkv"]
+
+    def outcome(starts):
+        out = wavemma.packed_attention(*tensors, ints(starts), ints(starts), is_causal=True)
+        return [out, *torch.autograd.grad(out.sum(), tensors)]
+
+    for found, wanted in zip(outcome([-5, 20, 2**31 - 1]), outcome([0, 20, 150])):
+        exactly(found, wanted)
+    # Sequences overlap here, so the numbers are unspecified. The call must only return.
+    outcome([140, 10, 150, 0, 70])
+
+
 @pytest.mark.parametrize("options", [{}, {"window": 7, "softcap": 2.0, "scale": 0.5}], ids=str)
 @pytest.mark.parametrize("size", [16, slow(128)])
 def test_paged_attention(rand, ints, device, size, options):

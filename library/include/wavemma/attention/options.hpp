@@ -74,7 +74,7 @@ struct attention_options : call_options {
   float scale = __builtin_nanf("");
   /// Whether a query sees no key after its own.
   bool causal = false;
-  /// If not 0, a query sees only its own key and those before it, so many in all.
+  /// If not 0, the most keys that a query sees: its own, and the `window` - 1 before it.
   int window = 0;
   /// Which key is a query's own.
   mask_corner corner = mask_corner::top_left;

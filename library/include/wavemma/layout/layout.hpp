@@ -74,7 +74,7 @@ WAVEMMA_CONSTEXPR digits walk(coord step, int extent) {
   return result;
 }
 
-/// The digits that lead from `first` rows to `end` rows: rows(4, 16) steps 4 and 8.
+/// The digits that count rows in steps of `first`, below `end`: rows(4, 16) gives 0, 4, 8 and 12.
 WAVEMMA_CONSTEXPR digits rows(int first, int end) { return walk({first, 0}, end / first); }
 WAVEMMA_CONSTEXPR digits cols(int first, int end) { return walk({0, first}, end / first); }
 /// Digits that go nowhere, so that `copies` indices hold the same thing.
