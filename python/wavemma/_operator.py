@@ -40,12 +40,18 @@ def has_own_meaning(tensor: Tensor) -> bool:
 
     One with a `__torch_dispatch__` is handed each operator, and can refuse it.
     """
-    kind: Any = type(tensor)
-    if kind in _PLAIN:
-        return False
+    return type(tensor) not in _PLAIN and _redefines_functions(type(tensor))
+
+
+def _redefines_functions(kind: Any) -> bool:
     function = getattr(kind.__torch_function__, "__func__", kind.__torch_function__)
     usual = (Tensor.__dict__["__torch_function__"].__func__, torch.nn.Parameter.__torch_function__)
     return function not in usual and kind.__torch_dispatch__ is Tensor.__torch_dispatch__
+
+
+# PyTorch 2.8 cannot trace those comparisons. This is torch.compiler.assume_constant_result, without
+# its slow import of the compiler.
+cast(Any, _redefines_functions)._dynamo_marked_constant = True
 
 
 def _describe(value: Any) -> str:
