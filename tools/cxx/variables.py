@@ -11,9 +11,11 @@ from .tokens import Source, Token
 SPACE = re.compile(r"__wavemma_(device|constant|managed)__")
 
 _ATTRIBUTES = ("alignas", "__attribute__", "__attribute", "decltype")
-#: With these it is no variable, or not one definition in one file.
-_OTHERS = {"extern", "template", "inline", "operator", "typedef", "using", "__wavemma_shared__"}
+#: With these it is no variable, or not one definition.
+_OTHERS = {"extern", "template", "operator", "typedef", "using", "__wavemma_shared__"}
 _CLASS_KEYS = {"struct", "union", "class", "enum"}
+#: Two gaps go on each side of an array. In either order, these leave no padding next to it.
+_GAP_ALIGNMENTS = (64, 1, 1, 64)
 
 
 def _declaration(source: Source, marker: int) -> list[Token]:
@@ -61,12 +63,15 @@ def rewrite_variables(source: Source) -> None:
         space = SPACE.findall(source.code, tokens[0].start, end)[-1]
         # Compilers keep the order of variables of one kind, or reverse it.
         is_const = bool(words & {"const", "constexpr"})
-        kind = "static " * ("static" in words) + "const " * is_const
+        kind = "".join(f"{word} " for word in ("static", "inline") if word in words)
+        kind += "const " * is_const
         value = " = {1}" if is_const or words & {"=", "{}"} else ""
         for name, is_array in _declarators(tokens):
-            gaps = [f"wavemma_{side}_{name}" for side in ("before", "after")] if is_array else []
-            for gap, position in zip(gaps, (tokens[0].start, end)):
-                source.insert(position, f" {kind}{MODEL}::device_variable::gap {gap}{value}; ")
+            gaps = [f"wavemma_gap{i}_{name}" for i in range(len(_GAP_ALIGNMENTS) * is_array)]
+            start = tokens[0].start
+            for gap, position, alignment in zip(gaps, (start, start, end, end), _GAP_ALIGNMENTS):
+                declaration = f"{kind}{MODEL}::device_variable::gap {gap}{value}"
+                source.insert(position, f" alignas({alignment}) {declaration}; ")
             arguments = ", ".join([f'"the __{space}__ variable {name}"', name, *gaps])
             listed = f"{MODEL}::device_variable wavemma_variable_{name}"
             source.insert(end, f" [[maybe_unused]] static const {listed}({arguments});")

@@ -101,7 +101,7 @@ class scattered_memory {
   static inline entry* latest_ = nullptr;
 };
 
-/// wavemma-cxx declares one after each `__device__` or `__constant__` variable, and a gap on each
+/// wavemma-cxx declares one after each `__device__` or `__constant__` variable, and gaps on each
 /// side of an array.
 struct device_variable {
   using gap = char[1024];
