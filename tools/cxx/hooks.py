@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from itertools import islice, takewhile
 from pathlib import Path
 
@@ -19,6 +20,11 @@ _OLDEST_CLANG = 16  # An older one copies structs without a hook.
 _PROCEDURE = re.compile(r"void(?=\s+\w+\s*\()")
 _LOOP = re.compile(r"\bfor\b")
 _USES_DEVICE = re.compile(r"<<\s*<|\b(?:hip|cuda)[A-Z]|\b(?:thread|block)Idx\b")
+_VECTOR = re.compile(
+    r"""\b(?: (?:u?(?:int|long|longlong)|float|double)[24] | u?short4 | vector_size
+            | (?:struct|union|class) \s+ (?:alignas|__attribute__) )\b""",
+    re.VERBOSE,
+)
 
 # Both go to the compiler proper. Its driver would also link ThreadSanitizer.
 _GCC_FLAGS = [f"-specs={Path(__file__).with_name('hooks.specs')}"]
@@ -41,6 +47,21 @@ def hook_flags(request: Request, version: str) -> list[str]:
         return []
     # Reports name lines, which takes the least level of debug information.
     return [*request.default("-g1", "-g"), *(_CLANG_FLAGS if clang else _GCC_FLAGS)]
+
+
+def checks_alignment(request: Request, version: str) -> bool:
+    """Whether a build with hooks can check vectors. clang copies a struct with no such check."""
+    has_sanitizer = any(flag.name.startswith("-fsanitize=") for flag in request.of_kind(Kind.FLAG))
+    return request.models[0].startswith("sm_") and "clang" not in version and not has_sanitizer
+
+
+def alignment_flags(sources: Iterable[Source], scratch: Path) -> list[str]:
+    """The check takes half as long again to compile, so it is only for sources with vectors."""
+    if not any(any(source.own_matches(_VECTOR)) for source in sources):
+        return []
+    specs = scratch / "alignment.specs"
+    specs.write_text("*cc1plus:\n+ -fsanitize=alignment\n\n")
+    return [f"-specs={specs}"]
 
 
 def spare_host_loops(source: Source) -> None:

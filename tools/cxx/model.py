@@ -25,7 +25,7 @@ from .compilers import (
     write_preprocessed,
 )
 from .dialect import rewrite_dialect
-from .hooks import hook_flags
+from .hooks import alignment_flags, checks_alignment, hook_flags
 from .matrix_builtins import MATRIX_BUILTIN
 from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
 from .passes import join_passes
@@ -230,6 +230,8 @@ def _compile(request: Request, compiler: list[str]) -> None:
     is_clang = "clang" in version
     hooks = hook_flags(request, version)
     command = [*compiler, *model_flags(request), *(["-DWAVEMMA_MODEL_HOOKS"] if hooks else [])]
+    aligns = bool(hooks) and checks_alignment(request, version)
+    command += ["-DWAVEMMA_MODEL_ALIGNMENT_HOOK"] if aligns else []
     # These come last, since a later -Wall would turn clang's warnings on again.
     quiet = ["-Wno-unknown-pragmas", *(PREPROCESSED_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
     flags = request.of_kind(Kind.FLAG)
@@ -253,4 +255,6 @@ def _compile(request: Request, compiler: list[str]) -> None:
     else:
         with TemporaryDirectory(prefix="wavemma-") as scratch:
             arguments = request.with_sources(translate, Path(scratch), ".ii")
+            if aligns:
+                hooks += alignment_flags((unit.source for unit in units), Path(scratch))
             _compile_units(replace(request, arguments=arguments), [*command, *hooks], quiet, units)

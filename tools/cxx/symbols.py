@@ -23,7 +23,7 @@ _IN_LIBRARY = re.compile(
     r"""_ZZ*N[KRO]*(7wavemma|6nvcuda|7rocwmma|18cooperative_groups|4cuda)
       | _ZZ*N?K?(St|Sa|9__gnu_cxx).*7wavemma
       | _Z.*7wavemma.*8fragmentI
-      | __tsan_""",
+      | __(t|ub)san_""",
     re.VERBOSE,
 )
 _TEMPLATES_STATIC = re.compile(r"_Z(GV)?ZN7wavemma6detail\d+[a-z_]+I")

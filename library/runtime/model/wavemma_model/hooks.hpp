@@ -65,6 +65,23 @@ WAVEMMA_HOOK void __tsan_write_range(void* at, long bytes) {
 }
 #endif
 
+#if defined(WAVEMMA_MODEL_ALIGNMENT_HOOK)
+// The hooks above know nothing of types, and see a vector only after the optimiser has split it.
+WAVEMMA_HOOK void __ubsan_handle_type_mismatch_v1(void* facts, void* at) {
+  struct mismatch {
+    const char* file;
+    std::uint32_t line, column;
+    const void* type;
+    std::uint8_t log_alignment;
+    std::uint8_t kind;  // 0 for a load and 1 for a store. The others only form a reference.
+  };
+  const auto& found = *static_cast<const mismatch*>(facts);
+  const std::size_t alignment = std::size_t{1} << found.log_alignment;
+  if (found.kind == 0) WAVEMMA_CALL(misaligned_hook, at, alignment, read, WAVEMMA_CALLER);
+  if (found.kind == 1) WAVEMMA_CALL(misaligned_hook, at, alignment, write, WAVEMMA_CALLER);
+}
+#endif
+
 WAVEMMA_HOOK void __tsan_init() { wavemma::detail::model::sees_plain_accesses = true; }
 WAVEMMA_HOOK void __tsan_vptr_update(void* /*at*/, void* /*value*/) {}
 WAVEMMA_HOOK void __tsan_func_entry(void* /*caller*/) {}

@@ -41,7 +41,16 @@ class plain_access {
                      : note_host_flag(address);
   }
 
-  /// `operation` makes the access, and says whether it changed the value.
+  /// The access is to a type of this alignment, which the address lacks.
+  [[gnu::cold]] WAVEMMA_UNWATCHED static void misaligned_hook(const void* address,
+                                                              std::size_t alignment, use kind,
+                                                              const void* code) {
+    if (!in_kernel_code() || !this_workgroup().checks()) return;
+    const std::size_t widest = alignment < 16 ? alignment : 16;
+    require_aligned(access_at(address, widest, kind, code), widest);
+  }
+
+  /// `operation` makes the access, sets `old`, and says whether it changed the value.
   template <class Operation>
   [[gnu::always_inline]] static void atomic_hook(const volatile void* address, std::size_t bytes,
                                                  use kind, int order, const void* code,
