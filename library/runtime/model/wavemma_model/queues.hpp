@@ -73,31 +73,51 @@ class queues {
           made.where = cell.where;
           made.kind = kind;
         }
-        if (made.bytes.any(0, shadow_page::size)) note(page, made);
+        if (!made.bytes.any(0, shadow_page::size)) continue;
+        note(page, made, kind == use::write && is_contested(page) ? page.changed() : byte_set{});
       }
     }
 
-    void note_range(shadow_page& page, std::size_t first, std::size_t end, use kind,
-                    place where) const {
+    /// `changes(i)` says whether a write gives byte `i` of the page another value.
+    template <class Changes>
+    void note_range(shadow_page& page, std::size_t first, std::size_t end, use kind, place where,
+                    Changes changes) const {
       queued_use made{};
       made.bytes.set(first, end);
       made.where = where;
       made.kind = kind;
-      note(page, made);
+      byte_set changed{};
+      if (kind == use::write && is_contested(page)) {
+        for (std::size_t i = first; i < end; ++i) {
+          if (changes(i)) changed.set(i, i + 1);
+        }
+      }
+      note(page, made, changed);
     }
 
     [[nodiscard]] const progress& done() const { return done_; }
 
    private:
-    [[gnu::noinline]] void note(shadow_page& page, queued_use made) const {
+    /// Whether other work may still be writing in the page.
+    [[nodiscard]] bool is_contested(const shadow_page& page) const {
+      const std::lock_guard lock(mutex_);
+      for (const queued_use* each = page.queued(); each != nullptr; each = each->next) {
+        if (each->kind == use::write && each->step > done_[each->queue]) return true;
+      }
+      return false;
+    }
+
+    [[gnu::noinline]] void note(shadow_page& page, queued_use made, const byte_set& changed) const {
       const std::lock_guard lock(mutex_);
       __atomic_store_n(&is_busy_, true, __ATOMIC_RELAXED);
       queued_use* own = nullptr;
       for (queued_use* each = page.queued(); each != nullptr; each = each->next) {
         if (each->queue == number_ && each->kind == made.kind) own = each;
-        // Two writes may be of the same values.
-        if (each->kind != made.kind && each->step > done_[each->queue] &&
-            each->bytes.overlap(made.bytes)) {
+        // Two writes of the same values are no race.
+        const bool clash = each->kind != made.kind
+                               ? each->bytes.overlap(made.bytes)
+                               : made.kind == use::write && each->bytes.overlap(changed);
+        if (clash && each->step > done_[each->queue]) {
           report(made.where, made.kind, *each, false);
         }
       }

@@ -152,6 +152,9 @@ class race_detector {
                       made.kind};
     const bool reading = is_read(made.kind);
     shadow_page& page = range.pages[start / shadow_page::size];
+    if (!reading && page.writes() == nullptr && page.queued() != nullptr) {
+      page.keep(range.block->first + start, range.block->bytes - start);
+    }
     page.prepare(first, end, reading, *range.in_use);
     if (reads_value(made.kind) && !found.written) found.written = page.written().any(first, end);
     if (!reading) page.written().set(first, end);

@@ -8,6 +8,7 @@
 #include <sched.h>
 
 #include <new>
+#include <utility>
 
 namespace wavemma::detail::model {
 
@@ -99,6 +100,7 @@ class shadow_page {
         shadow_page& page = *first_;
         std::free(page.writes_);
         std::free(page.reads_);
+        std::free(std::exchange(page.before_, nullptr));
         page.writes_ = page.reads_ = nullptr;
         page.splits_ = 0;
         first_ = page.next_;
@@ -134,6 +136,23 @@ class shadow_page {
 
   [[nodiscard, gnu::always_inline]] byte_set& written() { return written_; }
 
+  /// Keeps the page's bytes, before the launch first writes any.
+  [[gnu::cold]] WAVEMMA_UNWATCHED void keep(const char* first, std::size_t bytes) {
+    before_ = static_cast<snapshot*>(std::malloc(sizeof(snapshot)));
+    if (before_ == nullptr) throw std::bad_alloc();
+    before_->first = first;
+    before_->bytes = bytes < size ? bytes : size;
+    __builtin_memcpy(before_->held, first, before_->bytes);
+  }
+  /// Since `keep`, if that was called.
+  [[nodiscard]] WAVEMMA_UNWATCHED byte_set changed() const {
+    byte_set all{};
+    for (std::size_t i = 0; before_ != nullptr && i < before_->bytes; ++i) {
+      if (before_->held[i] != before_->first[i]) all.set(i, i + 1);
+    }
+    return all;
+  }
+
   [[nodiscard, gnu::always_inline]] queued_use* queued() const { return queued_; }
   queued_use* add_queued() { return queued_ = new queued_use{queued_, 0, 0, 0, {}, {}}; }
 
@@ -152,6 +171,12 @@ class shadow_page {
   }
 
  private:
+  struct snapshot {
+    const char* first;
+    std::size_t bytes;
+    char held[size];
+  };
+
   static record* new_records(std::size_t count) {
     void* const memory = std::calloc(count, sizeof(record));
     if (memory == nullptr) throw std::bad_alloc();
@@ -179,6 +204,7 @@ class shadow_page {
   record* reads_;
   shadow_page* next_;
   queued_use* queued_;
+  snapshot* before_;
   byte_set written_;
   std::uint8_t splits_;
   bool locked_;

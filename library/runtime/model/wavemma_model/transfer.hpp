@@ -15,18 +15,21 @@ class transfer {
     const own_accesses own;
     const place where = places::of_call("a copy", {"", 0});
     note(from, bytes, use::read, where);
-    note(to, bytes, use::write, where);
+    note(to, bytes, use::write, where, static_cast<const char*>(from), 1);
     std::memmove(to, from, bytes);
   }
 
   [[gnu::noinline]] void fill(void* to, int value, std::size_t bytes) const {
     const own_accesses own;
-    note(to, bytes, use::write, places::of_call("a fill", {"", 0}));
+    const auto byte = static_cast<char>(value);
+    note(to, bytes, use::write, places::of_call("a fill", {"", 0}), &byte, 0);
     std::memset(to, value, bytes);
   }
 
  private:
-  void note(const void* first, std::size_t bytes, use kind, place where) const {
+  /// A write's new bytes are at `values`, `step` apart.
+  void note(const void* first, std::size_t bytes, use kind, place where,
+            const char* values = nullptr, std::size_t step = 0) const {
     if (!settings().checks) return;
     const allocation* const block = device_memory::block_near(first);
     // With the host's ordinary memory, a copy may wait for its stream.
@@ -41,7 +44,11 @@ class transfer {
     for (std::size_t at = start; at < end; at += size - (at % size)) {
       shadow_page& page = block->pages[at / size];
       const std::size_t stop = std::min(end - (at / size * size), size);
-      if (may_race) work_.note_range(page, at % size, stop, kind, where);
+      const auto changes = [&](std::size_t in_page) {
+        const std::size_t i = (at / size * size) + in_page;
+        return block->first[i] != values[(i - start) * step];
+      };
+      if (may_race) work_.note_range(page, at % size, stop, kind, where, changes);
       if (!block->device_only) continue;
       const std::lock_guard lock(page);
       if (kind == use::write) page.written().set(at % size, stop);
