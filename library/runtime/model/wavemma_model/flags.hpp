@@ -16,7 +16,9 @@ class flags {
     if (made.kind != use::volatile_write) polls::poll(made);
     if (!group.checks()) return;
     group.acquire_now();
-    if (!shared_memory::holds(made.address)) replay::of_this_thread().forbid();
+    if (!shared_memory::holds(made.address) && device_memory::block_near(made.address) == nullptr) {
+      replay::of_this_thread().forbid();
+    }
     race_detector::check(made, group.memory());
     if (is_read(made.kind)) return;
     const own_accesses own;

@@ -182,6 +182,7 @@ class grid_run {
                   static_cast<unsigned>(i / grid.x / grid.y)};
       const bool passed = replay::of_this_thread().judge(group, [&](char fill) {
         group.memory().begin_workgroup(request_->shared_bytes, request_->total_limit, fill);
+        polls::begin_run();
         return group.run(i, failed_);
       });
       if (!passed && !failed_.exchange(true)) unsuited_ = group.attributes();

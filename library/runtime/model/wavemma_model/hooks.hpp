@@ -96,12 +96,13 @@ WAVEMMA_HOOK void __tsan_atomic_thread_fence(int order) {
 }
 
 // These replace the atomic builtins, and so must do their work too.
-#define WAVEMMA_ATOMIC_HOOK(T, kind, old_value, changed)                                          \
-  T old{};                                                                                        \
-  WAVEMMA_CALL(atomic_hook, at, sizeof(T), kind, order, WAVEMMA_CALLER, [&]() WAVEMMA_UNWATCHED { \
-    old = old_value;                                                                              \
-    return changed;                                                                               \
-  });
+#define WAVEMMA_ATOMIC_HOOK(T, kind, old_value, changed)                      \
+  T old{};                                                                    \
+  WAVEMMA_CALL(atomic_hook, at, sizeof(T), kind, order, WAVEMMA_CALLER, &old, \
+               [&]() WAVEMMA_UNWATCHED {                                      \
+                 old = old_value;                                             \
+                 return changed;                                              \
+               });
 #define WAVEMMA_UPDATE_HOOK(bits, T, name, builtin, kind)                              \
   WAVEMMA_HOOK T __tsan_atomic##bits##_##name(volatile void* at, T value, int order) { \
     auto* const word = static_cast<volatile T*>(at);                                   \

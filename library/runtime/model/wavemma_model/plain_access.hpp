@@ -54,7 +54,7 @@ class plain_access {
   template <class Operation>
   [[gnu::always_inline]] static void atomic_hook(const volatile void* address, std::size_t bytes,
                                                  use kind, int order, const void* code,
-                                                 Operation operation) {
+                                                 const void* old, Operation operation) {
     const void* const plain = const_cast<const void*>(address);
     // Single bytes elsewhere are the guards of static variables.
     const bool watched =
@@ -63,6 +63,7 @@ class plain_access {
     if (watched) flags::before(access_at(plain, bytes, kind, code), order >= __ATOMIC_RELEASE);
     if (!watched && device_memory::holds(plain)) note_host_flag(plain);
     const bool changed = operation();
+    if (watched && !is_read(kind)) replay::of_this_thread().note_replaced(plain, old, changed);
     if (watched) flags::after(plain);
     if (watched && changed) polls::note_progress();
   }

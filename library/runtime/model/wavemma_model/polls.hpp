@@ -19,6 +19,9 @@ class polls {
       __atomic_store_n(&stirred_, true, __ATOMIC_RELAXED);
   }
 
+  /// Two runs of a workgroup then take the same turns.
+  static void begin_run() { calls_ = 0; }
+
   static void pause_sometimes() {
     if (++calls_ % 16 == 0 && workgroup::current != nullptr) yield();
   }

@@ -32,6 +32,7 @@ class race_detector {
         has_pattern(made.address, made.bytes)) {
       group.note_pattern_as_data();
     }
+    if (range.block == nullptr && is_volatile(made.kind)) doubt_volatile(made, range);
     finding found{};
     const std::size_t end = range.offset + made.bytes;
     constexpr std::size_t size = shadow_page::size;
@@ -113,6 +114,9 @@ class race_detector {
   [[gnu::always_inline]] static bool is_store(use kind) {
     return kind == use::write || kind == use::volatile_write;
   }
+  [[gnu::always_inline]] static bool is_volatile(use kind) {
+    return kind == use::volatile_read || kind == use::volatile_write;
+  }
   [[gnu::always_inline]] static bool reads_value(use kind) {
     return kind == use::read || kind == use::volatile_read || kind == use::atomic ||
            kind == use::atomic_bound;
@@ -127,9 +131,7 @@ class race_detector {
       return writer != use::atomic_swap && (is_shared || writer != use::atomic_bound);
     }
     // Between waves, volatile makes a flag. Within one, it shows a reliance on lockstep.
-    const bool volatile_a = a.kind == use::volatile_read || a.kind == use::volatile_write;
-    const bool volatile_b = b.kind == use::volatile_read || b.kind == use::volatile_write;
-    return is_shared && volatile_a && volatile_b && a.wave == b.wave;
+    return is_shared && is_volatile(a.kind) && is_volatile(b.kind) && a.wave == b.wave;
   }
 
   /// How far apart their makers are: lanes, waves or workgroups.
@@ -224,6 +226,33 @@ class race_detector {
     }
   }
 
+  /// Where one instruction writes neighbouring elements, they may be data and not flags.
+  [[gnu::cold]] WAVEMMA_UNWATCHED static void doubt_volatile(const access& made,
+                                                             const shadow_range& range) {
+    const auto record_at = [&](std::size_t at, int read) WAVEMMA_UNWATCHED {
+      if (at >= shared_memory::capacity) return record{};
+      const shadow_page& page = range.pages[at / shadow_page::size];
+      const record* const cells = read < 0 ? page.writes() : page.reads();
+      const std::size_t cell = at % shadow_page::size >> page.shift();
+      return cells == nullptr ? record{} : cells[read < 0 ? cell : (2 * cell) + read];
+    };
+    const int wave = this_wave().id;
+    const bool reading = is_read(made.kind);
+    for (int read = -1; read < (reading ? 0 : 2); ++read) {
+      const record other = record_at(range.offset, read);
+      if (other.group == 0 || !is_volatile(other.kind) || other.wave == wave ||
+          this_workgroup().order().precedes(other, wave, made.lane)) {
+        continue;
+      }
+      for (const std::size_t at : {range.offset - made.bytes, range.offset + made.bytes}) {
+        const record next = record_at(at, -1);
+        if (next.group != 0 && next.where == (reading ? other.where : made.where)) {
+          replay::of_this_thread().suspect(made, range, other);
+        }
+      }
+    }
+  }
+
   /// Keeps the two unordered reads that are furthest apart: any writer is far from one of them.
   [[gnu::always_inline]] static void add_read(const ordering& order, record* reads,
                                               const record& mine) {
@@ -252,9 +281,7 @@ class race_detector {
     // Code that was built without the hooks may have written it.
     const char fresh = range.block != nullptr ? range.block->fresh_byte : shared_memory::fresh_byte;
     if (!is_made_of(made.address, made.bytes, static_cast<unsigned char>(fresh))) return;
-    if (range.block == nullptr) {
-      replay::of_this_thread().suspect(made, range);
-    } else if (!this_workgroup().is_failing()) {
+    if (!replay::of_this_thread().suspect(made, range) && !this_workgroup().is_failing()) {
       // The write may yet come from another wave, and the race is then the better report.
       this_workgroup().fail_at_barrier(unwritten_read(made, range, places::calls_so_far()));
     }

@@ -74,6 +74,18 @@ inline void require_held(const void* address, place where) {
               : "Memory from hipMalloc starts with no value: copy to it or fill it."};
 }
 
+[[gnu::cold]] inline fault volatile_race(const access& made, const shadow_range& range,
+                                         const record& other, const places::trace& calls) {
+  const call_site earlier = places::describe(other.where).site;
+  return {places::users_line(places::describe(made.where).site, calls),
+          text("a volatile access %s %s, which wave %d %s at %s:%d, with no barrier between",
+               is_read(made.kind) ? "reads" : "writes", name_of_byte(range).c_str(),
+               static_cast<int>(other.wave), is_read(other.kind) ? "read" : "wrote", earlier.file,
+               earlier.line),
+          "The result depends on which wave runs first: call synchronize_workgroup() between the "
+          "two."};
+}
+
 [[noreturn, gnu::cold]] inline void report_unpublished(const access& made, const record& write) {
   const auto [name, site] = places::describe(made.where);
   const call_site written = places::describe(write.where).site;

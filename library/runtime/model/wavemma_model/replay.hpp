@@ -1,12 +1,16 @@
 // Undoes a workgroup's stores and runs it again, to learn what one run cannot show:
 //
-// - Whether a read of unwritten shared memory mattered. Kernels often load a tile's padding and
-//   discard it. The read is a fault if, with other bytes there, the workgroup stores something
-//   else.
+// - Whether a read of unwritten memory mattered. Kernels often load a tile's padding and discard
+//   it. The read is a fault if, with other bytes there, the workgroup stores something else.
+// - Whether volatile accesses that race are data, and not flags. They are if, with its waves in the
+//   opposite order, the workgroup stores something else.
 // - Whether, with --elementwise, lanes that hold the same values in `x` compute the same ones.
 #pragma once
 
+#include <wavemma_model/journal.hpp>
 #include <wavemma_model/race_reports.hpp>
+
+#include <pthread.h>
 
 namespace wavemma::detail::model {
 
@@ -20,18 +24,21 @@ class replay {
   /// `run(byte)` runs the workgroup with that byte in all its shared memory, and says if it passed.
   template <class Run>
   bool judge(workgroup& group, Run run) {
-    forget();
+    stores_.clear();
+    unwritten_.clear();
+    accesses_ = 0;
     can_repeat_ = group.peers().size() == 1;
-    has_suspect_ = wants_levelling_ = false;
-    if (!run(shared_memory::fresh_byte)) return false;
-    const bool levels = wants_levelling_ && can_repeat_ && !has_levelled_;
-    if (!has_suspect_ && !levels) return true;
-    most_accesses_ = (2 * accesses_) + 1024;
-    __atomic_fetch_add(&undoings_, begun + 1, __ATOMIC_SEQ_CST);
-    const bool passed = (!has_suspect_ || acquit(group, run)) && (!levels || level(group, run));
-    __atomic_fetch_sub(&undoings_, 1, __ATOMIC_SEQ_CST);
-    most_accesses_ = 0;
-    group.report_through(fault_log::report);
+    is_entangled_ = is_timed_ = wants_levelling_ = false;
+    in_shared_.is_raised = in_global_.is_raised = of_order_.is_raised = false;
+    pthread_rwlock_rdlock(&running_);
+    bool passed = run(shared_memory::fresh_byte);
+    pthread_rwlock_unlock(&running_);
+    const bool is_plain = can_repeat_ && !is_entangled_;
+    wants_levelling_ = wants_levelling_ && is_plain && !has_levelled_;
+    of_order_.is_raised = of_order_.is_raised && is_plain && !is_timed_;
+    if (passed && (has_unwritten_read() || of_order_.is_raised || wants_levelling_)) {
+      passed = repeat(group, run);
+    }
     return passed;
   }
 
@@ -54,58 +61,138 @@ class replay {
 
   /// Counts an access, and keeps what a store overwrites.
   [[gnu::always_inline]] void note(const access& made, bool is_global) {
-    if (++accesses_ == most_accesses_) fail({});  // The bytes were a loop's bound.
-    // What the first run did not do, this one must not either, as it cannot be undone.
-    if (is_levelling_ && (!can_repeat_ || (is_global && made.kind > use::write))) fail({});
-    if (is_global && made.kind == use::write) {
-      keep(made);
-    } else if (is_global && made.kind != use::read) {
-      can_repeat_ = false;
+    const bool is_plain = made.kind == use::read || made.kind == use::write;
+    // How often a wave polls depends on the order of the waves.
+    const bool may_poll = !is_plain && !is_global && is_read(made.kind);
+    if (!may_poll && ++accesses_ == most_accesses_) fail({});  // The bytes were a loop's bound.
+    if (!is_global) {
+      if (made.kind > use::volatile_write && made.kind != use::copying) note_timing();
+      return;
     }
+    if (!is_read(made.kind) && !stores_.keep(made.address, made.bytes)) can_repeat_ = false;
+    // What the first run did not do, this one must not either, as it cannot be undone.
+    if (is_repeating() && (!can_repeat_ || !(is_plain || is_entangled_))) fail({});
+    if (!is_plain) is_entangled_ = true;
+  }
+
+  /// Follows an atomic that writes. Only now is it known what that replaced, if it was no poll.
+  [[gnu::always_inline]] void note_replaced(const void* address, const void* old, bool changed) {
+    stores_.correct(address, changed ? old : nullptr);
   }
 
   /// The workgroup does something that cannot be undone, such as printing.
   void forbid() { can_repeat_ = false; }
+  /// Its results may rightly depend on the order of its waves, as after an atomic.
+  [[gnu::always_inline]] void note_timing() { is_timed_ = true; }
 
-  /// The running lane reads `range`, which is unwritten.
-  [[gnu::cold]] void suspect(const access& made, const shadow_range& range) {
-    if (has_suspect_) return;
-    has_suspect_ = true;
-    read_ = made;
-    range_ = range;
-    calls_ = places::calls_so_far();
-    reader_ = this_workgroup().name_lane(this_lane().id);
+  /// The running lane reads `range`, which is unwritten. False if no other run can excuse that.
+  [[gnu::cold]] bool suspect(const access& made, const shadow_range& range) {
+    if (range.block != nullptr) {
+      if (!can_repeat_ || made.kind != use::read) return false;
+      can_repeat_ = unwritten_.keep(made.address, made.bytes);
+    }
+    raise(range.block != nullptr ? in_global_ : in_shared_, made, range, {});
+    return true;
+  }
+
+  /// The running lane's volatile access races with another wave's.
+  [[gnu::cold]] void suspect(const access& made, const shadow_range& range, const record& other) {
+    // Two writes may be of the same value, so a pair with a read is the likelier fault.
+    if (!is_repeating() && !is_read(of_order_.made.kind) && !is_read(of_order_.other.kind) &&
+        (is_read(made.kind) || is_read(other.kind))) {
+      of_order_.is_raised = false;
+    }
+    raise(of_order_, made, range, other);
   }
 
  private:
-  /// The bytes that were there before.
-  struct store {
-    char* address;
-    std::size_t bytes;
-    char before[16];
+  /// The first access of its kind. Finding its line is slow, so that waits for the report.
+  struct suspicion {
+    bool is_raised = false;
+    access made{};
+    shadow_range range;
+    record other{};
+    places::trace calls{};
+    std::string lane;
   };
-  static constexpr std::size_t most_stores = 1U << 17U;
 
-  template <class Run>
-  [[gnu::cold]] bool acquit(workgroup& group, Run run) {
-    const std::uint64_t first = digest();
-    group.report_through([](const fault&, const char*) { report_suspect(); });
-    const auto is_same_with = [&](char byte) {
-      // With no store there is nothing to compare.
-      if (can_repeat_ && count_ != 0) {
-        undo();
-        if (!run(byte)) return false;
-        if (can_repeat_ && digest() == first) return true;
-      }
-      report_suspect();
-      return false;
-    };
-    // The first was a NaN or -1. These are large and positive, large and negative, and zero.
-    return is_same_with('\x7B') && is_same_with('\xFB') && is_same_with(0);
+  void raise(suspicion& each, const access& made, const shadow_range& range,
+             const record& other) const {
+    if (each.is_raised || is_repeating()) return;
+    each = {true,
+            made,
+            range,
+            other,
+            places::calls_so_far(),
+            this_workgroup().name_lane(this_lane().id)};
+  }
+
+  [[nodiscard]] bool has_unwritten_read() const {
+    return in_shared_.is_raised || in_global_.is_raised;
   }
 
   template <class Run>
-  [[gnu::cold]] bool level(workgroup& group, Run run) {
+  [[gnu::cold]] bool repeat(workgroup& group, Run run) {
+    most_accesses_ = (2 * accesses_) + 1024;
+    // Other workgroups may use its flags, its sums and its padding. So they wait, and find all as
+    // they left it.
+    const bool is_alone = can_repeat_ && (is_entangled_ || in_global_.is_raised);
+    is_alone ? pthread_rwlock_wrlock(&running_) : pthread_rwlock_rdlock(&running_);
+    __atomic_fetch_add(&undoings_, begun + 1, __ATOMIC_SEQ_CST);
+    if (is_alone) {
+      results_.keep(stores_);
+      results_.keep(unwritten_);
+    }
+    const bool levels = wants_levelling_;
+    const bool passed = acquit(group, run) && (!levels || level(group, run));
+    if (is_alone) {
+      stores_.put_back();
+      results_.put_back();
+    }
+    __atomic_fetch_sub(&undoings_, 1, __ATOMIC_SEQ_CST);
+    pthread_rwlock_unlock(&running_);
+    most_accesses_ = 0;
+    group.report_through(fault_log::report);
+    return passed;
+  }
+
+  template <class Run>
+  bool acquit(workgroup& group, Run run) {
+    constexpr char fresh = shared_memory::fresh_byte;
+    // Whatever goes wrong in these runs is blamed on the suspect.
+    group.report_through([](const fault&, const char*) {});
+    const auto again = [&](const suspicion* each, char byte) {
+      undo();
+      if (each == &in_global_) unwritten_.fill(byte);
+      group.run_backwards(each == &of_order_);
+      const bool passed = run(each == &in_shared_ ? byte : fresh);
+      group.run_backwards(false);
+      return passed && can_repeat_;
+    };
+    // Other workgroups have changed its sums since, so there is a new result to compare with.
+    const bool can_compare = can_repeat_ && (!is_entangled_ || again(nullptr, fresh));
+    const std::uint64_t first = stores_.digest();
+    const auto passes = [&](const suspicion& each, char byte) {
+      if (!each.is_raised || (can_compare && again(&each, byte) && stores_.digest() == first)) {
+        return true;
+      }
+      fault_log::report(&each == &of_order_
+                            ? volatile_race(each.made, each.range, each.other, each.calls)
+                            : unwritten_read(each.made, each.range, each.calls),
+                        each.lane.c_str());
+      return false;
+    };
+    // These are large and positive, large and negative, and zero.
+    const auto is_discarded = [&](const suspicion& read) {
+      return passes(read, '\x7B') && passes(read, '\xFB') && passes(read, 0);
+    };
+    // The fresh byte makes a NaN or -1. The first run had it too, except in a large allocation.
+    return passes(of_order_, fresh) && is_discarded(in_shared_) && is_discarded(in_global_) &&
+           passes(in_global_, fresh);
+  }
+
+  template <class Run>
+  bool level(workgroup& group, Run run) {
     // Other faults may come of the made-up numbers.
     group.report_through([](const fault& found, const char* where) {
       if (std::strcmp(found.cure, elementwise_cure) != 0) return;
@@ -117,77 +204,36 @@ class replay {
     run(shared_memory::fresh_byte);
     if (!std::exchange(is_levelling_, false)) return false;
     undo();
+    can_repeat_ = true;
     group.report_through(fault_log::report);
     return run(shared_memory::fresh_byte);
   }
 
-  static void report_suspect() {
-    const replay& own = of_this_thread();
-    fault_log::report(unwritten_read(own.read_, own.range_, own.calls_), own.reader_.c_str());
+  void undo() {
+    stores_.put_back();
+    accesses_ = 0;
   }
 
-  void forget() { count_ = accesses_ = 0; }
-
-  WAVEMMA_UNWATCHED void keep(const access& made) {
-    for (std::size_t at = 0; at < made.bytes && can_repeat_; at += sizeof(store::before)) {
-      store& each = stores_[count_];
-      each.address = const_cast<char*>(made.address) + at;
-      each.bytes = made.bytes - at < sizeof each.before ? made.bytes - at : sizeof each.before;
-      __builtin_memcpy(each.before, each.address, each.bytes);
-      can_repeat_ = ++count_ < most_stores;
-    }
-  }
-
-  [[gnu::cold]] void undo() {
-    const own_accesses own;
-    for (std::size_t i = count_; i-- > 0;) {
-      std::memcpy(stores_[i].address, stores_[i].before, stores_[i].bytes);
-    }
-    forget();
-  }
-
-  /// Of the places stored to and what they hold now, in any order.
-  [[nodiscard, gnu::cold]] std::uint64_t digest() const {
-    const own_accesses own;
-    std::uint64_t sum = 0;
-    for (std::size_t i = 0; i < count_; ++i) {
-      const store& each = stores_[i];
-      sum += mixed(mixed(0, static_cast<const void*>(&each.address), sizeof each.address),
-                   each.address, each.bytes);
-    }
-    return sum;
-  }
-
-  /// Its pages cost nothing until they are used.
-  struct journal {
-    store* all = static_cast<store*>(std::calloc(most_stores, sizeof(store)));
-
-    journal() = default;
-    journal(const journal&) = delete;
-    journal(journal&&) = delete;
-    journal& operator=(const journal&) = delete;
-    journal& operator=(journal&&) = delete;
-    ~journal() { std::free(all); }
-    [[gnu::always_inline]] store& operator[](std::size_t i) const { return all[i]; }
-  };
-
+  /// Each run holds this. Readers go first, since a running workgroup may wait for a later one.
+  static inline pthread_rwlock_t running_ = PTHREAD_RWLOCK_INITIALIZER;
   /// The low half counts the workgroups that are running again, and the high half all that have.
   static inline std::uint64_t undoings_ = 0;
   static constexpr std::uint64_t begun = std::uint64_t{1} << 32U;
 
   journal stores_;
-  std::size_t count_ = 0;
+  journal unwritten_;  // What it has read of global memory that nobody wrote.
+  journal results_{2 * journal::usual_size};
   std::uint64_t accesses_ = 0;
   std::uint64_t most_accesses_ = 0;  // Zero in the first run.
   bool can_repeat_ = false;
-  bool has_suspect_ = false;
+  bool is_entangled_ = false;  // With other workgroups, by an atomic or a volatile.
+  bool is_timed_ = false;
   bool wants_levelling_ = false;
   bool is_levelling_ = false;
   bool has_levelled_ = false;  // Once in a launch is enough.
-  access read_{};
-  shadow_range range_;
-  places::trace calls_{};
-  std::string reader_;
+  suspicion in_shared_;
+  suspicion in_global_;
+  suspicion of_order_;
 };
 
 /// wavemma-cxx calls this before each printf.

@@ -80,7 +80,9 @@ class workgroup {
     for (wave& each : waves_) start(each);
     for (bool busy = true; busy && !failed_;) {
       busy = false;
-      for (wave& each : waves_) busy = advance(each) || busy;
+      for (std::size_t i = 0; i < waves_.size(); ++i) {
+        busy = advance(waves_[is_backwards_ ? waves_.size() - 1 - i : i]) || busy;
+      }
       busy = release_workers() || busy;
       if (busy && !failed_) take_turns(another_failed);
       // What it polls for may now never come.
@@ -143,6 +145,7 @@ class workgroup {
   /// For runs whose faults are not to be taken as they are; see replay.hpp.
   using reporter = void (*)(const fault&, const char* where);
   void report_through(reporter chosen) { reporter_ = chosen; }
+  void run_backwards(bool last_wave_first) { is_backwards_ = last_wave_first; }
   /// Reports a fault and abandons the workgroup. Returns only if called from the scheduler.
   [[gnu::cold]] void fail(const fault& found, int lane_id) {
     report(found, lane_id);
@@ -441,6 +444,7 @@ class workgroup {
   lane* lane_ = nullptr;
   int barrier_count_ = 0;
   bool pattern_is_data_ = false;
+  bool is_backwards_ = false;
   bool failed_ = false;
 };
 

@@ -28,7 +28,10 @@ T update(const char* name, call_site site, use kind, T* address, Change change) 
     fresh = detail::bit_cast<bits, T>(change(detail::bit_cast<T>(old)));
   } while (
       !__atomic_compare_exchange_n(word, &old, fresh, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
-  if (in_kernel) flags::after(word);
+  if (in_kernel) {
+    replay::of_this_thread().note_replaced(word, &old, fresh != old);
+    flags::after(word);
+  }
   if (fresh != old) polls::note_progress();
   return detail::bit_cast<T>(old);
 }
@@ -110,6 +113,7 @@ inline void __threadfence_block() {
 inline void __threadfence_system() { __threadfence(); }
 
 inline long long clock64() {
+  wavemma::detail::model::replay::of_this_thread().note_timing();
   wavemma::detail::model::polls::pause_sometimes();
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
