@@ -13,6 +13,8 @@
 
 #include <wavemma/wavemma.hpp>
 
+inline __device__ int counts[3];
+
 namespace {
 
 namespace wm = wavemma;
@@ -23,16 +25,41 @@ __device__ int thread() { return static_cast<int>(threadIdx.x); }
 
 // Variables and pointers.
 
-__constant__ float table[16];
+__constant__ float table[15];
 __device__ int total;
 
 __global__ void past_constant(float* out, int wrong) {
-  out[thread()] = table[(thread() % 16) + wrong];  // past_constant
+  out[thread()] = table[(thread() % 15) + wrong];  // past_constant
 }
 
 __global__ void variable_race(float* /*out*/, int wrong) {
   if (thread() == 0 && wrong) total += 1;  // variable_race
   if (thread() == 0 && !wrong) atomicAdd(&total, 1);
+}
+
+__global__ void past_inline(float* /*out*/, int wrong) {
+  counts[thread() + wrong] = 1;  // past_inline
+}
+
+__global__ void inline_race(float* /*out*/, int wrong) {
+  counts[wrong ? 0 : blockIdx.x] += 1;  // inline_race
+}
+
+// The optimiser splits this load into four. Taking one member needs no more than its alignment.
+__global__ void misaligned_load(float* out, int wrong) {
+  const float4 all = *reinterpret_cast<const float4*>(out + (wrong ? 2 : 4));  // misaligned_load
+  out[8] = all.x + all.y + all.z + all.w + reinterpret_cast<const float4*>(out + 2)->y;
+}
+
+// Its 16 bytes need only be aligned to 8.
+struct two_doubles {
+  double low;
+  double high;
+};
+
+__global__ void copied_pair(float* out) {
+  auto* const pairs = reinterpret_cast<two_doubles*>(out + 2);
+  pairs[1] = pairs[0];
 }
 
 __global__ void registered_race(float* out, int wrong) {
@@ -66,6 +93,25 @@ __global__ void volatile_waves(float* out, int wrong) {
     if (!wrong) __syncthreads();
   }
   out[(blockIdx.x * 128) + thread()] = 1;
+}
+
+// The second wave reads what the first writes, or with `wrong` 2, the reverse. Flags will do for
+// a barrier.
+__global__ void volatile_exchange(float* out, int wrong) {
+  __shared__ volatile float values[warpSize];
+  __shared__ volatile int ready[warpSize];
+  const int lane = thread() % warpSize;
+  values[lane] = 0;
+  ready[lane] = 0;
+  __syncthreads();
+  if (thread() / warpSize == wrong / 2) {
+    values[lane] = 1;  // with volatile_exchange
+    ready[lane] = 1;
+    return;
+  }
+  while (!wrong && ready[lane] == 0) {
+  }
+  out[lane] = values[lane];  // volatile_exchange
 }
 
 // Right on AMD alone.
@@ -108,6 +154,35 @@ __global__ void padded_tile(float* out, int wrong) {
   for (int i = thread(); i < (wrong == 1 ? 6 : 5) * 16; i += 2 * warpSize) own[i] += doubled[i];
   if (wrong == 2 && thread() == 0) own[0] = fmaxf(own[0], doubled[255]);
   if (wrong == 3 && thread() == 0) printf("%s", doubled[255] > 0 ? "" : "\n");
+}
+
+/// Only 5 rows of `in` have been written, and every workgroup reads all 16.
+__global__ void padded_matrix(float* out, const float* in, int wrong) {
+  sum_fragment sums;
+  load_matrix_sync(sums, in, 16);  // padded_matrix
+  const int rows = wrong && blockIdx.x + 1 == gridDim.x ? 6 : 5;
+  // The first workgroup stores nothing.
+  store_matrix_sync(out + (96 * blockIdx.x), sums, 16, wm::bounds{blockIdx.x == 0 ? 0 : rows, 16});
+}
+
+/// The workgroups take turns to add half of a tile to `out[0]`.
+__global__ void padded_sum(float* out, int wrong) {
+  __shared__ float tile[warpSize];
+  __shared__ float copy[warpSize];
+  if (thread() < 16) tile[thread()] = 1;
+  __syncthreads();
+  copy[thread()] = tile[thread()];  // padded_sum
+  while (atomicAdd(&total, 0) != static_cast<int>(blockIdx.x)) {
+  }
+  __syncthreads();
+  if (thread() < 16 + wrong) atomicAdd(out, copy[thread() ^ 1]);
+  __syncthreads();
+  if (thread() == 0) atomicAdd(&total, 1);
+}
+
+// Zero times a NaN is a NaN.
+__global__ void large_scaled(float* out, const float* in, float zero) {
+  *out = 1 + (zero * in[7]);  // large_scaled
 }
 
 __global__ void large_unwritten(float* out, const float* in) { *out = in[7]; }  // large_unwritten
@@ -162,6 +237,8 @@ __global__ void consume(float* out, const float* in) {
   out[thread()] = in[thread()];  // two_streams
 }
 
+__global__ void overwrite(float* out, float value) { out[thread()] = value; }  // two_writers
+
 void check(hipError_t result) {
   if (result != hipSuccess) std::puts(hipGetErrorName(result));
 }
@@ -189,6 +266,15 @@ void run_with_streams(std::string_view name, int wrong) {
     check(hipEventRecord(event, first));
     if (!wrong) check(hipStreamWaitEvent(second, event));
     consume<<<1, 18, 0, second>>>(data + 100, data);
+  } else if (name == "two_writers") {
+    produce<<<1, 9, 0, first>>>(data);
+    overwrite<<<1, 4, 0, second>>>(data + 9, 2);
+    overwrite<<<1, 4, 0, second>>>(data + 8, wrong ? 2.0F : 1.0F);
+  } else if (name == "late_fill") {
+    produce<<<1, 9, 0, first>>>(data);
+    pinned[0] = 1;
+    check(hipMemcpyAsync(data + 8, pinned, 4, hipMemcpyHostToDevice, second));
+    check(hipMemsetAsync(data + 9 - wrong, 0, 16, second));  // late_fill
   } else if (name == "default_stream") {
     produce<<<1, 9, 0, second>>>(data);
     check(hipMemcpy(pinned, data, 16, hipMemcpyDeviceToHost));  // default_stream
@@ -224,10 +310,15 @@ void run_with_host(std::string_view name, int wrong) {
     produce<<<1, 8>>>(managed);
     if (!wrong) check(hipDeviceSynchronize());
     if (managed[7] != 1) std::puts("not one");  // early_result
-  } else if (name == "large_unwritten") {
+  } else if (name == "padded_matrix") {
+    float* const in = on_device(count, false);
+    check(hipMemset(in, 0, sizeof(float) * 5 * 16));
+    padded_matrix<<<8, warpSize>>>(out, in, wrong);
+  } else if (name == "large_unwritten" || name == "large_scaled") {
     float* const large = on_device(std::size_t{65} << 20U, false);
     check(hipMemset(large, 0, (8 - wrong) * sizeof(float)));
-    large_unwritten<<<1, 1>>>(out, large);
+    if (name == "large_unwritten") large_unwritten<<<1, 1>>>(out, large);
+    if (name == "large_scaled") large_scaled<<<1, 1>>>(out, large, 0);
   } else if (name == "copied_pattern") {
     check(hipMemset(out, wrong, count));
     copied_pattern<<<1, warpSize>>>(out);
@@ -248,6 +339,12 @@ int main(int argc, char** argv) {
   float* const out = on_device();
   if (name == "past_constant") past_constant<<<1, 32>>>(out, wrong);
   if (name == "variable_race") variable_race<<<2, 1>>>(out, wrong);
+  if (name == "past_inline") past_inline<<<1, 3>>>(out, wrong);
+  if (name == "inline_race") inline_race<<<2, 1>>>(out, wrong);
+  if (name == "misaligned_load") misaligned_load<<<1, 1>>>(out, wrong);
+  if (name == "copied_pair") copied_pair<<<1, 1>>>(out);
+  if (name == "volatile_exchange") volatile_exchange<<<1, 2 * warpSize>>>(out, wrong);
+  if (name == "padded_sum") padded_sum<<<6, warpSize>>>(out, wrong);
   if (name == "narrow_fence") narrow_fence<<<2, 1>>>(out, wrong);
   if (name == "volatile_waves") volatile_waves<<<2, 2 * warpSize>>>(out, wrong);
   if (name == "lockstep") lockstep<<<1, warpSize>>>(out);
@@ -256,12 +353,14 @@ int main(int argc, char** argv) {
   if (name == "partly_filled_bytes") partly_filled_bytes<<<1, warpSize>>>(out, wrong);
   if (name == "unseen_loop") unseen_loop<<<1, 1>>>(out, wrong);
   if (name == "division") division<<<1, 1>>>(out, wrong);
-  if (name == "two_streams" || name == "default_stream" || name == "early_refill") {
+  if (name == "two_streams" || name == "default_stream" || name == "early_refill" ||
+      name == "two_writers" || name == "late_fill") {
     run_with_streams(name, wrong);
   }
   run_with_host(name, wrong);
   float first = 0;
   check(hipDeviceSynchronize());
   check(hipMemcpy(&first, out, sizeof first, hipMemcpyDeviceToHost));
-  if (name == "lockstep" || name == "padded_tile") std::printf("%g\n", first);
+  if (name == "lockstep" || name == "padded_tile" || name == "padded_sum")
+    std::printf("%g\n", first);
 }

@@ -1,5 +1,6 @@
 """Each mistake in whole_programs.cpp gets one report, and its correct twin gets none."""
 
+import os
 import re
 import unittest
 
@@ -8,15 +9,21 @@ from programs import build, pattern, place, run
 SOURCE = "whole_programs.cpp"
 
 MISTAKES = {
-    "past_constant": "reads bytes 64 to 67 of the __constant__ variable table of 64 bytes",
+    "past_constant": "reads bytes 60 to 63 of the __constant__ variable table of 60 bytes",
     "variable_race": "of the __device__ variable total...wrote at {own}",
+    "past_inline": "writes bytes 12 to 15 of the __device__ variable counts of 12 bytes",
+    "inline_race": "of the __device__ variable counts...wrote at {own}",
     "registered_race": "of registered memory of 4096 bytes...wrote at {own}",
     "host_in_struct": "it is a host pointer",
     "host_in_table": "it is a host pointer",
     "narrow_fence": "wrote at {other}, with no fence and atomic between",
     "volatile_waves": "at {own}, with no barrier between",
+    "volatile_exchange": "a volatile access reads...wave 0 wrote at {other}, with no barrier",
     "whole_grid": "has polled memory for 300 ms",
     "padded_tile": "load_matrix_sync reads byte...of shared memory, which nobody has written",
+    "padded_matrix": "load_matrix_sync reads byte...of an allocation...which nobody has written",
+    "padded_sum": "reads byte 64 of shared memory, which nobody has written",
+    "large_scaled": "reads byte 28 of an allocation...which nobody has written",
     "large_unwritten": "reads byte 28 of an allocation of 272629760 bytes, which nobody has",
     "partly_filled_bytes": "whose x[...] in this lane was never filled",
     "unseen_loop": "without using memory or meeting another lane",
@@ -25,8 +32,13 @@ MISTAKES = {
     "early_result": "host code reads memory that a kernel at {produce} may still be writing",
     "early_refill": "host code writes memory that a copy may still be reading",
     "two_streams": "reads memory that a kernel at {produce} may still be writing in another stream",
+    "two_writers": "writes memory that a kernel at {produce} may still be writing in another",
+    "late_fill": "a fill writes memory that a kernel at {produce} may still be writing in another",
     "default_stream": "a copy reads memory that a kernel at {produce} may still be writing in",
 }
+
+# The runs that acquit the padding must not add to these results again.
+OUTPUTS = {"padded_tile": "2\n", "padded_sum": "96\n"}
 
 DOUBTS = {
     "subnormal": "mma_sync multiplies a subnormal f16, which gfx90a takes for zero",
@@ -40,7 +52,7 @@ class Programs:
     def launch(self, name, wrong, **environment):
         program = build(SOURCE, *self.built)
         settings = {"OMP_NUM_THREADS": "1", "WAVEMMA_MODEL_WAIT_MS": "300" if wrong else "5000"}
-        return run(program, name, wrong, **settings, **environment)
+        return run(program, name, wrong, **{**settings, **environment})
 
     def assert_clean(self, result, output=""):
         self.assertEqual((result.stdout, result.stderr, result.returncode), (output, "", 0))
@@ -61,8 +73,21 @@ class Programs:
         for name, problem in MISTAKES.items():
             with self.subTest(name):
                 self.assert_report(name, 1, problem)
-                # The runs that acquit the padding must not add to the result again.
-                self.assert_clean(self.launch(name, 0), "2\n" if name == "padded_tile" else "")
+                self.assert_clean(self.launch(name, 0), OUTPUTS.get(name, ""))
+
+    def test_before_a_variable(self):
+        self.assert_report("past_constant", -1, "reads bytes -4 to -1 of the __constant__")
+        self.assert_report("past_inline", -1, "writes bytes -4 to -1 of the __device__")
+
+    def test_workgroups_that_share_padding_or_a_sum(self):
+        for name in ("padded_matrix", "padded_sum"):
+            self.assert_clean(self.launch(name, 0, OMP_NUM_THREADS="4"), OUTPUTS.get(name, ""))
+            self.assertIn("nobody has written", self.launch(name, 1, OMP_NUM_THREADS="4").stderr)
+
+    def test_a_volatile_write_that_comes_after_its_read(self):
+        write, read = (place(SOURCE, f"{side}volatile_exchange") for side in ("with ", ""))
+        report = f"{write}: error: a volatile access writes...wave 0 read at {read}"
+        self.assertRegex(self.launch("volatile_exchange", 2).stderr, pattern(report))
 
     def test_padding_that_only_a_maximum_or_a_message_shows(self):
         for wrong in (2, 3):
@@ -93,6 +118,13 @@ class Amd(Programs, unittest.TestCase):
 
 class Nvidia(Programs, unittest.TestCase):
     built = ("sm_80", "-O2")
+
+    def test_vectors_need_their_own_alignment(self):
+        self.assert_clean(self.launch("misaligned_load", 0))
+        self.assert_clean(self.launch("copied_pair", 0))
+        if "clang" in os.environ.get("CXX", ""):
+            self.skipTest("clang does not check a struct's alignment")
+        self.assert_report("misaligned_load", 1, "reads 16 bytes at 0x...8, which is not aligned")
 
     def test_volatile_accesses_are_not_in_lockstep(self):
         self.assertIn("of the same wave", self.launch("lockstep", 0).stderr)
