@@ -10,7 +10,8 @@ from .launches import MODEL
 from .tokens import Source, Token
 
 _ELEMENT = re.compile(r"(?:\.|->)\s*x\s*(?=\[)")
-_BLOCK_CALL = re.compile(r"mem(cpy|move|set)\s*(?=\()")
+_BLOCK_CALL = re.compile(r"(mem(?:cpy|move|set)|printf)\s*(?=\()")
+_COORDINATES_CALL = re.compile(r"(coord_of)\s*(?=\()")
 _KEYWORDS = ("return", "else", "do")
 _ASSIGNS = re.compile(r"\s*=(?!=)")
 _UPDATES = re.compile(r"\s*[-+*/]=")
@@ -131,19 +132,17 @@ def _callee(source: Source, end: int, names: tuple[str, ...]) -> Token | None:
 
 def rewrite_noted_calls(source: Source) -> None:
     """Puts a call of the model ahead of those that it must know of."""
-    notes = {"printf": "note_output"}
-    if _PROMISED in source.code:
-        notes["coord_of"] = "note_coordinates"
-    for name, note in notes.items():
-        for call in source.own_matches(re.compile(rf"{name}\s*(?=\()")):
-            first = _callee(source, call.start() + len(name), (name,))
-            if first and (arguments := next(source.after(call.end()), None)):
-                source.insert(first.start, f" ({MODEL}::{note}(), ")
-                source.insert(arguments.end, ")")
+    if _PROMISED not in source.code:
+        return
+    for call in source.own_matches(_COORDINATES_CALL):
+        first = _callee(source, call.end(1), (call[1],))
+        if first and (arguments := next(source.after(call.end()), None)):
+            source.insert(first.start, f" ({MODEL}::note_coordinates(), ")
+            source.insert(arguments.end, ")")
 
 
 def rewrite_block_calls(source: Source) -> None:
     for call in source.own_matches(_BLOCK_CALL):
-        name = f"mem{call[1]}"
+        name = call[1]
         if first := _callee(source, call.start() + len(name), (name, f"__builtin_{name}")):
             source.replace(first.start, call.end(), f" {MODEL}::checked_{name}")

@@ -26,7 +26,7 @@ class replay {
   bool judge(workgroup& group, Run run) {
     stores_.clear();
     unwritten_.clear();
-    accesses_ = 0;
+    accesses_ = output_ = 0;
     can_repeat_ = group.peers().size() == 1;
     is_entangled_ = is_timed_ = wants_levelling_ = false;
     in_shared_.is_raised = in_global_.is_raised = of_order_.is_raised = false;
@@ -80,7 +80,9 @@ class replay {
     stores_.correct(address, changed ? old : nullptr);
   }
 
-  /// The workgroup does something that cannot be undone, such as printing.
+  void note_output(const char* line) { output_ += mixed(0, line, std::strlen(line)); }
+
+  /// The workgroup does something that cannot be undone.
   void forbid() { can_repeat_ = false; }
   /// Its results may rightly depend on the order of its waves, as after an atomic.
   [[gnu::always_inline]] void note_timing() { is_timed_ = true; }
@@ -171,9 +173,9 @@ class replay {
     };
     // Other workgroups have changed its sums since, so there is a new result to compare with.
     const bool can_compare = can_repeat_ && (!is_entangled_ || again(nullptr, fresh));
-    const std::uint64_t first = stores_.digest();
+    const std::uint64_t first = digest();
     const auto passes = [&](const suspicion& each, char byte) {
-      if (!each.is_raised || (can_compare && again(&each, byte) && stores_.digest() == first)) {
+      if (!each.is_raised || (can_compare && again(&each, byte) && digest() == first)) {
         return true;
       }
       fault_log::report(&each == &of_order_
@@ -211,8 +213,10 @@ class replay {
 
   void undo() {
     stores_.put_back();
-    accesses_ = 0;
+    accesses_ = output_ = 0;
   }
+
+  [[nodiscard]] std::uint64_t digest() const { return stores_.digest() + output_; }
 
   /// Each run holds this. Readers go first, since a running workgroup may wait for a later one.
   static inline pthread_rwlock_t running_ = PTHREAD_RWLOCK_INITIALIZER;
@@ -223,6 +227,7 @@ class replay {
   journal stores_;
   journal unwritten_;  // What it has read of global memory that nobody wrote.
   journal results_{2 * journal::usual_size};
+  std::uint64_t output_ = 0;  // A hash of what it has printed.
   std::uint64_t accesses_ = 0;
   std::uint64_t most_accesses_ = 0;  // Zero in the first run.
   bool can_repeat_ = false;
@@ -236,10 +241,25 @@ class replay {
   suspicion of_order_;
 };
 
-/// wavemma-cxx calls this before each printf.
-constexpr void note_output() {
-  if (!__builtin_is_constant_evaluated() && workgroup::current != nullptr)
-    replay::of_this_thread().forbid();
+/// What wavemma-cxx makes of printf. A workgroup's text is one of its results, and is printed once.
+// NOLINTNEXTLINE(cert-dcl50-cpp, modernize-avoid-variadic-functions): as printf is.
+[[gnu::format(printf, 1, 2)]] inline int checked_printf(const char* pattern, ...) {
+  const own_accesses own;
+  va_list arguments;
+  bool prints = true;
+  int count = 0;
+  if (workgroup::current != nullptr) {
+    std::array<char, 2048> start{};
+    va_start(arguments, pattern);
+    count = std::vsnprintf(start.data(), start.size(), pattern, arguments);
+    va_end(arguments);
+    replay::of_this_thread().note_output(start.data());
+    prints = !replay::of_this_thread().is_repeating();
+  }
+  va_start(arguments, pattern);
+  if (prints) count = std::vprintf(pattern, arguments);
+  va_end(arguments);
+  return count;
 }
 
 }  // namespace wavemma::detail::model
