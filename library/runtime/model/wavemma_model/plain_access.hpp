@@ -46,6 +46,8 @@ class plain_access {
                                                               std::size_t alignment, use kind,
                                                               const void* code) {
     if (!in_kernel_code() || !this_workgroup().checks()) return;
+    // A GPU keeps most local arrays in registers, where they have no alignment.
+    if (!shared_memory::holds(address) && device_memory::block_near(address) == nullptr) return;
     const std::size_t widest = alignment < 16 ? alignment : 16;
     require_aligned(access_at(address, widest, kind, code), widest);
   }
