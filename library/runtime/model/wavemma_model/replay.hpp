@@ -31,7 +31,7 @@ class replay {
     is_entangled_ = is_timed_ = wants_levelling_ = false;
     in_shared_.is_raised = in_global_.is_raised = of_order_.is_raised = false;
     pthread_rwlock_rdlock(&running_);
-    bool passed = run(shared_memory::fresh_byte);
+    bool passed = run(fresh);
     pthread_rwlock_unlock(&running_);
     const bool is_plain = can_repeat_ && !is_entangled_;
     wants_levelling_ = wants_levelling_ && is_plain && !has_levelled_;
@@ -108,6 +108,8 @@ class replay {
   }
 
  private:
+  static constexpr char fresh = shared_memory::fresh_byte;
+
   /// The first access of its kind. Finding its line is slow, so that waits for the report.
   struct suspicion {
     bool is_raised = false;
@@ -146,7 +148,9 @@ class replay {
       results_.keep(unwritten_);
     }
     const bool levels = wants_levelling_;
-    const bool passed = acquit(group, run) && (!levels || level(group, run));
+    group.report_through([](const fault&, const char*) {});
+    const bool passed = (!of_order_.is_raised || acquit_order(group, run)) &&
+                        acquit_reads(group, run) && (!levels || level(group, run));
     if (is_alone) {
       stores_.put_back();
       results_.put_back();
@@ -158,30 +162,43 @@ class replay {
     return passed;
   }
 
+  /// Undoes the last run and makes another, which tests `each` if that is not null.
   template <class Run>
-  bool acquit(workgroup& group, Run run) {
-    constexpr char fresh = shared_memory::fresh_byte;
-    // Whatever goes wrong in these runs is blamed on the suspect.
-    group.report_through([](const fault&, const char*) {});
-    const auto again = [&](const suspicion* each, char byte) {
-      undo();
-      if (each == &in_global_) unwritten_.fill(byte);
-      group.run_backwards(each == &of_order_);
-      const bool passed = run(each == &in_shared_ ? byte : fresh);
-      group.run_backwards(false);
-      return passed && can_repeat_;
-    };
-    // Other workgroups have changed its sums since, so there is a new result to compare with.
-    const bool can_compare = can_repeat_ && (!is_entangled_ || again(nullptr, fresh));
+  bool again(workgroup& group, Run run, const suspicion* each, char byte = fresh) {
+    undo();
+    if (each == &in_global_) unwritten_.fill(byte);
+    group.run_backwards(each == &of_order_);
+    const bool passed = run(each == &in_shared_ ? byte : fresh);
+    group.run_backwards(false);
+    return passed && can_repeat_;
+  }
+
+  template <class Run>
+  bool acquit_order(workgroup& group, Run run) {
     const std::uint64_t first = digest();
-    const auto passes = [&](const suspicion& each, char byte) {
-      if (!each.is_raised || (can_compare && again(&each, byte) && digest() == first)) {
+    // A run that is cut short proves nothing, since a wave may rightly work while it polls.
+    const bool has_ended = again(group, run, &of_order_);
+    if (has_ended && digest() == first) return true;
+    // Nor does a result that changes in every run, such as a pointer from malloc.
+    can_repeat_ = true;
+    if (again(group, run, nullptr) && (!has_ended || digest() != first)) return true;
+    fault_log::report(
+        volatile_race(of_order_.made, of_order_.range, of_order_.other, of_order_.calls),
+        of_order_.lane.c_str());
+    return false;
+  }
+
+  /// Whatever goes wrong in these runs is blamed on the read.
+  template <class Run>
+  bool acquit_reads(workgroup& group, Run run) {
+    // Other workgroups have changed its sums since, so there is a new result to compare with.
+    const bool can_compare = can_repeat_ && (!is_entangled_ || again(group, run, nullptr));
+    const std::uint64_t first = digest();
+    const auto passes = [&](const suspicion& read, char byte) {
+      if (!read.is_raised || (can_compare && again(group, run, &read, byte) && digest() == first)) {
         return true;
       }
-      fault_log::report(&each == &of_order_
-                            ? volatile_race(each.made, each.range, each.other, each.calls)
-                            : unwritten_read(each.made, each.range, each.calls),
-                        each.lane.c_str());
+      fault_log::report(unwritten_read(read.made, read.range, read.calls), read.lane.c_str());
       return false;
     };
     // These are large and positive, large and negative, and zero.
@@ -189,8 +206,7 @@ class replay {
       return passes(read, '\x7B') && passes(read, '\xFB') && passes(read, 0);
     };
     // The fresh byte makes a NaN or -1. The first run had it too, except in a large allocation.
-    return passes(of_order_, fresh) && is_discarded(in_shared_) && is_discarded(in_global_) &&
-           passes(in_global_, fresh);
+    return is_discarded(in_shared_) && is_discarded(in_global_) && passes(in_global_, fresh);
   }
 
   template <class Run>
@@ -203,12 +219,12 @@ class replay {
     });
     undo();
     has_levelled_ = is_levelling_ = true;
-    run(shared_memory::fresh_byte);
+    run(fresh);
     if (!std::exchange(is_levelling_, false)) return false;
     undo();
     can_repeat_ = true;
     group.report_through(fault_log::report);
-    return run(shared_memory::fresh_byte);
+    return run(fresh);
   }
 
   void undo() {
