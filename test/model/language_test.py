@@ -32,6 +32,19 @@ class Scaled(unittest.TestCase):
             self.assertEqual((result.stdout, result.stderr, result.returncode), ("", "", 0))
 
 
+class Names(unittest.TestCase):
+    def test_a_programs_own_printf_is_kept(self):
+        source = Path(SCRATCH.name, "logger.cpp")
+        source.write_text("""#include <hip/hip_runtime.h>
+            #include <cstdio>
+            struct logger {
+              void printf(const char* text) { std::printf("[%s]", text); }
+              void greet() { printf("hello"); }
+            };
+            int main() { logger().greet(); }""")
+        self.assertEqual(run(build(source, "gfx942")).stdout, "[hello]")
+
+
 class Refusals(unittest.TestCase):
     def test_gcc_is_not_given_clangs_vectors(self):
         text = "\ntypedef float quad __attribute__((ext_vector_type(4)));\n"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 
 from .launches import MODEL
 from .tokens import Source, Token
 
 _ELEMENT = re.compile(r"(?:\.|->)\s*x\s*(?=\[)")
 _BLOCK_CALL = re.compile(r"(mem(?:cpy|move|set)|printf)\s*(?=\()")
+_PRINTF = re.compile(r"printf\s*(?=\()")
 _COORDINATES_CALL = re.compile(r"(coord_of)\s*(?=\()")
 _KEYWORDS = ("return", "else", "do")
 _ASSIGNS = re.compile(r"\s*=(?!=)")
@@ -141,8 +142,21 @@ def rewrite_noted_calls(source: Source) -> None:
             source.insert(arguments.end, ")")
 
 
+def _has_own_printf(source: Source) -> bool:
+    """Whether the program declares a printf that is not C's, such as a member of a logger."""
+    for found in source.own_matches(_PRINTF):
+        name, *head = islice(source.before(found.start() + len("printf")), 4)
+        words = [token.text for token in head]
+        if name.text == "printf" and words[:1] in (["void"], ["int"]) and "extern" not in words:
+            return True
+    return False
+
+
 def rewrite_block_calls(source: Source) -> None:
+    has_own_printf = _has_own_printf(source)
     for call in source.own_matches(_BLOCK_CALL):
         name = call[1]
+        if name == "printf" and has_own_printf and source.previous(call.start()).text != "::":
+            continue
         if first := _callee(source, call.start() + len(name), (name, f"__builtin_{name}")):
             source.replace(first.start, call.end(), f" {MODEL}::checked_{name}")
