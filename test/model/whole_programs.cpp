@@ -7,6 +7,7 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 #include <vector>
@@ -62,6 +63,13 @@ __global__ void copied_pair(float* out) {
   pairs[1] = pairs[0];
 }
 
+// On a GPU the array is in registers.
+__global__ void local_vector(float* out) {
+  alignas(16) float values[5] = {};
+  *reinterpret_cast<float2*>(values + 1) = *reinterpret_cast<float2*>(out);
+  out[2] = values[1] + values[2];
+}
+
 __global__ void registered_race(float* out, int wrong) {
   out[wrong ? 0 : blockIdx.x] = static_cast<float>(blockIdx.x);  // registered_race
 }
@@ -114,6 +122,25 @@ __global__ void volatile_exchange(float* out, int wrong) {
   out[lane] = values[lane];  // volatile_exchange
 }
 
+// Each lane has a flag. The second wave either allocates after its wait, or reads during it.
+__global__ void volatile_flags(float* out, int allocates) {
+  __shared__ volatile int ready[warpSize];
+  const int lane = thread() % warpSize;
+  ready[lane] = 0;
+  __syncthreads();
+  if (thread() < warpSize) {
+    ready[lane] = 1;
+    return;
+  }
+  while (ready[lane] == 0) {
+    for (int i = 0; i < 64 && !allocates; ++i) {
+      if (out[512 + i] != 0) return;
+    }
+  }
+  if (allocates) reinterpret_cast<void**>(out)[lane] = malloc(4);
+  if (!allocates) out[lane] += 1;
+}
+
 // Right on AMD alone.
 __global__ void lockstep(float* out) {
   __shared__ volatile float values[2 * warpSize];
@@ -140,7 +167,8 @@ __global__ void whole_grid(float* out, int wrong) {
 
 // Values that nobody wrote.
 
-/// Only 5 rows are real. A mistake stores one more, or takes the largest of them all.
+/// Only 5 rows are real. A mistake stores one more, or takes the largest of them all, or
+/// prints one. With `wrong` 4 it prints a real one.
 __global__ void padded_tile(float* out, int wrong) {
   __shared__ float tile[256];
   __shared__ float doubled[256];
@@ -154,6 +182,7 @@ __global__ void padded_tile(float* out, int wrong) {
   for (int i = thread(); i < (wrong == 1 ? 6 : 5) * 16; i += 2 * warpSize) own[i] += doubled[i];
   if (wrong == 2 && thread() == 0) own[0] = fmaxf(own[0], doubled[255]);
   if (wrong == 3 && thread() == 0) printf("%s", doubled[255] > 0 ? "" : "\n");
+  if (wrong == 4 && thread() == 0) printf("%g\n", doubled[0]);
 }
 
 /// Only 5 rows of `in` have been written, and every workgroup reads all 16.
@@ -344,6 +373,9 @@ int main(int argc, char** argv) {
   if (name == "misaligned_load") misaligned_load<<<1, 1>>>(out, wrong);
   if (name == "copied_pair") copied_pair<<<1, 1>>>(out);
   if (name == "volatile_exchange") volatile_exchange<<<1, 2 * warpSize>>>(out, wrong);
+  if (name == "local_vector") local_vector<<<1, 1>>>(out);
+  if (name == "volatile_flags") volatile_flags<<<1, 2 * warpSize>>>(out, 0);
+  if (name == "allocating_flags") volatile_flags<<<1, 2 * warpSize>>>(out, 1);
   if (name == "padded_sum") padded_sum<<<6, warpSize>>>(out, wrong);
   if (name == "narrow_fence") narrow_fence<<<2, 1>>>(out, wrong);
   if (name == "volatile_waves") volatile_waves<<<2, 2 * warpSize>>>(out, wrong);
@@ -361,6 +393,7 @@ int main(int argc, char** argv) {
   float first = 0;
   check(hipDeviceSynchronize());
   check(hipMemcpy(&first, out, sizeof first, hipMemcpyDeviceToHost));
-  if (name == "lockstep" || name == "padded_tile" || name == "padded_sum")
+  if (name == "lockstep" || name == "padded_tile" || name == "padded_sum" ||
+      name == "volatile_flags")
     std::printf("%g\n", first);
 }

@@ -93,6 +93,13 @@ class Programs:
         for wrong in (2, 3):
             self.assert_report("padded_tile", wrong, MISTAKES["padded_tile"])
 
+    def test_a_workgroup_that_runs_again_prints_once(self):
+        self.assert_clean(self.launch("padded_tile", 4), "2\n" * 3)
+
+    def test_flags_whose_waves_do_more_than_wait(self):
+        self.assert_clean(self.launch("volatile_flags", 0), "1\n")
+        self.assert_clean(self.launch("allocating_flags", 0))
+
     def test_data_with_a_new_variables_bytes(self):
         for byte in (0xFE, 0xFF):
             self.assert_clean(self.launch("copied_pattern", byte))
@@ -122,6 +129,7 @@ class Nvidia(Programs, unittest.TestCase):
     def test_vectors_need_their_own_alignment(self):
         self.assert_clean(self.launch("misaligned_load", 0))
         self.assert_clean(self.launch("copied_pair", 0))
+        self.assert_clean(self.launch("local_vector", 0))
         if "clang" in os.environ.get("CXX", ""):
             self.skipTest("clang does not check a struct's alignment")
         self.assert_report("misaligned_load", 1, "reads 16 bytes at 0x...8, which is not aligned")
