@@ -16,6 +16,8 @@ _OTHERS = {"extern", "template", "operator", "typedef", "using", "__wavemma_shar
 _CLASS_KEYS = {"struct", "union", "class", "enum"}
 #: Two gaps go on each side of an array. In either order, these leave no padding next to it.
 _GAP_ALIGNMENTS = (64, 1, 1, 64)
+#: Without this, clang lays variables out in the order of their first use.
+_IN_ORDER = " __attribute__((used)) "
 
 
 def _declaration(source: Source, marker: int) -> list[Token]:
@@ -53,6 +55,12 @@ def _declarators(tokens: list[Token]) -> list[tuple[str, bool]]:
     return found
 
 
+def _after_bounds(tokens: list[Token], array: str) -> int:
+    texts = [token.text for token in tokens]
+    first = list(zip(texts, texts[1:])).index((array, "[]")) + 1
+    return [*takewhile(lambda token: token.text == "[]", tokens[first:])][-1].end
+
+
 def rewrite_variables(source: Source) -> None:
     end = 0
     for marker in source.own_matches(SPACE):
@@ -70,8 +78,10 @@ def rewrite_variables(source: Source) -> None:
             gaps = [f"wavemma_gap{i}_{name}" for i in range(len(_GAP_ALIGNMENTS) * is_array)]
             start = tokens[0].start
             for gap, position, alignment in zip(gaps, (start, start, end, end), _GAP_ALIGNMENTS):
-                declaration = f"{kind}{MODEL}::device_variable::gap {gap}{value}"
+                declaration = f"{kind}{MODEL}::device_variable::gap {gap}{_IN_ORDER}{value}"
                 source.insert(position, f" alignas({alignment}) {declaration}; ")
+            if is_array:
+                source.insert(_after_bounds(tokens, name), _IN_ORDER)
             arguments = ", ".join([f'"the __{space}__ variable {name}"', name, *gaps])
             listed = f"{MODEL}::device_variable wavemma_variable_{name}"
             source.insert(end, f" [[maybe_unused]] static const {listed}({arguments});")
