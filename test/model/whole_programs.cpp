@@ -122,6 +122,8 @@ __global__ void volatile_exchange(float* out, int wrong) {
   out[lane] = values[lane];  // volatile_exchange
 }
 
+__device__ void* allocate() { return malloc(4); }
+
 // Each lane has a flag. The second wave either allocates after its wait, or reads during it.
 __global__ void volatile_flags(float* out, int allocates) {
   __shared__ volatile int ready[warpSize];
@@ -137,7 +139,7 @@ __global__ void volatile_flags(float* out, int allocates) {
       if (out[512 + i] != 0) return;
     }
   }
-  if (allocates) reinterpret_cast<void**>(out)[lane] = malloc(4);
+  if (allocates) reinterpret_cast<void**>(out)[lane] = allocate();
   if (!allocates) out[lane] += 1;
 }
 
@@ -207,6 +209,25 @@ __global__ void padded_sum(float* out, int wrong) {
   if (thread() < 16 + wrong) atomicAdd(out, copy[thread() ^ 1]);
   __syncthreads();
   if (thread() == 0) atomicAdd(&total, 1);
+}
+
+template <class T>
+__device__ T unchecked_count;
+__device__ float next_of_template() { return ++unchecked_count<float>; }
+__device__ float next_of_static() {
+  static float count;
+  return ++count;
+}
+
+/// Its flags make the model want another run, which would count twice.
+__global__ void counted_once(float* out, int kind) {
+  __shared__ volatile int ready[warpSize];
+  if (thread() < warpSize) ready[thread()] = 0;
+  __syncthreads();
+  if (thread() < warpSize) ready[thread()] = 1;
+  while (thread() >= warpSize && ready[thread() - warpSize] == 0) {
+  }
+  if (thread() == 0) *out = kind == 0 ? next_of_template() : next_of_static();
 }
 
 // Zero times a NaN is a NaN.
@@ -376,6 +397,7 @@ int main(int argc, char** argv) {
   if (name == "local_vector") local_vector<<<1, 1>>>(out);
   if (name == "volatile_flags") volatile_flags<<<1, 2 * warpSize>>>(out, 0);
   if (name == "allocating_flags") volatile_flags<<<1, 2 * warpSize>>>(out, 1);
+  if (name == "counted_once") counted_once<<<1, 2 * warpSize>>>(out, wrong);
   if (name == "padded_sum") padded_sum<<<6, warpSize>>>(out, wrong);
   if (name == "narrow_fence") narrow_fence<<<2, 1>>>(out, wrong);
   if (name == "volatile_waves") volatile_waves<<<2, 2 * warpSize>>>(out, wrong);
@@ -394,6 +416,6 @@ int main(int argc, char** argv) {
   check(hipDeviceSynchronize());
   check(hipMemcpy(&first, out, sizeof first, hipMemcpyDeviceToHost));
   if (name == "lockstep" || name == "padded_tile" || name == "padded_sum" ||
-      name == "volatile_flags")
+      name == "volatile_flags" || name == "counted_once")
     std::printf("%g\n", first);
 }

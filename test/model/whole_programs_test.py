@@ -96,6 +96,10 @@ class Programs:
     def test_a_workgroup_that_runs_again_prints_once(self):
         self.assert_clean(self.launch("padded_tile", 4), "2\n" * 3)
 
+    def test_a_store_that_cannot_be_undone_happens_once(self):
+        for kind in (0, 1):
+            self.assert_clean(self.launch("counted_once", kind), "1\n")
+
     def test_flags_whose_waves_do_more_than_wait(self):
         self.assert_clean(self.launch("volatile_flags", 0), "1\n")
         self.assert_clean(self.launch("allocating_flags", 0))

@@ -7,7 +7,7 @@ from .launches import rewrite_launches
 from .matrix_builtins import rewrite_matrix_builtins
 from .shared import rewrite_shared
 from .tokens import Source
-from .variables import SPACE, rewrite_variables
+from .variables import SPACE, note_unchecked_memory, rewrite_variables
 
 
 def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
@@ -15,6 +15,7 @@ def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
     # Latin-1 maps each byte to itself, whatever the real encoding is.
     source = Source(text.decode("latin-1"))
     rewrite_launches(source)
+    note_unchecked_memory(source)
     rewrite_kernel_attributes(source)
     rewrite_shared(source, shared_keyword)
     rewrite_matrix_builtins(source)

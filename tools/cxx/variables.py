@@ -18,6 +18,7 @@ _CLASS_KEYS = {"struct", "union", "class", "enum"}
 _GAP_ALIGNMENTS = (64, 1, 1, 64)
 #: Without this, clang lays variables out in the order of their first use.
 _IN_ORDER = " __attribute__((used)) "
+_HEAP_OR_STATIC = r"\b(?:new|malloc)\b|[;{}]\s*static\s(?![^;=]*(?:const|shared__))"
 
 
 def _declaration(source: Source, marker: int) -> list[Token]:
@@ -85,3 +86,44 @@ def rewrite_variables(source: Source) -> None:
             arguments = ", ".join([f'"the __{space}__ variable {name}"', name, *gaps])
             listed = f"{MODEL}::device_variable wavemma_variable_{name}"
             source.insert(end, f" [[maybe_unused]] static const {listed}({arguments});")
+
+
+def _definition(source: Source, marker: int) -> list[Token]:
+    """The tokens of the statement around a marker, up to its semicolon or a function's body."""
+    head = list(takewhile(lambda t: t.text not in (";", "{}"), source.before(marker)))
+    tokens = head[::-1]
+    for token in source.after(marker):
+        if token.text == ";":
+            break
+        tokens.append(token)
+        if _is_function(tokens):
+            break
+    return tokens
+
+
+def _is_function(tokens: list[Token]) -> bool:
+    if len(tokens) < 3 or tokens[-1].text != "{}":
+        return False
+    return tokens[-2].text in ("()", "{}", "const", "noexcept") or any(
+        (first.text, second.text) == ("()", "->") for first, second in zip(tokens, tokens[1:])
+    )
+
+
+def note_unchecked_memory(source: Source) -> None:
+    """Has a function tell the model if it may change memory whose stores cannot be undone: the
+    heap, a static variable of its own, or a variable that is a template."""
+    uses = _HEAP_OR_STATIC
+    for marker in source.own_matches(SPACE):
+        tokens = _definition(source, marker.start())
+        words = [token.text for token in tokens]
+        if "constexpr" in words:
+            continue
+        if _is_function(tokens):
+            if re.search(uses, source.code[tokens[-1].start : tokens[-1].end]):
+                source.insert(tokens[-1].start + 1, f" {MODEL}::note_unchecked_memory(); ")
+        elif "template" in words:
+            own = [token for token in tokens if token.start >= marker.start()]
+            if "()" in takewhile(lambda word: word != "=", (token.text for token in own)):
+                continue
+            names = _declarators([*own, Token(";", 0, 0)])
+            uses += "".join(rf"|\b{re.escape(name)}\b" for name, _ in names)

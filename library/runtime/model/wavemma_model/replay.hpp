@@ -33,6 +33,7 @@ class replay {
     pthread_rwlock_rdlock(&running_);
     bool passed = run(fresh);
     pthread_rwlock_unlock(&running_);
+    if (__atomic_load_n(&has_unchecked_memory_, __ATOMIC_RELAXED)) can_repeat_ = false;
     const bool is_plain = can_repeat_ && !is_entangled_;
     wants_levelling_ = wants_levelling_ && is_plain && !has_levelled_;
     of_order_.is_raised = of_order_.is_raised && is_plain && !is_timed_;
@@ -84,6 +85,8 @@ class replay {
 
   /// The workgroup does something that cannot be undone.
   void forbid() { can_repeat_ = false; }
+  /// So may any later one, as pointers to such memory outlive the kernel.
+  static void forbid_all() { __atomic_store_n(&has_unchecked_memory_, true, __ATOMIC_RELAXED); }
   /// Its results may rightly depend on the order of its waves, as after an atomic.
   [[gnu::always_inline]] void note_timing() { is_timed_ = true; }
 
@@ -238,6 +241,7 @@ class replay {
   static inline pthread_rwlock_t running_ = PTHREAD_RWLOCK_INITIALIZER;
   /// The low half counts the workgroups that are running again, and the high half all that have.
   static inline std::uint64_t undoings_ = 0;
+  static inline bool has_unchecked_memory_ = false;
   static constexpr std::uint64_t begun = std::uint64_t{1} << 32U;
 
   journal stores_;
@@ -256,6 +260,12 @@ class replay {
   suspicion in_global_;
   suspicion of_order_;
 };
+
+/// wavemma-cxx puts this in each function that may change memory which the model does not check.
+inline void note_unchecked_memory() {
+  const own_accesses own;
+  if (workgroup::current != nullptr) replay::forbid_all();
+}
 
 /// What wavemma-cxx makes of printf. A workgroup's text is one of its results, and is printed once.
 // NOLINTNEXTLINE(cert-dcl50-cpp, modernize-avoid-variadic-functions): as printf is.
