@@ -145,7 +145,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   // Shares meet about eight at a time, and the last to arrive reads the others'.
   const double block = area * (work.in == format::f64 ? 8 : 4) / 75.2;
   const double reads = std::fmin(load.shares - 1, 7) + std::fmin(std::fdim(load.shares / 8, 1), 7);
-  const double join = (std::ceil(std::log2(load.shares) / 3) * (1600 + block)) + (reads * block);
+  const double join =
+      (std::ceil(std::log2(load.shares) / 3) * (speeds.meeting + block)) + (reads * block);
 
   // Chiplets have a cache each, so their shares meet in memory.
   const double time =
