@@ -59,6 +59,23 @@ void host(cudaEvent_t* event, float* out) {
 }
 """
 
+# main's status has a bit for each value that is wrong.
+VECTORS = """#include <cuda_fp8.h>
+using row = float4;
+template <class T> __host__ __device__ T first(int n) { T v{n}; return v; }
+__global__ void kernel(int* out) {
+  const auto v = first<int4>(7);
+  *out = (100 * v.x) + v.w;
+}
+int main() {
+  const row v{2};
+  const row spread = (3 * v) + 1;
+  return (v.x != 2 || v.w != 0) | (first<int3>(5).z != 0) << 1 | (first<uchar2>(5).y != 0) << 2 |
+         (first<int1>(5).x != 5 || first<double4>(5).y != 0) << 3 |
+         (spread.x != 7 || spread.w != 1) << 4;
+}
+"""
+
 
 class Pass(unittest.TestCase):
     def rewritten(self, text):
@@ -79,6 +96,11 @@ class Model(ScratchTest):
         self.write("a.cu", PROGRAM)
         self.cxx("--model", "gfx942", "-fsyntax-only", "a.cu")
 
+    def test_vectors_are_cudas(self):
+        self.write("a.cu", VECTORS)
+        self.cxx("--model", "gfx942", "-O0", "-w", "a.cu", "-o", "program")
+        self.call("./program")
+
 
 class Amd(ScratchTest):
     def test_it_compiles(self):
@@ -97,3 +119,19 @@ class Amd(ScratchTest):
     def test_a_short_list_ends_in_zeros(self):
         code = self.code("__global__ void f(int* a) { int4 v{7}; *a = (100 * v.x) + v.w; }")
         self.assertIn("store i32 700,", code)
+
+    def test_vectors_are_cudas(self):
+        self.assertIn("store i32 700,", self.code(VECTORS))
+        # Unoptimised, a HIP source's copy of the constructor could take the place of ours.
+        self.write("b.cpp", "#include <hip/hip_runtime.h>\nfloat4 all() { return float4(2); }")
+        self.cxx("--target", "gfx942", "-O0", "b.cpp", "a.cu", "-o", "program")
+        self.call("./program")
+
+    def test_a_complex_number_from_one_part_is_real(self):
+        kernel = "__global__ void f(int* a) { cuComplex z{7}; *a = (100 * z.x) + z.y; }"
+        self.assertIn("store i32 700,", self.code("#include <cuComplex.h>\n" + kernel))
+
+    def test_one_part_may_be_in_parentheses_in_cpp_20(self):
+        self.write("a.cu", "int main() { return int4(7).w; }")
+        self.cxx("--target", "gfx942", "-std=c++20", "a.cu", "-o", "program")
+        self.call("./program")
