@@ -131,6 +131,12 @@ class Amd(ScratchTest):
         kernel = "__global__ void f(int* a) { cuComplex z{7}; *a = (100 * z.x) + z.y; }"
         self.assertIn("store i32 700,", self.code("#include <cuComplex.h>\n" + kernel))
 
+    def test_other_short_lists_of_an_alias_do_not_compile(self):
+        self.write("a.cu", "using row = int4;\nrow a{1, 2};\nrow b = {1};")
+        flags = ("--offload-host-only", "-fsyntax-only")
+        output = self.cxx("--target", "gfx942", *flags, "a.cu", succeeds=False)
+        self.assertRegex(output, r"(?s)a.cu:2:\d+: error.*a.cu:3:\d+: error")
+
     def test_one_part_may_be_in_parentheses_in_cpp_20(self):
         self.write("a.cu", "int main() { return int4(7).w; }")
         self.cxx("--target", "gfx942", "-std=c++20", "a.cu", "-o", "program")
