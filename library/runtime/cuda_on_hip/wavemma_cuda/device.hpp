@@ -95,7 +95,7 @@ static cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel*
   return hipFuncGetAttributes(attributes, reinterpret_cast<const void*>(kernel));
 }
 template <class Kernel>
-cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
+static cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
   return hipFuncSetCacheConfig(reinterpret_cast<const void*>(kernel), preference);
 }
 

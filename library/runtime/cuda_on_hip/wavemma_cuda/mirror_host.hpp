@@ -2,30 +2,14 @@
 #pragma once
 
 #include <wavemma/target/mirror.hpp>
+#include <wavemma_cuda/mirror_registry.hpp>
 #include <wavemma_cuda/refusals.hpp>
 
 #include <atomic>
-
-// The stubs of mirrored kernels get a section of their own, whose ends the linker names.
-#if !defined(__HIP_DEVICE_COMPILE__)
-#undef __global__
-#define __global__ __attribute__((global, section("wavemma_mirrored")))
-#endif
-extern "C" __attribute__((weak, visibility("hidden"))) const char __start_wavemma_mirrored[],
-    __stop_wavemma_mirrored[], __ehdr_start[], _etext[];
+#include <cstdio>
+#include <cstdlib>
 
 namespace wavemma::detail::mirror {
-
-/// Whether a source of this program or library defines the kernel without mirroring. A kernel's
-/// address is that of a pointer to its stub.
-static inline bool is_plain(const void* kernel) {
-  if (kernel == nullptr) return false;
-  const size_t stub = *static_cast<const size_t*>(kernel);
-  const auto is_in = [=](const char* first, const char* end) {
-    return reinterpret_cast<size_t>(first) <= stub && stub < reinterpret_cast<size_t>(end);
-  };
-  return is_in(__ehdr_start, _etext) && !is_in(__start_wavemma_mirrored, __stop_wavemma_mirrored);
-}
 
 /// Real threads for each of the program's. One binary may hold code for both wave sizes.
 inline int copies_on(int device) {
@@ -39,7 +23,16 @@ inline int current_device() {
   return hipGetDevice(&device) == hipSuccess ? device : 0;
 }
 
-inline int current_copies() { return copies_on(current_device()); }
+/// A kernel as HIP's calls need it.
+struct known_kernel {
+  const void* address;
+  int copies;  // On the current device.
+};
+
+static inline known_kernel find(const void* kernel) {
+  const void* const address = known_as(kernel);
+  return {address, address == kernel ? 1 : copies_on(current_device())};
+}
 
 /// Tells this file's kernels where to say that they met a matrix call.
 static inline hipError_t lend_refusal_flag(hipStream_t stream) {
@@ -60,26 +53,34 @@ static inline hipError_t lend_refusal_flag(hipStream_t stream) {
 static inline hipError_t launch(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                 size_t shared_bytes, hipStream_t stream, hipEvent_t start = nullptr,
                                 hipEvent_t stop = nullptr, int flags = 0) {
+  if (!has_aliases && kernel != nullptr && is_own(kernel)) {
+    std::fputs(
+        "wavemma: the linker has registered a CUDA source's kernels, so they cannot be given "
+        "32-lane warps. Build with --no-offload-new-driver.\n",
+        stderr);
+    std::abort();
+  }
+  const auto [address, copies] = find(kernel);
   const double threads = 1.0 * block.x * block.y * block.z;
   hipFuncAttributes attributes{};
   hipError_t error = hipSuccess;
-  if (threads > most_real_threads || current_copies() == 1 || is_plain(kernel)) {
+  if (threads > most_real_threads || copies == 1) {
     // HIP refuses the first, and the others need nothing.
   } else if (2 * threads <= most_real_threads) {
     block.x *= 2;
   } else if (block.z > most_layers) {
     block = {0, 0, 0};  // As CUDA does, HIP then refuses it.
   } else {
-    error = hipFuncGetAttributes(&attributes, kernel);
+    error = hipFuncGetAttributes(&attributes, address);
     if (error == hipSuccess) error = lend_refusal_flag(stream);
     shared_bytes += (block.z - 1 - attributes.sharedSizeBytes - shared_bytes) % most_layers;
     block = {1, block.x, block.y * block.z};
   }
   if (error == hipSuccess) {
-    error = hipExtLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream, start, stop,
+    error = hipExtLaunchKernel(address, grid, block, arguments, shared_bytes, stream, start, stop,
                                flags);
   }
-  if (error != hipSuccess) refusals::all().explain(kernel, shared_bytes, error);
+  if (error != hipSuccess) refusals::all().explain(address, shared_bytes, error);
   return error;
 }
 
@@ -146,28 +147,39 @@ inline hipError_t wavemma_hipDeviceGetAttribute(int* value, hipDeviceAttribute_t
 }
 
 /// It gives the most threads that the kernel takes even if it makes matrix calls.
-inline hipError_t wavemma_hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel) {
-  const hipError_t error = hipFuncGetAttributes(attributes, kernel);
-  if (error == hipSuccess) {
-    attributes->maxThreadsPerBlock /= wavemma::detail::mirror::current_copies();
-  }
+static inline hipError_t wavemma_hipFuncGetAttributes(hipFuncAttributes* attributes,
+                                                      const void* kernel) {
+  const auto [address, copies] = wavemma::detail::mirror::find(kernel);
+  const hipError_t error = hipFuncGetAttributes(attributes, address);
+  if (error == hipSuccess) attributes->maxThreadsPerBlock /= copies;
   return error;
 }
 
-template <class Kernel>
-hipError_t wavemma_active_blocks(int* blocks, Kernel kernel, int threads, size_t shared_bytes) {
-  namespace mirror = wavemma::detail::mirror;
-  const int copies = 2U * threads <= mirror::most_real_threads ? mirror::current_copies() : 1;
-  return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads * copies,
-                                                      shared_bytes);
+static inline hipError_t wavemma_hipFuncSetAttribute(const void* kernel, hipFuncAttribute attribute,
+                                                     int value) {
+  return hipFuncSetAttribute(wavemma::detail::mirror::known_as(kernel), attribute, value);
+}
+
+static inline hipError_t wavemma_hipFuncSetCacheConfig(const void* kernel, hipFuncCache_t config) {
+  return hipFuncSetCacheConfig(wavemma::detail::mirror::known_as(kernel), config);
 }
 
 template <class Kernel>
-hipError_t wavemma_potential_block(int* blocks, int* threads, Kernel kernel,
-                                   size_t shared_bytes = 0, int limit = 0) {
-  const int copies = wavemma::detail::mirror::current_copies();
+static hipError_t wavemma_active_blocks(int* blocks, Kernel kernel, int threads,
+                                        size_t shared_bytes) {
+  namespace mirror = wavemma::detail::mirror;
+  const auto [address, copies] = mirror::find(reinterpret_cast<const void*>(kernel));
+  const int real = 2U * threads <= mirror::most_real_threads ? threads * copies : threads;
+  return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, address, real, shared_bytes);
+}
+
+template <class Kernel>
+static hipError_t wavemma_potential_block(int* blocks, int* threads, Kernel kernel,
+                                          size_t shared_bytes = 0, int limit = 0) {
+  const auto [address, copies] =
+      wavemma::detail::mirror::find(reinterpret_cast<const void*>(kernel));
   const hipError_t error =
-      hipOccupancyMaxPotentialBlockSize(blocks, threads, kernel, shared_bytes, limit * copies);
+      hipOccupancyMaxPotentialBlockSize(blocks, threads, address, shared_bytes, limit * copies);
   if (error == hipSuccess) *threads /= copies;
   return error;
 }
@@ -176,6 +188,8 @@ hipError_t wavemma_potential_block(int* blocks, int* threads, Kernel kernel,
 #define hipGetDeviceProperties wavemma_hipGetDeviceProperties
 #define hipDeviceGetAttribute wavemma_hipDeviceGetAttribute
 #define hipFuncGetAttributes wavemma_hipFuncGetAttributes
+#define hipFuncSetAttribute wavemma_hipFuncSetAttribute
+#define hipFuncSetCacheConfig wavemma_hipFuncSetCacheConfig
 #define hipExtLaunchKernel wavemma_hipExtLaunchKernel
 #define hipExtLaunchKernelGGL wavemma_hipExtLaunchKernelGGL
 #define hipOccupancyMaxActiveBlocksPerMultiprocessor wavemma_active_blocks

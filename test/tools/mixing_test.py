@@ -1,0 +1,88 @@
+"""A program of CUDA and HIP sources is right, or is refused with the cure."""
+
+from __future__ import annotations
+
+import os
+
+from scratch import ScratchTest
+
+# Stands in for the runtime of a 64-lane GPU, and prints each launch's kernel and block.
+RUNTIME = """#include <cstdio>
+#include <map>
+#include <string>
+#include <utility>
+struct dim3 { unsigned x, y, z; };
+static auto& names() { static std::map<const void*, std::string> all; return all; }
+static dim3 pushed;
+static int error;
+extern "C" {
+void __hipRegisterFunction(void*, const void* kernel, char*, const char* name) {
+  names().emplace(kernel, name);
+}
+int __hipPushCallConfiguration(dim3, dim3 block) { return pushed = block, 0; }
+int __hipPopCallConfiguration(dim3*, dim3* block, size_t* bytes, void** stream) {
+  return *block = pushed, *bytes = 0, *stream = nullptr, 0;
+}
+int hipFuncGetAttributes(void*, const void* kernel) {
+  return names().count(kernel) ? 0 : error = 98;
+}
+int hipLaunchKernel(const void* kernel, dim3, dim3 block) {
+  if (!names().count(kernel)) return error = 98;
+  std::printf("%s %u\\n", names()[kernel].c_str(), block.x);
+  return 0;
+}
+int hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block) {
+  return hipLaunchKernel(kernel, grid, block);
+}
+int hipPeekAtLastError() { return error; }
+int hipGetLastError() { return std::exchange(error, 0); }
+int hipGetDevice(int* device) { return *device = 0; }
+int hipDeviceGetAttribute(int* value) { return *value = 64, 0; }
+}
+"""
+HIP = "#include <hip/hip_runtime.h>\n"
+KERNELS = 'extern "C" __global__ void ported(), native();\n'
+PORTED = """extern "C" __global__ void ported() {}
+int from_cuda(const void* kernel) { return cudaLaunchKernel(kernel, 1, 32, nullptr); }
+"""
+MAIN = """int from_cuda(const void*);
+int main(int, char** words) {
+  switch (words[1][0]) {
+    case 'c': ported<<<1, 32>>>(); hipLaunchKernelGGL(ported, 1, 32, 0, nullptr); break;
+    case 'a': from_cuda((void*)ported), from_cuda((void*)native); break;
+    case 'r': (void)hipLaunchKernel((void*)ported, 1, 32, nullptr, 0, nullptr);
+  }
+  return hipGetLastError();
+}
+"""
+
+
+class Launches(ScratchTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("runtime.cpp", RUNTIME)
+        self.call(os.environ.get("CXX", "g++"), "-shared", "-fPIC", "runtime.cpp", "-oruntime.so")
+        self.write("ported.cu", KERNELS + PORTED)
+        self.write("native.cpp", HIP + 'extern "C" __global__ void native() {}')
+        self.write("main.cpp", HIP + KERNELS + MAIN)
+
+    def build(self, *arguments: str) -> None:
+        self.cxx("--target", "gfx942", *arguments)
+
+    def launched(self, case: str, succeeds: bool = True, **environment: str) -> str:
+        preload = {"LD_PRELOAD": "./runtime.so"}
+        return str(self.call("./program", case, succeeds=succeeds, **preload, **environment))
+
+    def test_a_kernel_gets_its_own_warps_or_is_refused(self) -> None:
+        self.build("-fPIC", "-c", "ported.cu", "native.cpp", "main.cpp")
+        self.build("-shared", "ported.o", "-o", "ported.so")
+        self.build("-shared", "native.o", "-o", "native.so")
+        for others in ("ported.o native.o", "ported.o ./native.so", "./ported.so ./native.so"):
+            self.build("main.o", *others.split(), "-o", "program")
+            with self.subTest("chevrons", others=others):
+                self.assertEqual(self.launched("c"), "ported 64\nported 64\n")
+            with self.subTest("cudaLaunchKernel", others=others):
+                self.assertEqual(self.launched("a"), "ported 64\nnative 32\n")
+            with self.subTest("hipLaunchKernel", others=others):
+                self.assertRegex(self.launched("r"), r"\Awavemma: .*Launch it with <<<")
+                self.assertEqual(self.launched("r", False, HIP_ENABLE_DEFERRED_LOADING="0"), "")
