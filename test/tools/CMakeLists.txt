@@ -44,6 +44,8 @@ if(WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   return()
 endif()
 
+add_python_test(mixing-model mixing_test.Model NEEDS MODEL)
+add_python_test(mixing-amd mixing_test.Amd NEEDS HIP)
 add_python_test(ptx-cmake ptx_test.AmdWithCmake NEEDS HIP)
 add_python_test(debug-gemm toolchains_test.DebugBuild NEEDS HIP)
 add_python_test(hip-6 toolchains_test.Hip6)

@@ -86,3 +86,85 @@ class Launches(ScratchTest):
             with self.subTest("hipLaunchKernel", others=others):
                 self.assertRegex(self.launched("r"), r"\Awavemma: .*Launch it with <<<")
                 self.assertEqual(self.launched("r", False, HIP_ENABLE_DEFERRED_LOADING="0"), "")
+
+
+FRAGMENT = "#include <mma.h>\n"
+FRAGMENT += "using sums = nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float>;\n"
+
+
+class Fragments:
+    """The functions are the host's, so that no target needs -fgpu-rdc."""
+
+    def check_they_pass_only_within_a_mode(self, function: str, body: str, call: str) -> None:
+        self.write("callee.cu", FRAGMENT + function + body)
+        self.write("caller.cu", f"{FRAGMENT}{function}; int main() {{ {call}; }}")
+        build = (self.place, "gfx942", "-O0")
+        self.cxx(*build, "-c", "callee.cu", "caller.cu")
+        self.cxx(*build, "caller.o", "callee.o", "-o", "program")
+        for option in ("--elementwise", "--no-warp32"):
+            with self.subTest(option):
+                self.cxx(*build, option, "-c", "callee.cu")
+                output = self.cxx(*build, "caller.o", "callee.o", "-o", "program", succeeds=False)
+                self.assertRegex(output, "error: a fragment cannot pass.*include <mma.h> in both")
+
+    def test_an_argument(self) -> None:
+        self.check_they_pass_only_within_a_mode("void take(sums*)", "{}", "take(nullptr)")
+
+    def test_a_result(self) -> None:
+        self.check_they_pass_only_within_a_mode("sums* give()", "{ return nullptr; }", "give()")
+
+
+class Model(Fragments, ScratchTest):
+    place = "--model"
+
+    def test_a_member(self) -> None:
+        shared = """#include <wavemma/wavemma.hpp>
+            struct tile { wavemma::fragment<wavemma::accumulator, 16, 16, 16, float> sums; };
+            __device__ void store(float* out, tile& t)"""
+        caller = """;
+            __device__ float sums[256];
+            __global__ void f() {
+              tile t;
+              load_matrix_sync(t.sums, sums, 16, wavemma::mem_row_major);
+              store(sums, t);
+            }
+            int main() { f<<<1, 32>>>(); }"""
+        body = "{ store_matrix_sync(out, t.sums, 16, wavemma::mem_row_major); }"
+        self.write("a.cu", f"#include <mma.h>\n{shared}{caller}")
+        self.write("b.cpp", HIP + shared + body)
+        self.cxx("--model", "gfx1201", "-O0", "a.cu", "b.cpp", "-o", "program")
+        output = self.call("./program", succeeds=False)
+        self.assertRegex(output, "b.cpp:4: error: store_matrix_sync .* fragments differ")
+
+
+class Amd(Fragments, ScratchTest):
+    place = "--target"
+
+    def outcome(self, target: str, cuda: str, hip: str, *flags: str, succeeds: bool) -> str:
+        self.write("a.cu", cuda)
+        self.write("b.cpp", hip + "\nint main() {}")
+        self.cxx("--target", target, "-Wall", "-Werror", *flags, "a.cu", "b.cpp", "-o", "program")
+        return str(self.call("./program", succeeds=succeeds))
+
+    def test_linked_device_code_has_one_kind_of_warp(self) -> None:
+        cuda = "__device__ int place() { return threadIdx.x; }"
+        hip = HIP + "__device__ int place(); __global__ void f(int* out) { *out = place(); }"
+        self.assertIn("--warp32", self.outcome("gfx942", cuda, hip, "-fgpu-rdc", succeeds=False))
+        self.outcome("gfx942", cuda, hip, "-fgpu-rdc", "--warp32", succeeds=True)
+        self.outcome("gfx942", cuda, HIP, "-fgpu-rdc", succeeds=True)
+
+    def test_kernels_that_the_linker_registers_are_refused(self) -> None:
+        self.write("a.cu", "__global__ void f() {}\nint main() { f<<<1, 32>>>(); }")
+        self.write("runtime.cpp", RUNTIME)
+        self.call(os.environ.get("CXX", "g++"), "-shared", "-fPIC", "runtime.cpp", "-oruntime.so")
+        flags = ("-fgpu-rdc", "--offload-new-driver")
+        self.cxx("--target", "gfx942", *flags, "a.cu", "-o", "program")
+        output = self.call("./program", succeeds=False, LD_PRELOAD="./runtime.so")
+        self.assertIn("--no-offload-new-driver", output)
+
+    def test_linked_device_code_has_one_kind_of_fragment(self) -> None:
+        shared = """#include <wavemma/fragment/fragment.hpp>
+            struct tile { wavemma::fragment<wavemma::accumulator, 16, 16, 16, float> sums; };
+            __device__ void take(tile&)"""
+        cuda, hip = f"#include <mma.h>\n{shared} {{}}", f"{HIP}{shared};"
+        self.assertIn("<mma.h>", self.outcome("gfx1201", cuda, hip, "-fgpu-rdc", succeeds=False))

@@ -15,6 +15,7 @@ from .compilers import (
     PREPROCESSED_CLANG_FLAGS,
     hip_compiler,
     library_flags,
+    link,
     output,
     run,
     survey,
@@ -114,7 +115,8 @@ def _compile(request: Request, compiler: list[str]) -> None:
     translates = not request.has("-M", "-MM") and any(map(_is_rewritten, modes.values()))
     if len(set(modes.values())) <= 1 and not translates:
         shared = _mode_flags(modes[sources[0]]) if sources else []
-        run([*compiler, *shared, *_spelled(request.arguments)])
+        has_objects = request.links and bool(request.of_kind(Kind.INPUT))
+        (link if has_objects else run)([*compiler, *shared, *_spelled(request.arguments)])
         return
 
     def compile_alone(source: Argument, flags: list[Argument]) -> None:
@@ -138,7 +140,7 @@ def _compile(request: Request, compiler: list[str]) -> None:
                 flags = [*request.preprocessor_flags, *request.dependency_flags(source.name)]
                 compile_alone(source, parse([*flags, _QUIET, "-c", "-o", path]).arguments)
                 arguments[index] = Argument(Kind.INPUT, (path,))
-        run([*compiler, "--hip-link", _QUIET, *_spelled(arguments)])
+        link([*compiler, "--hip-link", _QUIET, *_spelled(arguments)])
 
 
 def build(request: Request) -> None:

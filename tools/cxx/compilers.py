@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -22,6 +23,11 @@ PREPROCESSED_CLANG_FLAGS = [
     "-Wno-tautological-compare",
     "-Wno-unused-value",
 ]
+
+# A linker's report of a function that takes a fragment, or whose result has a mode's tag.
+_MISSING_FRAGMENT = re.compile(
+    rb"undefined .*(fragment<wavemma::|\[abi:(nvidia_layouts|elementwise|warp32)\])"
+)
 
 
 def _find(variable: str, candidates: list[str], advice: str) -> list[str]:
@@ -76,6 +82,18 @@ def library_flags(request: Request, *runtimes: str) -> list[str]:
 
 def run(command: list[str]) -> None:
     subprocess.run(command, check=True)
+
+
+def link(command: list[str]) -> None:
+    """Explains the failure that the tags in wavemma/fragment/tags.hpp cause."""
+    result = subprocess.run(command, stderr=subprocess.PIPE)
+    sys.stderr.buffer.write(result.stderr)
+    if result.returncode != 0 and _MISSING_FRAGMENT.search(result.stderr):
+        raise UserError(
+            "a fragment cannot pass between sources of different modes. If another source defines "
+            "this function, include <mma.h> in both, and give both the same options"
+        )
+    result.check_returncode()
 
 
 def attempt(command: list[str]) -> subprocess.CompletedProcess[bytes]:

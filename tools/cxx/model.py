@@ -222,7 +222,8 @@ def _compile_units(
     if request.links:
         rest = words(objects.get(argument, argument) for argument in request.arguments)
         plain = (unit.text for unit in units if not unit.suffix)
-        compile_translated([*command, *rest, *last, "-lboost_context"], plain)
+        has_objects = bool(objects or request.of_kind(Kind.INPUT))
+        compile_translated([*command, *rest, *last, "-lboost_context"], plain, has_objects)
 
 
 def _compile(request: Request, compiler: list[str]) -> None:

@@ -6,7 +6,7 @@ The headers could see only what came before them, so their choice would depend o
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _CUDA_HEADERS = f"{LIBRARY}/runtime/cuda_on_hip/"
 _CUDA_RUNTIME = ["-include", "cuda_runtime.h"]
 _INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
 _STUB = re.compile(rb'#include ".*\.cu"\s*', re.IGNORECASE)
+_DEVICE_CODE = re.compile(r"__attribute__\(\((?:device|global)\b")
 
 #: Preprocesses the source with these further flags, as far as that succeeds, and reports nothing.
 Preprocessor = Callable[[list[str]], bytes]
@@ -32,12 +33,15 @@ class Mode(NamedTuple):
     ptx: bool = False
     cuda: bool = False  # It has CUDA's headers, and none of HIP's.
     dialect: bool = False  # See dialect.py.
+    agreements: tuple[str, ...] = ()  # Macros for wavemma_compat/agreement.hpp.
 
     @property
     def flags(self) -> list[str]:
         return [
             *([] if self.warp32 is None else [f"-DWAVEMMA_WARP32={int(self.warp32)}"]),
             *(["-DWAVEMMA_NVIDIA_LAYOUTS"] if self.nvidia_layouts else []),
+            *(f"-D{macro}" for macro in self.agreements),
+            *(["-include", "wavemma_compat/agreement.hpp"] if self.agreements else []),
             *(_CUDA_RUNTIME if self.cuda_runtime else []),
             *(PTX_FLAGS if self.ptx else []),
         ]
@@ -60,14 +64,30 @@ def is_plain(source: Source) -> bool:
     return not source.includes(_CUDA_HEADERS) and not has_ptx(source, is_cuda=False)
 
 
+def _own_texts(source: Source) -> Iterator[str]:
+    """Some compilers do not take HIP's headers for the system's."""
+    return (text for file, text in source.own_parts() if "/include/hip/" not in file)
+
+
 def _includes_any(source: Source, *folders: str) -> bool:
     """Whether the program's own files name such a header. -dI has kept their directives."""
     return any(
         header.startswith(folders)
-        for file, text in source.own_parts()
-        if "/include/hip/" not in file
+        for text in _own_texts(source)
         for header in _INCLUDE.findall(text)
     )
+
+
+def _agreements(request: Request, mode: Mode, source: Source) -> Iterator[str]:
+    """What other device code must have in common with this source's, if the two are linked."""
+    if not request.has("-fgpu-rdc") or not any(map(_DEVICE_CODE.search, _own_texts(source))):
+        return
+    if not all(target.startswith("gfx1") for target in request.targets):
+        # The promise also moves a warp's threads to other lanes.
+        promises = request.elementwise and not mode.nvidia_layouts
+        yield f"WAVEMMA_LINKED_WARPS={(3 if promises else 2) if mode.warp32 else 1}"
+    if source.includes(f"{LIBRARY}/include/wavemma/fragment/"):
+        yield f"WAVEMMA_LINKED_SLOTS={2 if mode.nvidia_layouts else 1}"
 
 
 def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
@@ -79,9 +99,12 @@ def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
     if cuda_runtime and _includes_any(source, "hip/", "rocwmma/"):
         # CUDA's header would give some of HIP's names another meaning.
         cuda_runtime, source = False, read()
-    if is_plain(source):
-        return plain_mode(request)
+    mode = plain_mode(request) if is_plain(source) else _cuda_mode(request, source, cuda_runtime)
+    agreements = tuple(_agreements(request, mode, source)) if request.targets else ()
+    return mode._replace(agreements=agreements)
 
+
+def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
     has_mma_h, has_fragments = source.includes(f"{LIBRARY}/compat/mma.h"), has_ptx_fragments(source)
     is_cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "wavemma/", "rocwmma/")
     warp32 = (has_mma_h or has_fragments or is_cuda) if request.warp32 is None else request.warp32

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from .. import UserError
-from ..compilers import run
+from ..compilers import link, run
 from ..tokens import Source
 from .statements import Statement, candidates, is_blank, is_ptx, statement_at
 from .syntax import Refusal, quoted, without_comments
@@ -99,10 +99,12 @@ def rewrite_ptx(text: bytes, has_warps: bool) -> bytes:
     return "".join(_rewrite_pass(each, has_warps) for each in passes).encode("latin-1")
 
 
-def compile_translated(command: list[str], texts: Iterable[bytes]) -> None:
+def compile_translated(
+    command: list[str], texts: Iterable[bytes], has_objects: bool = False
+) -> None:
     """Runs the compiler on `texts`. A refusal that it reaches, however often, is one message."""
     if not any(_REFUSAL.encode() in text for text in texts):
-        run(command)
+        (link if has_objects else run)(command)
         return
     result = subprocess.run(command, stderr=subprocess.PIPE)
     if result.returncode != 0 and (reports := _REPORTED.findall(result.stderr)):

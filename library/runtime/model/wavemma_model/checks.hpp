@@ -13,20 +13,6 @@
 
 namespace wavemma::detail::check {
 
-inline call::call(const char* name, call_site site) {
-  model::lane& self = model::this_lane();
-  outermost_ = self.call_name == nullptr;
-  if (!outermost_) return;
-  self.call_name = name;
-  self.call_place = site;
-}
-
-inline call::~call() {
-  if (!outermost_) return;
-  model::this_lane().call_name = nullptr;
-  model::this_lane().in_transfer = false;
-}
-
 [[noreturn, gnu::cold]] inline void refuse(const std::string& problem, const char* cure) {
   const model::lane& self = model::this_lane();
   model::fail({self.call_place, model::text("%s %s", self.call_name, problem.c_str()), cure});
@@ -34,6 +20,32 @@ inline call::~call() {
 
 inline void require(bool holds, const char* problem, const char* cure) {
   if (!holds && model::settings().checks) refuse(model::text("%s", problem), cure);
+}
+
+/// Sources whose numbers differ may put other elements in a fragment's slots.
+#if defined(WAVEMMA_NVIDIA_LAYOUTS)
+constexpr int source_mode = 1;
+#else
+constexpr int source_mode = lane_count + int{promises_elementwise && has_twins};
+#endif
+
+inline call::call(const char* name, call_site site) {
+  model::lane& self = model::this_lane();
+  outermost_ = self.call_name == nullptr;
+  if (!outermost_) return;
+  self.call_name = name;
+  self.call_place = site;
+  // The linker cannot see a fragment that passes inside a struct.
+  if (self.call_mode == 0) self.call_mode = source_mode;
+  require(self.call_mode == source_mode,
+          "is in a source whose fragments differ from those of the kernel's earlier calls",
+          "Include <mma.h> in both sources, and give both the same options.");
+}
+
+inline call::~call() {
+  if (!outermost_) return;
+  model::this_lane().call_name = nullptr;
+  model::this_lane().in_transfer = false;
 }
 
 inline void team(int threads) {

@@ -121,6 +121,8 @@ struct lane {
   /// The library call that the lane is inside, if any.
   const char* call_name = nullptr;
   call_site call_place;
+  /// The mode of the source that made the lane's first library call, or 0.
+  int call_mode = 0;
   /// Whether the library is itself telling the model of each access.
   bool in_transfer = false;
   assignment assigned;

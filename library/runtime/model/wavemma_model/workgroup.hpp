@@ -228,6 +228,7 @@ class workgroup {
       lane& each = *w.lanes[id];
       each.call_name = nullptr;
       each.call_place = {};
+      each.call_mode = 0;
       each.in_transfer = false;
       each.assigned = {};
       each.visited.clear();
