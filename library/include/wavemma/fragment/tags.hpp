@@ -6,23 +6,23 @@
 // A fragment's slots depend on its source's mode. So the mode goes into the linker's name for each
 // use, and a function that takes or returns a fragment does not link with a caller of another mode.
 #if defined(WAVEMMA_CUDA) || defined(WAVEMMA_RTC) || !defined(WAVEMMA_WARP32) || !WAVEMMA_WARP32
-#define WAVEMMA_MODE_TAG
+#define WAVEMMA_DETAIL_MODE_TAG
 #elif defined(WAVEMMA_NVIDIA_LAYOUTS)
-#define WAVEMMA_MODE_TAG [[gnu::abi_tag("nvidia_layouts")]]
+#define WAVEMMA_DETAIL_MODE_TAG [[gnu::abi_tag("nvidia_layouts")]]
 #elif defined(WAVEMMA_ELEMENTWISE)
-#define WAVEMMA_MODE_TAG [[gnu::abi_tag("elementwise")]]
+#define WAVEMMA_DETAIL_MODE_TAG [[gnu::abi_tag("elementwise")]]
 #else
-#define WAVEMMA_MODE_TAG [[gnu::abi_tag("warp32")]]
+#define WAVEMMA_DETAIL_MODE_TAG [[gnu::abi_tag("warp32")]]
 #endif
 
 namespace wavemma {
 
 /// The use of a fragment that is A, of M x K, in D = A x B + C.
-struct WAVEMMA_MODE_TAG matrix_a {};
+struct WAVEMMA_DETAIL_MODE_TAG matrix_a {};
 /// B, of K x N.
-struct WAVEMMA_MODE_TAG matrix_b {};
+struct WAVEMMA_DETAIL_MODE_TAG matrix_b {};
 /// C or D, of M x N.
-struct WAVEMMA_MODE_TAG accumulator {};
+struct WAVEMMA_DETAIL_MODE_TAG accumulator {};
 
 /// The order of a matrix in memory: the elements of a row are adjacent.
 struct row_major {};
@@ -45,4 +45,4 @@ struct chained_k {};
 
 }  // namespace wavemma
 
-#undef WAVEMMA_MODE_TAG
+#undef WAVEMMA_DETAIL_MODE_TAG
