@@ -38,7 +38,13 @@ struct forward_arguments {
   Functor functor;
 
   WAVEMMA_DEVICE void plan(attention_job& j) const {
-    const int end = lesser(j.row + Config::rows, j.queries.count);
+    // Under a causal mask the last block has the most work, so the first is made the short one.
+    constexpr int unit = greater(lowest_bit(Config::rows | Config::cols), 64);
+    const int spare = round_up(j.queries.count, Config::rows) - j.queries.count;
+    const int shift = problem.causal ? spare / unit * unit : 0;
+    const int end = lesser(j.row + Config::rows - shift, j.queries.count);
+    j.row = greater(j.row - shift, 0);
+    j.end_row = end;
     key_range seen{j.row + j.behind, lesser(end + j.ahead, j.keys.count)};
     if constexpr (limits_keys<Functor>) {
       const key_range allowed = functor.keys(j.batch, j.head, j.row, end);
@@ -138,11 +144,12 @@ struct forward_arguments {
     stages.in_turn([&]() WAVEMMA_LAMBDA { sums.template start<values>(weights, stages); });
     stages.release();
 
+    const int stored = query < j.end_row ? query : j.queries.count;
     o.store(Config::writer_after(stages, writer), softmax.normalized(sums.wait()), problem, j,
-            j.queries, query);
+            j.queries, stored);
     if (problem.log_sum_exp != nullptr) {
       wavemma::store_vector_sync(problem.log_sum_exp + problem.first_of(j, j.head) + query,
-                                 softmax.log_sum_exp(), j.queries.count - query);
+                                 softmax.log_sum_exp(), j.end_row - query);
     }
   }
 };

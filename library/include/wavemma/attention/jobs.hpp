@@ -21,6 +21,8 @@ struct row_span {
 /// past the sequence's end.
 struct attention_job : job {
   int head = 0;
+  /// In the forward pass, where its rows end.
+  int end_row = 0;
   /// The blocks of columns that it meets.
   int first_block = 0;
   int blocks = 0;

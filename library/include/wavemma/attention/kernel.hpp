@@ -52,18 +52,16 @@ WAVEMMA_DEVICE void run_jobs(const Arguments& with) {
   const auto run_all = [&](auto schedule) WAVEMMA_LAMBDA {
     const auto push_step = [&](auto push, const attention_job& j, int step)
                                WAVEMMA_LAMBDA { with.push_step(push, j, step); };
+    const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
+      typename Config::writer writer(memory);
+      for (attention_job j; schedule.next(j);) {
+        with.run(j, stages, writer);
+        // Or ptxas thinks that lanes may go on apart, and keeps nothing in uniform registers.
+        if constexpr (Config::mapped) wave_barrier(call_site::here());
+      }
+    };
     Config::stream::template run<Config::wave_pace>(memory, wavemma::feed_of(schedule, push_step),
-                                                    [&](auto& stages) WAVEMMA_LAMBDA {
-                                                      typename Config::writer writer(memory);
-                                                      for (attention_job j; schedule.next(j);) {
-                                                        with.run(j, stages, writer);
-                                                        // Or ptxas thinks that lanes may go on
-                                                        // apart, and keeps nothing in uniform
-                                                        // registers.
-                                                        if constexpr (Config::mapped)
-                                                          wave_barrier(call_site::here());
-                                                      }
-                                                    });
+                                                    work);
   };
   const auto plan = [&](attention_job& j) WAVEMMA_LAMBDA { with.plan(j); };
   attention_schedule<Config, plain<decltype(plan)>> schedule(with.problem, with.order, plan);
