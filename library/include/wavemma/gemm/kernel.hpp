@@ -26,9 +26,7 @@ struct shape_config {
   static constexpr int n = tile_cols(shape, format_of<T>, this_target());
   static constexpr int k = shape.k_bytes / sizeof(T);
   static constexpr bool persistent = shape.has(shape_trait::persistent);
-  static constexpr pace wave_pace = !shape.has(shape_trait::staggered) ? pace::together
-                                    : persistent                       ? pace::alternating
-                                                                       : pace::staggered;
+  static constexpr pace wave_pace = shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
   // Otherwise the copy makes K adjacent, once, and no wave has to.
   static constexpr bool keeps_layout = shape.has(shape_trait::keeps_layout) && sizeof(T) == 2;
   static constexpr bool compiled_here =

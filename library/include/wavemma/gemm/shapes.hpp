@@ -103,19 +103,6 @@ inline constexpr gemm_shape rows[] = {
 #ifdef LAB_X
 LAB_X
 #endif
-#ifdef LAB_ROWS
-    {sm_90, 256, 128, 256, 128, 4, 1, 2, for_scales | persistent | pairs | staggered},  // 43
-    {sm_90, 256, 128, 128, 128, 6, 1, 2, for_scales | persistent | pairs | staggered},  // 44
-    {sm_90, 256, 256, 128, 128, 5, 1, 0, for_weights | persistent | pairs | staggered}, // 45
-    {sm_90, 128, 16, 64, 256, 5, 4, 0, for_weights | persistent}, // 46
-    {sm_90, 128, 16, 64, 512, 3, 3, 0, for_weights | persistent}, // 47
-#endif
-#ifdef LAB_D
-    {sm_90, 256, 128, 256, 256, 2, 1, 2, hopper | pairs}, // 43
-    {sm_90, 512, 128, 256, 128, 4, 1, 1, hopper | pairs}, // 44
-    {sm_90, 128, 128, 128, 128, 3, 2, 1, hopper | pairs}, // 45
-    {sm_90, 256, 128, 256, 128, 4, 1, 0, hopper}, // 46
-#endif
 };
 // clang-format on
 }  // namespace shape_table

@@ -95,7 +95,7 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
   }
 };
 
-/// The same where only A can come from registers. A step unpacks while the one before multiplies.
+/// The same where only A can come from registers. 
 template <class Shape, class T, class Format>
 class transposed_unpacking_product {
   using inner = group_product<Shape::threads, shared_tile<T, Shape::n, Shape::k>,
@@ -108,10 +108,17 @@ class transposed_unpacking_product {
     const auto unpacked =
         b.weights.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
                                               own_.row() / operand_type::num_rows, step * Shape::k);
-    own_.wait();
-    running_ = unpacked;
-    stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(running_, stages); });
-    stages.template release<1>();
+    if constexpr (Shape::per_unit > 1) {
+      own_.template start<0>(unpacked, stages);
+      stages.release();
+      own_.wait();
+    } else {
+      // With no other workgroup to fill the gaps, a step unpacks while the one before multiplies.
+      own_.wait();
+      running_ = unpacked;
+      stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(running_, stages); });
+      stages.template release<1>();
+    }
   }
   WAVEMMA_DEVICE auto& wait() {
     sums_ = wavemma::transpose(own_.wait());
@@ -142,6 +149,11 @@ struct weights_variant {
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
+    // Taking turns pays only where unpacking is slow.
+    static constexpr pace wave_pace =
+        Base::persistent && Base::per_unit == 1 && !is_same<Format, sparse_format<T>>
+            ? pace::alternating
+            : Base::wave_pace;
     using tile_a = shared_tile<T, Base::m, Base::k>;
     template <int Rows, bool ByRows>
     using words = conditional<Base::persistent && ByRows, word_tile<uint32_t, Rows, Base::n>,
