@@ -73,6 +73,17 @@ TEST(Rocwmma, HostHelpers) {
   EXPECT_EQ(text.str(), "1.5 2.5");
 }
 
+namespace own_printing {
+struct label {};
+std::ostream& operator<<(std::ostream& stream, label /*unused*/) { return stream << "x = "; }
+
+TEST(Rocwmma, AProgramsOwnOperatorDoesNotHideThatOfHalves) {
+  std::ostringstream text;
+  text << label{} << convert<float16_t>(1.5);
+  EXPECT_EQ(text.str(), "x = 1.5");
+}
+}  // namespace own_printing
+
 template <class T>
 void expect_limits(float largest, float epsilon) {
   EXPECT_EQ(convert<float>(numeric_limits<T>::max()), largest);
@@ -226,6 +237,118 @@ TEST(Rocwmma, CooperativeCalls) {
   EXPECT_EQ(copied<count_at_compile_time<false>>(1, 1), whole / 4);
   EXPECT_EQ(copied<count_at_compile_time<true>>(1, 4), whole);
   for (const int waves : {1, 3, 8}) EXPECT_EQ(copied<count_at_run_time>(1, waves), whole) << waves;
+}
+
+// The type of `named` does not tell whether it has a share or the whole matrix.
+template <uint32_t Waves>
+struct count_left_out {
+  ROCWMMA_DEVICE void operator()(const float16_t* from, float16_t* to) const {
+    tall share;
+    load_matrix_coop_sync<Waves>(share, from, 32, threadIdx.y);
+    const ApplyDataLayout_t<tall, col_major> named = applyDataLayout<col_major>(share);
+    store_matrix_coop_sync<Waves>(to, named, 64, threadIdx.y);
+  }
+};
+
+struct count_left_out_at_run_time {
+  ROCWMMA_DEVICE void operator()(const float16_t* from, float16_t* to) const {
+    tall share;
+    load_matrix_coop_sync(share, from, 32);
+    ApplyDataLayout_t<ApplyTranspose_t<tall>, row_major> named;
+    named = applyDataLayout<row_major>(applyTranspose(share));
+    store_matrix_coop_sync(to, named, 64);
+  }
+};
+
+struct count_given_for_a_whole_fragment {
+  ROCWMMA_DEVICE void operator()(const float16_t* from, float16_t* to) const {
+    tall matrix;
+    load_matrix_sync(matrix, from, 32);
+    store_matrix_sync(to, applyDataLayout<col_major, 4>(matrix), 64);
+  }
+};
+
+TEST(Rocwmma, ApplyDataLayoutNeedsNoWaveCount) {
+  EXPECT_EQ(copied<count_left_out<2>>(1, 2), whole);
+  EXPECT_EQ(copied<count_left_out<4>>(1, 4), whole);
+  for (const int waves : {1, 3, 16}) {
+    EXPECT_EQ(copied<count_left_out_at_run_time>(1, waves), whole) << waves;
+  }
+  EXPECT_EQ(copied<count_given_for_a_whole_fragment>(1, 1), whole);
+}
+
+struct more_waves_than_shares {
+  ROCWMMA_DEVICE void operator()(const float16_t* from, float16_t* to) const {
+    fragment<matrix_a, 16, 16, 16, float16_t, row_major> share;
+    load_matrix_coop_sync<4>(share, from, 32, threadIdx.y);
+    store_matrix_coop_sync<4>(to, applyDataLayout<row_major>(applyTranspose(share)), 64,
+                              threadIdx.y);
+  }
+};
+
+TEST(Rocwmma, AWaveWithNoShareMayTransformItsFragment) {
+  EXPECT_EQ(copied<more_waves_than_shares>(1, 4), 16 * 16);
+}
+
+using block = fragment<matrix_a, 16, 16, 16, float16_t, row_major>;
+using block_as_b = fragment<matrix_b, 1, wave, block::size(), float16_t, row_major>;
+
+// Two waves share each block, and stage its registers. Then one wave reads them all back.
+// The file's type cannot be in the kernel's name, since the host pass may have another wave size.
+template <bool SpelledOut>
+struct cast_to_a_file {
+  using file_type = conditional_t<SpelledOut, block_as_b, ApplyRegisterFile_t<block>>;
+  static_assert(file_type::size() == block::size());
+
+  ROCWMMA_DEVICE void operator()(const float16_t* from, float16_t* to) const {
+    __shared__ float16_t staging[16 * 16];
+    block share;
+    load_matrix_coop_sync<2>(share, from, 32, threadIdx.y);
+    store_matrix_coop_sync<2>(staging, __builtin_bit_cast(file_type, share), wave, threadIdx.y);
+    synchronize_workgroup();
+    file_type file;
+    load_matrix_sync(file, staging, wave);
+    const auto matrix = __builtin_bit_cast(block, file);
+    if (threadIdx.y == 1) store_matrix_sync(to, applyDataLayout<col_major>(matrix), 64);
+  }
+};
+
+TEST(Rocwmma, ABlocksShareCanBeCastToARegisterFile) {
+  EXPECT_EQ(copied<cast_to_a_file<false>>(1, 2), 16 * 16);
+  EXPECT_EQ(copied<cast_to_a_file<true>>(1, 2), 16 * 16);
+}
+
+template <class T, uint32_t K>
+ROCWMMA_KERNEL void multiply_by_a_file(const T* a, const T* b, float* c) {
+  fragment<matrix_a, 1, wave, K, T, row_major> left;
+  fragment<matrix_b, 1, wave, K, T, col_major> right;
+  fragment<accumulator, 1, wave, K, float, row_major> sum;
+  static_assert(right.size() == K);
+  load_matrix_sync(left, a, K);
+  load_matrix_sync(right, b, K);
+  fill_fragment(sum, 0);
+  mma_sync(sum, left, right, sum);
+  mma_sync(sum, left, apply_transpose(apply_transpose(right)), sum);
+  store_matrix_sync(c, sum, wave);
+}
+
+template <class T, uint32_t K>
+void expect_product_with_a_file() {
+  const numbers a = random_numbers(K, -4, 4);
+  const numbers b = random_numbers(K * lanes(), -4, 4);
+  const numbers zeros(lanes());
+  const on_device<T> left(a);
+  const on_device<T> right(b);
+  const on_device<float> sums(zeros);
+  multiply_by_a_file<T, K><<<1, lanes()>>>(left.get(), right.get(), sums.get());
+  EXPECT_EQ(sums.read(), product(a, b, product(a, b, zeros, K), K)) << K;
+}
+
+TEST(Rocwmma, ABWithTheShapeOfARegisterFileIsStillAnOperand) {
+  expect_product_with_a_file<float16_t, 2>();
+  expect_product_with_a_file<float16_t, 4>();
+  expect_product_with_a_file<float16_t, 16>();
+  expect_product_with_a_file<float32_t, 1>();
 }
 
 struct through_register_file {

@@ -12,6 +12,7 @@ INCLUDE = ROOT / "library" / "include"
 SOURCE = Path(__file__).with_name("refusals.cpp")
 GEMM_SOURCE = Path(__file__).with_name("gemm_refusals.cpp")
 WARP32_SOURCE = Path(__file__).with_name("warp32_refusals.cpp")
+ROCWMMA_SOURCE = Path(__file__).with_name("rocwmma_refusals.cpp")
 WAVEMMA_CXX = ROOT / "tools" / "wavemma-cxx"
 HOST_COMPILER = os.environ.get("CXX", "g++")
 UNKNOWN_TARGET = "wavemma: unknown target"
@@ -77,7 +78,8 @@ class Refusals(unittest.TestCase):
         self.assertIn(UNKNOWN_TARGET, error)
 
     def test_model(self):
-        self.check(GEMM_SOURCE, WAVEMMA_CXX, "--model", "gfx942", *host_flags())
+        for source in GEMM_SOURCE, ROCWMMA_SOURCE:
+            self.check(source, WAVEMMA_CXX, "--model", "gfx942", *host_flags())
 
     def test_coverage(self):
         messages = [

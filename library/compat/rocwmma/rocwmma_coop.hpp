@@ -29,7 +29,8 @@ WAVEMMA_DEVICE void load_matrix_coop_sync(
     uint32_t /*split_count*/ = 1,
     wavemma::detail::call_site site = wavemma::detail::call_site::here()) {
   wavemma::detail::roc::with_shares<Fragment>(wave_count, [&](auto shares) WAVEMMA_LAMBDA {
-    if (wave_index < shares.count) shares.load(frag, data, ldm, wave_index, site);
+    if (wave_index >= shares.count) return shares.sit_out(frag);
+    shares.load(frag, data, ldm, wave_index, site);
   });
 }
 

@@ -71,18 +71,18 @@ WAVEMMA_LIMITS(float8_t);
 WAVEMMA_LIMITS(bfloat8_t);
 WAVEMMA_LIMITS(float8_fnuz_t);
 WAVEMMA_LIMITS(bfloat8_fnuz_t);
-}  // namespace std
-// NOLINTEND(bugprone-std-namespace-modification)
-#undef WAVEMMA_LIMITS
 
+// `_Float16` has no namespace, so anywhere but here a nearer operator<< would hide this one.
 // A template, so that it needs no <ostream> and gives way to a program's own.
 template <class Char, class Traits, class Half,
           wavemma::detail::enable_if<wavemma::detail::format_of<Half> ==
                                      wavemma::detail::format::f16> = 0>
-std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream,
-                                             const Half& value) {
+basic_ostream<Char, Traits>& operator<<(basic_ostream<Char, Traits>& stream, const Half& value) {
   return stream << wavemma::convert<float>(value);
 }
+}  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
+#undef WAVEMMA_LIMITS
 
 namespace rocwmma {
 

@@ -115,6 +115,12 @@ template <class Geometry, bool First, int K, format F, class Policy,
 using operand_order_for =
     operand_order<Geometry, First, Depth, k_run<Policy>(this_target(), Depth, F), granule(F)>;
 
+/// K elements of its own row for each lane.
+template <int K>
+struct row_per_lane {
+  static constexpr layout value{cols(1, K), rows(1, lane_count)};
+};
+
 /// Has the `height` and `width` of the matrix, and its `order`, which may add padding to both.
 template <class Use, int M, int N, int K, format F, class Policy>
 struct arrangement;
@@ -133,7 +139,11 @@ template <int M, int N, int K, format F, class Policy>
 struct arrangement<matrix_b, M, N, K, F, Policy> {
   using product = geometry<M, N, F == format::f64>;
   using operand = operand_order_for<product, product::swapped, K, F, Policy>;
-  using held = operand_order_for<held_geometry<product, Policy>, product::swapped, K, F, Policy>;
+  using tiled = operand_order_for<held_geometry<product, Policy>, product::swapped, K, F, Policy>;
+  // rocWMMA programs view any K registers as a B of this shape, so it must not be padded.
+  static constexpr bool is_file = is_same<Policy, distinct_lanes> && M == 1 && N == lane_count &&
+                                  K == lowest_bit(K) && K % granule(F) == 0;
+  using held = conditional<is_file && tiled::value.element.size() != K, row_per_lane<K>, tiled>;
   using order = transposed_layout<held>;
   static constexpr int height = K;
   static constexpr int width = N;
