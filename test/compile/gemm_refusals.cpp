@@ -59,6 +59,14 @@ hipError_t attend_in_floats(attention_tensor<float> all) {
   return attention({}, all, all, all, all);
 }
 
+// error: attention_backward: the functor must be a mask
+struct doubling {
+  __device__ float operator()(float score, score_place /*at*/) const { return 2 * score; }
+};
+hipError_t differentiate_a_functor(attention_tensor<float> all) {
+  return attention_backward({}, all, all, all, all, all, all, all, all, {}, doubling{});
+}
+
 // error: grouped_gemm, scaled_gemm: A and B are 16-bit floats
 hipError_t groups_of_floats(matrix_view<float> all) { return grouped_gemm({}, all, all, all); }
 
