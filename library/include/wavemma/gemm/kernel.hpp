@@ -26,7 +26,8 @@ struct shape_config {
   static constexpr int n = tile_cols(shape, format_of<T>, this_target());
   static constexpr int k = shape.k_bytes / sizeof(T);
   static constexpr bool persistent = shape.has(shape_trait::persistent);
-  static constexpr pace wave_pace = shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
+  static constexpr pace wave_pace =
+      shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
   // Otherwise the copy makes K adjacent, once, and no wave has to.
   static constexpr bool keeps_layout = shape.has(shape_trait::keeps_layout) && sizeof(T) == 2;
   static constexpr bool compiled_here =
@@ -104,18 +105,6 @@ using gemm_writer = writer_for<Epilogue, Config::threads, Config::buffers>;
 template <class Config, class Epilogue>
 struct gemm_memory : Config::stream::storage, gemm_writer<Config, Epilogue>::storage {};
 
-/// A small workgroup finds room while the kernel ahead is ending, when memory has little to do. It
-/// must not read yet, but it can have the start of its B brought into the cache.
-template <int Steps, class Schedule, class PushStep>
-WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step) {
-  const auto hint = [](const auto& /*a*/, const auto&... b)
-                        WAVEMMA_LAMBDA { (detail::prefetch_tile(b), ...); };
-  if (job j; uniform_wave_index() == 1 && is_elected() && schedule.next(j)) {
-    WAVEMMA_NO_UNROLL
-    for (int i = 0; i < lesser(j.steps, Steps); ++i) push_step(hint, j, j.first_step + i);
-  }
-}
-
 template <class Config, class Schedule, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
                              Schedule schedule, const typename Config::jobs& jobs,
@@ -157,10 +146,6 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   };
 
   if constexpr (stream::uses_tma) Config::prefetch(a, b);
-#ifdef LAB_PF
-  if constexpr (stream::uses_tma && Config::per_unit > 1 && is_same<Schedule, dense_schedule>)
-    detail::prefetch_start<LAB_PF>(schedule, push_step);
-#endif
   stream::template run<Config::wave_pace, Config::per_unit>(
       memory, wavemma::feed_of(schedule, push_step), work);
 }

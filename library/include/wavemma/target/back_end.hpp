@@ -116,13 +116,6 @@ WAVEMMA_DEVICE uint32_t masked_xor(uint32_t word, uint32_t mask, uint32_t flip) 
 #endif
 }
 
-/// A hint that a load of this global address will follow.
-WAVEMMA_DEVICE void prefetch_line([[maybe_unused]] const void* address) {
-#if defined(WAVEMMA_NVIDIA_DEVICE)
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-#endif
-}
-
 /// The run at `offset` from a `base` that the wave shares, or zeros if that is not below `limit`.
 template <class Run>
 WAVEMMA_DEVICE Run read_below(const void* base, uint32_t offset, uint32_t limit) {

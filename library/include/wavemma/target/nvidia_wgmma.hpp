@@ -8,7 +8,6 @@ namespace wavemma::detail {
 
 /// The widest instruction that is spelled out below and is at most `n` wide.
 WAVEMMA_CONSTEXPR int wgmma_width(int n) {
-  if (n == 80) return n;
   return n >= 256 ? 256 : n >= 32 ? lesser(n / 32 * 32, 192) : n >= 16 ? 16 : 8;
 }
 
@@ -19,8 +18,7 @@ WAVEMMA_CONSTEXPR int wgmma_width(int n) {
 #define WAVEMMA_LIST_16 WAVEMMA_LIST_8 ",%4,%5,%6,%7"
 #define WAVEMMA_LIST_32 WAVEMMA_LIST_16 ",%8,%9,%10,%11,%12,%13,%14,%15"
 #define WAVEMMA_LIST_64 WAVEMMA_LIST_32 ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
-#define WAVEMMA_LIST_80 WAVEMMA_LIST_64 ",%32,%33,%34,%35,%36,%37,%38,%39"
-#define WAVEMMA_LIST_96 WAVEMMA_LIST_80 ",%40,%41,%42,%43,%44,%45,%46,%47"
+#define WAVEMMA_LIST_96 WAVEMMA_LIST_64 ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47"
 #define WAVEMMA_LIST_128 WAVEMMA_LIST_96 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 #define WAVEMMA_LIST_160 WAVEMMA_LIST_128 ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
 #define WAVEMMA_LIST_192 WAVEMMA_LIST_160 ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"
@@ -31,7 +29,6 @@ WAVEMMA_CONSTEXPR int wgmma_width(int n) {
 #define WAVEMMA_SUMS_16(c, i) WAVEMMA_SUMS_8(c, i), WAVEMMA_SUMS_8(c, (i) + 4)
 #define WAVEMMA_SUMS_32(c, i) WAVEMMA_SUMS_16(c, i), WAVEMMA_SUMS_16(c, (i) + 8)
 #define WAVEMMA_SUMS_64(c, i) WAVEMMA_SUMS_32(c, i), WAVEMMA_SUMS_32(c, (i) + 16)
-#define WAVEMMA_SUMS_80(c, i) WAVEMMA_SUMS_64(c, i), WAVEMMA_SUMS_16(c, (i) + 32)
 #define WAVEMMA_SUMS_96(c, i) WAVEMMA_SUMS_64(c, i), WAVEMMA_SUMS_32(c, (i) + 32)
 #define WAVEMMA_SUMS_128(c, i) WAVEMMA_SUMS_64(c, i), WAVEMMA_SUMS_64(c, (i) + 32)
 #define WAVEMMA_SUMS_160(c, i) WAVEMMA_SUMS_128(c, i), WAVEMMA_SUMS_32(c, (i) + 64)
@@ -78,7 +75,6 @@ WAVEMMA_CONSTEXPR int wgmma_width(int n) {
   form(16, 8, 9, 10, 11, 12, 13, 14, types, c, tail)           \
   form(32, 16, 17, 18, 19, 20, 21, 22, types, c, tail)         \
   form(64, 32, 33, 34, 35, 36, 37, 38, types, c, tail)         \
-  form(80, 40, 41, 42, 43, 44, 45, 46, types, c, tail)         \
   form(96, 48, 49, 50, 51, 52, 53, 54, types, c, tail)         \
   form(128, 64, 65, 66, 67, 68, 69, 70, types, c, tail)        \
   form(160, 80, 81, 82, 83, 84, 85, 86, types, c, tail)        \
@@ -135,7 +131,6 @@ WAVEMMA_WGMMA(32,  0, u8,   u8,   i32, 8192, integer, "s32.u8.u8")
 #undef WAVEMMA_LIST_16
 #undef WAVEMMA_LIST_32
 #undef WAVEMMA_LIST_64
-#undef WAVEMMA_LIST_80
 #undef WAVEMMA_LIST_96
 #undef WAVEMMA_LIST_128
 #undef WAVEMMA_LIST_160
@@ -145,7 +140,6 @@ WAVEMMA_WGMMA(32,  0, u8,   u8,   i32, 8192, integer, "s32.u8.u8")
 #undef WAVEMMA_SUMS_16
 #undef WAVEMMA_SUMS_32
 #undef WAVEMMA_SUMS_64
-#undef WAVEMMA_SUMS_80
 #undef WAVEMMA_SUMS_96
 #undef WAVEMMA_SUMS_128
 #undef WAVEMMA_SUMS_160

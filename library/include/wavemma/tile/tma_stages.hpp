@@ -58,9 +58,7 @@ class tma_stages {
     const check::call call("tile_stream's release", site);
     if (Running > 0 && !current_.is_held()) return;
     // An arrival can overtake the wave's loads, and then so can the next copy.
-#ifndef LAB_NF
     if (read_by_threads_) fence_proxy_async();
-#endif
     read_by_threads_ = false;
     wait_for_products<Threads, Running>();
     wave_barrier(site);

@@ -110,44 +110,8 @@ class wgmma_product {
                                          coord origin, Change& change, Stages& stages,
                                          call_site /*site*/) {
     check::multiplies("wgmma", true);
-#ifdef LAB_PW
-    constexpr int count = LAB_PW;
-    constexpr int pieces = width / count;
-    array<array<sum, count / 2>, 2> fresh;
-#ifdef LAB_AREG
-    fragment<matrix_a, 16, width, k, typename TileA::element_type> own;
-    wavemma::load_matrix_sync(own, stages.template tile<0>().block(origin.row / 16, 0));
-#else
-    const TileA& own = a;
-#endif
-    detail::for_each_constant<pieces + 1>([&](auto index) WAVEMMA_LAMBDA {
-      constexpr int i = decltype(index)::value;
-      if constexpr (i < pieces) {
-        // That is never so. But if ptxas knew, it would give each piece registers of its own.
-        const bool continues = i > 1 && cluster_size() == 0;
-        begin_wgmma();
-        start<count>(&fresh[i % 2][0], own, b, {origin.row / 64 * 64, origin.col + (i * count)}, continues);
-        commit_wgmma();
-      }
-      if constexpr (i > 0) {
-        constexpr int done = (i - 1) * count;
-        auto& made = fresh[(i - 1) % 2];
-        wait_for_wgmma<(i < pieces ? 1 : 0)>();
-        detail::pin_sums<count / 2>(&made[0]);
-        if constexpr (i == pieces) stages.release();
-        fragment<accumulator, 16, count, k_step, sum> piece{};
-        WAVEMMA_UNROLL
-        for (int e = 0; e < count / 2; ++e) piece.x[e] = made[e];
-        WAVEMMA_INLINED change(piece, constant<0>{}, constant<done>{});
-        WAVEMMA_UNROLL
-        for (int e = 0; e < count / 2; ++e) sums.x[(done / 2) + e] += piece.x[e];
-        detail::pin_sums<count / 2>(&sums.x[done / 2]);
-      }
-    });
-#else
     array<sum, lesser(width, 128) / 2> fresh;
     add_pieces<0>(sums, &fresh[0], a, b, origin, change, stages);
-#endif
   }
 
  private:

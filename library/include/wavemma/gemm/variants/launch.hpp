@@ -61,9 +61,6 @@ constexpr shape_set shapes_with(uint32_t trait) {
   shape_set found = 0;
   for (int i = 0; i < gemm_shape_count; ++i)
     found |= shape_set{gemm_shapes[i].has(trait) ? 1U : 0U} << i;
-#ifdef LAB_X
-  found = shape_set{1} << 44;
-#endif
   return found;
 }
 

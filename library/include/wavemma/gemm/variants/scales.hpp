@@ -150,11 +150,6 @@ class scaled_product : public Product {
   template <class Rows, bool ByCols>
   WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& scales, int block) {
     const auto read = [&](const float*& from, size_t stride) WAVEMMA_LAMBDA {
-    // The operands sweep the scales out of L2, and memory takes longer than a step.
-#ifndef LAB_NOPF
-      if (Product::is_async)
-        prefetch_line(from + (block + 4 <= scales.last_block ? 4 * stride : 0));
-#endif
       const float* const own = from;
       from += block < scales.last_block ? stride : 0;
       return own;

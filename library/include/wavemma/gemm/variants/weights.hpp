@@ -95,7 +95,7 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
   }
 };
 
-/// The same where only A can come from registers. 
+/// The same where only A can come from registers.
 template <class Shape, class T, class Format>
 class transposed_unpacking_product {
   using inner = group_product<Shape::threads, shared_tile<T, Shape::n, Shape::k>,
