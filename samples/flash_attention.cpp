@@ -58,7 +58,8 @@ __global__ void __launch_bounds__(threads)
         if (key + col > last_key_of(first_row + row)) score = -INFINITY;
       });
     }
-    if (softmax.update(block, 1 / sqrtf(HeadSize))) sums.wait() *= softmax.shrink();
+    auto& so_far = sums.wait();
+    if (softmax.update(block, 1 / sqrtf(HeadSize))) so_far *= softmax.shrink();
     sums.add(wm::fast_cast<typename decltype(sums)::part_a>(block), pipe.template tile<1>());
   }
   wm::store_matrix_sync(head_of(o).from(first_row, 0), softmax.normalized(sums.wait()));

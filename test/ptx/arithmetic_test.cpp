@@ -203,10 +203,10 @@ __global__ void statements(outcome* next, unsigned zero) {
                   "again: add.u32 %0, %0, i; sub.u32 i, i, 1; setp.eq.u32 p, i, 0; @!p bra again", 4)
   CHECK(r, r, 8 + 5 + 32, "add.u32 %0, %1, 010 + 0b101 + WARP_SZ", 0)
 
-  // An operand is evaluated once.
-  unsigned pair[] = {3 + zero, 4};
+  // An operand is evaluated once. This one is no "+r", which nvcc evaluates twice.
+  unsigned pair[] = {0, 4};
   int index = 0;
-  asm("add.u32 %0, %0, %1; add.u32 %0, %0, %1;" : "+r"(pair[index++]) : "r"(3));
+  asm("add.u32 %0, %1, %1; add.u32 %0, %0, 3;" : "=r"(pair[index++]) : "r"(3 + zero));
   *next++ = {__LINE__, pair[0] + (100U * index), 109};
   asm("add.u32 %0, %1, %2;" : "=r"(pair[1]) : "n"(-2), "r"(pair[0]));
   *next++ = {__LINE__, pair[1], 7};

@@ -120,10 +120,19 @@ struct forward_arguments {
     stages.release();
     auto& block = scores.wait();
     weigh(block, softmax, j, query, key);
+    bool shrinks = false;
+    weights_type weights;
+    // This opens a step. At the end of one, ptxas would move its wait up among the exponentials.
+    const auto take_weights = [&]() WAVEMMA_LAMBDA {
+      stages.release();
+      auto& so_far = sums.wait();
+      if (!WAVEMMA_LIKELY(!shrinks)) so_far *= softmax.shrink();
+      weights = wavemma::fast_cast<weights_type>(block);
+    };
     WAVEMMA_NO_UNROLL
     for (int left = j.blocks - 1; left > 0; --left) {
       key += Config::cols;
-      const auto weights = wavemma::fast_cast<weights_type>(block);
+      take_weights();
       stages.wait();
       stages.in_turn([&]() WAVEMMA_LAMBDA {
         scores.template restart<0>(queries[0], stages);
@@ -134,12 +143,9 @@ struct forward_arguments {
         sums.template start<values>(weights, stages);
       });
       stages.template release<1>();
-      const bool shrinks = weigh(scores.template wait<1>(), softmax, j, query, key);
-      if (!WAVEMMA_LIKELY(!shrinks)) sums.wait() *= softmax.shrink();
-      stages.release();
-      sums.wait();
+      shrinks = weigh(scores.template wait<1>(), softmax, j, query, key);
     }
-    const auto weights = wavemma::fast_cast<weights_type>(block);
+    take_weights();
     stages.wait();
     stages.in_turn([&]() WAVEMMA_LAMBDA { sums.template start<values>(weights, stages); });
     stages.release();

@@ -33,6 +33,8 @@ struct shape_config {
   static constexpr bool compiled_here =
       is_device_pass &&
       has_shape(shape, this_target(), format_of<T>, keeps_layout&& StridedB, Variant);
+  /// See `prefetch_start`.
+  static constexpr int early_steps = 0;
   using jobs = gemm_jobs;
 
   template <class Product, class B>
@@ -105,6 +107,18 @@ using gemm_writer = writer_for<Epilogue, Config::threads, Config::buffers>;
 template <class Config, class Epilogue>
 struct gemm_memory : Config::stream::storage, gemm_writer<Config, Epilogue>::storage {};
 
+/// A small workgroup finds room while the kernel ahead is ending, when memory has little to do. It
+/// must not read yet, but it can have the start of its B brought into the cache.
+template <int Steps, class Schedule, class PushStep>
+WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step) {
+  const auto hint = [](const auto& /*a*/, const auto&... b)
+                        WAVEMMA_LAMBDA { (detail::prefetch_tile(b), ...); };
+  if (job j; uniform_wave_index() == 1 && is_elected() && schedule.next(j)) {
+    WAVEMMA_NO_UNROLL
+    for (int i = 0; i < lesser(j.steps, Steps); ++i) push_step(hint, j, j.first_step + i);
+  }
+}
+
 template <class Config, class Schedule, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
                              Schedule schedule, const typename Config::jobs& jobs,
@@ -146,6 +160,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   };
 
   if constexpr (stream::uses_tma) Config::prefetch(a, b);
+  if constexpr (stream::uses_tma && Config::early_steps > 0)
+    detail::prefetch_start<Config::early_steps>(schedule, push_step);
   stream::template run<Config::wave_pace, Config::per_unit>(
       memory, wavemma::feed_of(schedule, push_step), work);
 }

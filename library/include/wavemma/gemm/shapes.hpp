@@ -81,7 +81,7 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
     {~sm_90,             256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
     {~sm_90,             256,  64, 128, 128,  2,     2,      0, for_weights},                // 24
-    {sm_90,              128,  16,  64, 256,  5,     4,      0, for_weights | persistent},   // 25
+    {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
     {sm_90,              256, 128, 128, 128,  6,     1,      0, for_weights | persistent | pairs},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
     {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx},                     // 28

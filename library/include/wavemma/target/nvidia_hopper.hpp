@@ -113,6 +113,11 @@ WAVEMMA_DEVICE void prefetch(const tensor_map& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
+WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.col), "r"(at.row), "r"(batch));
+}
+
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,
                              mbarrier& barrier, bool to_all) {
 #define WAVEMMA_COPY_BOX(form, mask)                                                              \

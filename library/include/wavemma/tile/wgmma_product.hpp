@@ -66,7 +66,7 @@ class wgmma_product {
   using running = fragment<accumulator, 16, width, k_step, sum>;
   using part = conditional<Split::swapped, transposed_t<running>, running>;
   static constexpr bool runs_on = !promotes;
-  static constexpr bool has_pieces = !Split::swapped && first::possible;
+  static constexpr bool has_pieces = !Split::swapped && first::possible && width % 32 == 0;
 
   WAVEMMA_DEVICE static part to_part(const running& sums) { return wavemma::transpose(sums); }
   WAVEMMA_DEVICE static running to_running(const part& sums) { return wavemma::transpose(sums); }
@@ -104,41 +104,46 @@ class wgmma_product {
     commit_wgmma();
   }
 
-  /// Adds the product in pieces, each after `change(piece, row, col)`, and releases the stage.
+  /// Adds the product in pieces, and releases the stage. Each piece passes through `change` while
+  /// wgmma makes the next.
   template <class Change, class Stages>
   WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
                                          coord origin, Change& change, Stages& stages,
-                                         call_site /*site*/) {
+                                         call_site site) {
     check::multiplies("wgmma", true);
-    array<sum, lesser(width, 128) / 2> fresh;
-    add_pieces<0>(sums, &fresh[0], a, b, origin, change, stages);
+    constexpr int side = width % 64 == 0 ? 64 : 32;
+    constexpr int count = width / side;
+    array<fragment<accumulator, 16, side, k_step, sum>, 2> fresh;
+    detail::for_each_constant<count + 1>([&](auto index) WAVEMMA_LAMBDA {
+      constexpr int i = decltype(index)::value;
+      if constexpr (i < count) {
+        // That is never so. But if ptxas knew, it would give each piece registers of its own, and
+        // spill.
+        const bool continues = i > 1 && cluster_size() == 0;
+        begin_wgmma();
+        start<side>(&fresh[i % 2].x[0], a, b, {origin.row / 64 * 64, origin.col + (i * side)},
+                    continues);
+        commit_wgmma();
+      }
+      if constexpr (i > 0) {
+        constexpr int col = (i - 1) * side;
+        wait_for_wgmma<(i < count ? 1 : 0)>();
+        detail::pin_sums<side / 2>(&fresh[(i - 1) % 2].x[0]);
+        if constexpr (i == count) stages.release(site);
+        auto piece = fresh[(i - 1) % 2];
+        WAVEMMA_INLINED change(piece, constant<0>{}, constant<col>{});
+        WAVEMMA_UNROLL
+        for (int e = 0; e < side / 2; ++e) sums.x[(col / 2) + e] += piece.x[e];
+        detail::pin_sums<side / 2>(&sums.x[col / 2]);
+      }
+    });
   }
 
  private:
-  template <int Done, class Change, class Stages>
-  WAVEMMA_DEVICE static void add_pieces(running& sums, sum* fresh, const TileA& a, const TileB& b,
-                                        coord origin, Change& change, Stages& stages) {
-    constexpr int count = wgmma_width(lesser(width - Done, 128));
-    // That is never so. But if ptxas knew, it would give each piece registers of its own, and
-    // spill.
-    const bool continues = Done > 0 && cluster_size() == 0;
-    multiply<count>(fresh, a, b, {origin.row / 64 * 64, origin.col + Done}, continues);
-    if constexpr (Done + count == width) stages.release();
-    fragment<accumulator, 16, count, k_step, sum> piece{};
-    WAVEMMA_UNROLL
-    for (int i = 0; i < count / 2; ++i) piece.x[i] = fresh[i];
-    WAVEMMA_INLINED change(piece, constant<0>{}, constant<Done>{});
-    WAVEMMA_UNROLL
-    for (int i = 0; i < count / 2; ++i) sums.x[(Done / 2) + i] += piece.x[i];
-    if constexpr (Done + count < width)
-      add_pieces<Done + count>(sums, fresh, a, b, origin, change, stages);
-  }
-
   template <int Count, class First, class Second>
-  WAVEMMA_DEVICE static void multiply(sum* product, const First& x, const Second& y, coord lines,
-                                      bool accumulate = false) {
+  WAVEMMA_DEVICE static void multiply(sum* product, const First& x, const Second& y, coord lines) {
     begin_wgmma();
-    start<Count>(product, x, y, lines, accumulate);
+    start<Count>(product, x, y, lines, false);
     commit_wgmma();
     wait_for_wgmma<0>();
     detail::pin_sums<Count / 2>(product);

@@ -149,6 +149,7 @@ struct weights_variant {
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
+    static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
     // Taking turns pays only where unpacking is slow.
     static constexpr pace wave_pace =
         Base::persistent && Base::per_unit == 1 && !is_same<Format, sparse_format<T>>

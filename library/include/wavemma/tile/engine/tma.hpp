@@ -31,4 +31,13 @@ WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout,
   }
 }
 
+/// For a source that is not shared.
+template <class Tile, class Layout, int Sharers>
+WAVEMMA_DEVICE void prefetch_tile(const source_position<Tile, Layout, Sharers>& place) {
+  using whole = tile_boxes<Tile, Layout, 1>;
+  WAVEMMA_UNROLL
+  for (int i = 0; i < whole::count; ++i)
+    detail::prefetch_box(*place.map, whole::start(place.at, i), place.from->layer(place.batch));
+}
+
 }  // namespace wavemma::detail
