@@ -59,6 +59,14 @@ hipError_t attend_in_floats(attention_tensor<float> all) {
   return attention({}, all, all, all, all);
 }
 
+// error: attention: the functor must take a score and a score_place
+struct mask_with_score {
+  __device__ bool operator()(float /*score*/, score_place at) const { return at.key == 0; }
+};
+hipError_t mask_as_scores(attention_tensor<float16_t> all) {
+  return attention({}, all, all, all, all, {}, mask_with_score{});
+}
+
 // error: attention_backward: the functor must be a mask
 struct doubling {
   __device__ float operator()(float score, score_place /*at*/) const { return 2 * score; }

@@ -11,7 +11,14 @@ using tile_a = shared_tile<float16_t, 64, 64>;
 using tile_b = shared_tile<float16_t, 64, 64, col_major>;
 using stream = tile_stream<128, 2, tile_source<tile_a>, tile_source<tile_b>>;
 
-enum class mistake : uint8_t { none, stage_before_wait, sums_before_wait, misaligned, block_size };
+enum class mistake : uint8_t {
+  none,
+  stage_before_wait,
+  sums_before_wait,
+  misaligned,
+  block_size,
+  on_host
+};
 
 __global__ void kernel(tile_source<tile_a> a, tile_source<tile_b> b, matrix_view<float> d,
                        mistake made) {
@@ -38,6 +45,8 @@ float run(mistake made) {
   EXPECT_EQ(hipMallocManaged(&ones, count * sizeof(float16_t)), hipSuccess);
   EXPECT_EQ(hipMallocManaged(&d, count * sizeof(float)), hipSuccess);
   std::fill_n(ones, count, convert<float16_t>(1));
+  std::vector<float16_t> host(count);
+  if (made == mistake::on_host) ones = host.data();
   const matrix_view<const float16_t> in{ones + (made == mistake::misaligned ? 1 : 0), 64, 64, 64};
   const int block = made == mistake::block_size ? 128 : stream::block_size(kernel);
   kernel<<<1, block, sizeof(stream::storage)>>>(
@@ -58,6 +67,10 @@ TEST(stream, sums_before_their_wait) {
 
 TEST(stream, misaligned_source) {
   EXPECT_REPORT(run(mistake::misaligned), "stream_test.cpp:.*not aligned to 16 bytes");
+}
+
+TEST(stream, source_on_the_host) {
+  EXPECT_REPORT(run(mistake::on_host), "stream_test.cpp:.*it is a host pointer");
 }
 
 TEST(stream, no_waves_for_the_copy_engine) {

@@ -81,6 +81,7 @@ struct holder {
 
 __global__ void host_in_struct(holder given) { given.data[thread()] = 1; }         // host_in_struct
 __global__ void host_in_table(const holder* given) { given->data[thread()] = 1; }  // host_in_table
+__global__ void host_in_list(holder given) { given.data[thread()] = 1; }           // host_in_list
 
 // Order.
 
@@ -342,6 +343,9 @@ void run_with_host(std::string_view name, int wrong) {
   const holder given{count, wrong ? host.data() : out};
   if (name == "host_in_struct") {
     host_in_struct<<<1, 8>>>(given);
+  } else if (name == "host_in_list") {
+    std::array<void*, 1> list{const_cast<holder*>(&given)};
+    check(hipLaunchKernel(host_in_list, 1, 8, list.data(), 0, nullptr));
   } else if (name == "host_in_table") {
     auto* const copy = reinterpret_cast<holder*>(on_device());
     check(hipMemcpy(copy, &given, sizeof given, hipMemcpyHostToDevice));

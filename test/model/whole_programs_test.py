@@ -15,6 +15,7 @@ MISTAKES = {
     "inline_race": "of the __device__ variable counts...wrote at {own}",
     "registered_race": "of registered memory of 4096 bytes...wrote at {own}",
     "host_in_struct": "it is a host pointer",
+    "host_in_list": "it is a host pointer",
     "host_in_table": "it is a host pointer",
     "narrow_fence": "wrote at {other}, with no fence and atomic between",
     "volatile_waves": "at {own}, with no barrier between",

@@ -34,7 +34,7 @@ hipError_t attention(const attention_sizes& sizes, const attention_input<T>& q,
                      const attention_input<T>& k, const attention_input<T>& v,
                      const attention_tensor<T>& o, const attention_options& options,
                      const Functor& functor) {
-  if constexpr (detail::check_attention_type<T>()) {
+  if constexpr (detail::check_attention_type<T>() && detail::check_score_functor<Functor>()) {
     detail::problem_verdict checks(sizes, options, HeadSize);
     const auto queries = checks.of_queries("Q", q);
     const auto keys = checks.of_keys("K", k);

@@ -17,6 +17,23 @@ constexpr bool check_attention_type() {
   return known && !is_const<T>;
 }
 
+template <class Functor, class = void>
+inline constexpr bool changes_scores = false;
+template <class Functor>
+inline constexpr bool
+    changes_scores<Functor, decltype(void(std::declval<const Functor&>()(1.0F, score_place{})))> =
+        !is_same<plain<decltype(std::declval<const Functor&>()(1.0F, score_place{}))>, bool>;
+
+template <class Functor>
+constexpr bool check_score_functor() {
+  constexpr bool known =
+      is_same<Functor, plain_scores> || is_mask<Functor> || changes_scores<Functor>;
+  static_assert(known,
+                "attention: the functor must take a score and a score_place and return the new "
+                "score, or take only a score_place and return bool.");
+  return known;
+}
+
 class attention_verdict : public verdict {
  public:
   /// Only tiles for a head of `compiled_size` have been compiled, unless that is 0.

@@ -157,8 +157,8 @@ WAVEMMA_CONSTEXPR format mapped_format() {
 /// `function` also sees padding and copies, so it must have no side effects. Every lane of the wave
 /// calls this together.
 template <class Function, class Fragment, class... Others, detail::if_fragment<Fragment> = 0>
-WAVEMMA_DEVICE auto map_elements(Function function, const Fragment& first,
-                                 const Others&... others) {
+[[nodiscard]] WAVEMMA_DEVICE auto map_elements(Function function, const Fragment& first,
+                                               const Others&... others) {
   using returned = detail::plain<decltype(function(
       detail::declared<const typename detail::argument_for<Fragment>::type&>(),
       detail::declared<const typename detail::argument_for<Others>::type&>()...))>;

@@ -5,6 +5,18 @@
 
 namespace wavemma::detail::model {
 
+/// For the global side of a copy that no hook sees.
+inline void require_not_on_host(const access& made) {
+  const own_accesses own;
+  Dl_info image;  // A static variable may be a `__device__` one.
+  if (device_memory::holds(made.address) || device_memory::block_near(made.address) != nullptr ||
+      shared_memory::holds(made.address) || this_lane().stack.holds(made.address) ||
+      replay::has_unchecked_memory() || dladdr(made.address, &image) != 0) {
+    return;
+  }
+  refuse_unallocated(made);
+}
+
 inline void start_copy(void* to, const void* from, int bytes) {
   const auto size = static_cast<std::size_t>(bytes);
   require_aligned(to, size);
@@ -26,7 +38,10 @@ inline void start_lane_copy(void* to, const void* from, std::size_t bytes, std::
   require_aligned(read, bytes);
   require_aligned(write, bytes);
   if (workgroup& group = this_workgroup(); group.checks()) {
-    if (zeros < bytes) race_detector::check(read, group.memory());
+    if (zeros < bytes) {
+      require_not_on_host(read);
+      race_detector::check(read, group.memory());
+    }
     race_detector::check(write, group.memory());
   }
   const own_accesses own;

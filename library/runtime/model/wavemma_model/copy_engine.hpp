@@ -3,7 +3,7 @@
 #pragma once
 
 #include <wavemma/target/hopper_primitives.hpp>
-#include <wavemma_model/race_detector.hpp>
+#include <wavemma_model/async_copy.hpp>
 
 namespace wavemma::detail::model {
 
@@ -28,6 +28,15 @@ struct box {
   }
 
   [[nodiscard]] int bytes() const { return shape.box.row * shape.box.col * shape.element_bytes; }
+
+  void require_on_device(use kind) const {
+    if (!settings().checks) return;
+    for_each_run(
+        [&, is_first = true](char* /*shared*/, const char* global, std::size_t count) mutable {
+          if (std::exchange(is_first, false))
+            require_not_on_host({global, count, kind, this_call(), ordering::whole_wave});
+        });
+  }
 
   /// Calls `visit(in shared memory, in global memory, bytes)` for each run of up to 16 bytes that
   /// lies inside the matrix.
@@ -77,6 +86,7 @@ class copy_engine {
   /// Both addresses are the running workgroup's, and stand for the same ones in workgroup `rank`.
   static void start_load(int rank, box copy, const mbarrier* barrier) {
     require_aligned(copy.shared, 128);
+    copy.require_on_device(use::read);
     copy.shared = in_member(rank, copy.shared);
     barrier = in_member(rank, barrier);
     reach(rank, barrier);
@@ -115,6 +125,7 @@ class copy_engine {
 
   void start_store(const box& copy) {
     require_aligned(copy.shared, 128);
+    copy.require_on_device(use::write);
     race_detector::check_async_read(copy.shared, static_cast<std::size_t>(copy.bytes()),
                                     this_call());
     const own_accesses own;

@@ -38,7 +38,8 @@ inline void require_held(const void* address, place where) {
   const int wave = other.wave;
   std::string who = wave == tma_wave ? "TMA" : text("wave %d", wave);
   const char* missing = "barrier";
-  const char* cure = "Call synchronize_workgroup() between the two.";
+  const char* cure =
+      "Call __syncthreads() between the two. In a loop, they may be in different iterations.";
   if (other.group != this_workgroup().order().group()) {
     const unsigned i = other.group - 1;
     who += text(" of workgroup (%u, %u, %u)", i % gridDim.x, i / gridDim.x % gridDim.y,
@@ -82,8 +83,7 @@ inline void require_held(const void* address, place where) {
                is_read(made.kind) ? "reads" : "writes", name_of_byte(range).c_str(),
                static_cast<int>(other.wave), is_read(other.kind) ? "read" : "wrote", earlier.file,
                earlier.line),
-          "The result depends on which wave runs first: call synchronize_workgroup() between the "
-          "two."};
+          "The result depends on which wave runs first: call __syncthreads() between the two."};
 }
 
 [[noreturn, gnu::cold]] inline void report_unpublished(const access& made, const record& write) {

@@ -33,7 +33,7 @@ class replay {
     pthread_rwlock_rdlock(&running_);
     bool passed = run(fresh);
     pthread_rwlock_unlock(&running_);
-    if (__atomic_load_n(&has_unchecked_memory_, __ATOMIC_RELAXED)) can_repeat_ = false;
+    if (has_unchecked_memory()) can_repeat_ = false;
     const bool is_plain = can_repeat_ && !is_entangled_;
     wants_levelling_ = wants_levelling_ && is_plain && !has_levelled_;
     of_order_.is_raised = of_order_.is_raised && is_plain && !is_timed_;
@@ -87,6 +87,9 @@ class replay {
   void forbid() { can_repeat_ = false; }
   /// So may any later one, as pointers to such memory outlive the kernel.
   static void forbid_all() { __atomic_store_n(&has_unchecked_memory_, true, __ATOMIC_RELAXED); }
+  static bool has_unchecked_memory() {
+    return __atomic_load_n(&has_unchecked_memory_, __ATOMIC_RELAXED);
+  }
   /// Its results may rightly depend on the order of its waves, as after an atomic.
   [[gnu::always_inline]] void note_timing() { is_timed_ = true; }
 

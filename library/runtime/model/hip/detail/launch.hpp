@@ -78,9 +78,10 @@ inline hipError_t run_kernel(launch_config config, kernel_id kernel, kernel_call
 }
 
 template <class... Parameters, std::size_t... Index>
-void call_with(void (*kernel)(Parameters...), [[maybe_unused]] void** arguments,
-               std::index_sequence<Index...> /*all*/) {
-  kernel(*static_cast<const Parameters*>(arguments[Index])...);
+hipError_t run_with(const launch_config& config, void (*kernel)(Parameters...),
+                    [[maybe_unused]] void** arguments, std::index_sequence<Index...> /*all*/) {
+  return run_kernel(config.with(*static_cast<const Parameters*>(arguments[Index])...), kernel,
+                    [&] { kernel(*static_cast<const Parameters*>(arguments[Index])...); });
 }
 
 /// hipLaunchKernel, with each `cluster` neighbours along x as a cluster.
@@ -90,9 +91,7 @@ hipError_t launch_in_clusters(int cluster, void (*kernel)(Parameters...), dim3 g
                               call_site site = call_site::here()) {
   launch_config config(grid, block, shared_bytes, stream, site);
   config.request.cluster = static_cast<unsigned>(cluster);
-  return run_kernel(config, kernel, [&] {
-    call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
-  });
+  return run_with(config, kernel, arguments, std::index_sequence_for<Parameters...>{});
 }
 
 template <class Call>
