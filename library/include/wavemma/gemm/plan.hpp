@@ -84,8 +84,6 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
   for (const coord cluster : {coord{1, 1}, coord{2, 1}, coord{1, 2}}) {
     if (cluster.row * cluster.col > 1 && !pairs) break;
     if (cluster.row > down || cluster.col > across) continue;
-    // TMA is slow to pad a shared tile, and with few tiles those that lag set the time.
-    if (cluster.col > 1 && down <= 8 && 3 * ((down * s.tile_m) - s.m) >= s.tile_m) continue;
     s.cluster_down = cluster.row;
     s.cluster_across = cluster.col;
     s.band = demands.band != 0 ? demands.band : band_for(s, work, speeds_of(gpu), units);
