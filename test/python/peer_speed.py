@@ -110,7 +110,8 @@ def decode():
         q, ours, theirs = normal(batch, 32, 128), [], []
         for _ in range(3):
             caches = [normal(batch * pages, 16, 8, 128) for _ in range(2)]
-            whole = [c[table].flatten(1, 2)[:, :length].transpose(1, 2).contiguous() for c in caches]
+            in_order = (cache[table].flatten(1, 2)[:, :length] for cache in caches)
+            whole = [each.transpose(1, 2).contiguous() for each in in_order]
             ours.append(partial(wavemma.paged_attention, q, *caches, table, lengths))
             theirs.append(partial(cudnn, q.unsqueeze(2), *whole, enable_gqa=True))
         compare(f"decode {batch} x {length}", ours * 2, theirs * 2)
