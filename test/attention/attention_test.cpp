@@ -53,7 +53,7 @@ TEST(attention, a_mask_holds_in_both_passes) {
   for (int number = 0; number < 4; ++number) {
     attention_case call = random_case(number, 128, random);
     call.functor = [](double score, int batch, int head, int query, int key) {
-      return scattered{}({batch, head, query, key}) ? score : -INFINITY;
+      return scattered{}({batch, head, query, key}) ? score : -HUGE_VAL;
     };
     expect_right<bfloat16_t, 128>(call, random, scattered{});
   }

@@ -203,10 +203,48 @@ struct backward_arguments {
     }
   }
 
+  using weights_type = typename Config::sums::part_a;
+  /// P and dS.
+  struct operands {
+    weights_type weights;
+    weights_type changes;
+  };
+
+  /// Finishes a step's first products, S and dO x V^T, and makes the operands of its last ones.
+  template <class Stages>
+  WAVEMMA_DEVICE operands operands_of(typename Config::scores& scores,
+                                      typename Config::scores& slopes, per_query& log_sums,
+                                      per_query& row_sums, const attention_job& j, int row,
+                                      step_place at, [[maybe_unused]] Stages& stages) const {
+    const auto sums_of_rows = [&]() WAVEMMA_LAMBDA -> const per_query& {
+      if constexpr (stages_numbers)
+        wavemma::load_matrix_sync(row_sums, stages.template tile<2>().block(1, 0));
+      return row_sums;
+    };
+    // The exponentials overlap the second product, if that runs on. If not, D's registers are
+    // best freed first.
+    constexpr bool runs_on = Config::scores::is_async;
+    if constexpr (makes_first && !runs_on) slopes.wait() -= sums_of_rows();
+    if constexpr (stages_numbers)
+      wavemma::load_matrix_sync(log_sums, stages.template tile<2>().block(0, 0));
+    block_type& block = scores.template wait<makes_first ? 1 : 0>();
+    weigh(block, log_sums, j, row, at, [&](const block_type& slope) WAVEMMA_LAMBDA {
+      block_type& own = slopes.wait();
+      if constexpr (runs_on) own -= sums_of_rows();
+      own *= slope;
+      if constexpr (runs_on) own += row_sums;
+    });
+    if constexpr (makes_first && !runs_on) slopes.wait() *= block;
+    operands result;
+    result.weights = wavemma::fast_cast<weights_type>(block);
+    if constexpr (makes_first && runs_on) block *= slopes.wait() - sums_of_rows();
+    result.changes = wavemma::fast_cast<weights_type>(runs_on ? block : slopes.wait());
+    return result;
+  }
+
   template <class Stages>
   WAVEMMA_DEVICE void run(const attention_job& j, Stages& stages,
                           typename Config::writer& writer) const {
-    using weights_type = typename Config::sums::part_a;
     typename Config::scores scores;
     typename Config::scores slopes;
     const int row = j.row + scores.row();
@@ -233,31 +271,10 @@ struct backward_arguments {
         scores.template restart<0>(own[0], stages);
         if constexpr (makes_first) slopes.template restart<1>(own[1], stages);
       });
-      const auto sums_of_rows = [&]() WAVEMMA_LAMBDA -> const per_query& {
-        if constexpr (stages_numbers)
-          wavemma::load_matrix_sync(row_sums, stages.template tile<2>().block(1, 0));
-        return row_sums;
-      };
-      // The exponentials overlap the second product, if that runs on. If not, D's registers are
-      // best freed first.
-      constexpr bool runs_on = Config::scores::is_async;
-      if constexpr (makes_first && !runs_on) slopes.wait() -= sums_of_rows();
-      if constexpr (stages_numbers)
-        wavemma::load_matrix_sync(log_sums, stages.template tile<2>().block(0, 0));
-      block_type& block = scores.template wait<makes_first ? 1 : 0>();
-      weigh(block, log_sums, j, row, at, [&](const block_type& slope) WAVEMMA_LAMBDA {
-        block_type& own = slopes.wait();
-        if constexpr (runs_on) own -= sums_of_rows();
-        own *= slope;
-        if constexpr (runs_on) own += row_sums;
-      });
-      if constexpr (makes_first && !runs_on) slopes.wait() *= block;
-      const auto weights = wavemma::fast_cast<weights_type>(block);
-      if constexpr (makes_first && runs_on) block *= slopes.wait() - sums_of_rows();
-      const auto changes = wavemma::fast_cast<weights_type>(runs_on ? block : slopes.wait());
+      const operands made = operands_of(scores, slopes, log_sums, row_sums, j, row, at, stages);
       stages.in_turn([&]() WAVEMMA_LAMBDA {
-        if constexpr (makes_values) value_grads.template start<1>(weights, stages);
-        if constexpr (makes_first) first_grads.template start<0>(changes, stages);
+        if constexpr (makes_values) value_grads.template start<1>(made.weights, stages);
+        if constexpr (makes_first) first_grads.template start<0>(made.changes, stages);
       });
       stages.release();
     }

@@ -139,6 +139,13 @@ class race_detector {
     return a.group != b.group ? 2 : (a.wave != b.wave ? 1 : 0);
   }
 
+  /// Before a launch first writes a page that another stream may have written too.
+  [[gnu::always_inline]] static void keep_for_streams(shadow_page& page, const shadow_range& range,
+                                                      std::size_t start, bool reading) {
+    if (!reading && page.writes() == nullptr && page.queued() != nullptr)
+      page.keep(range.block->first + start, range.block->bytes - start);
+  }
+
   /// `first` and `end` count from `start`, which is the page's.
   [[gnu::always_inline]] static void check_page(workgroup& group, const access& made,
                                                 const shadow_range& range, std::size_t start,
@@ -154,9 +161,7 @@ class race_detector {
                       made.kind};
     const bool reading = is_read(made.kind);
     shadow_page& page = range.pages[start / shadow_page::size];
-    if (!reading && page.writes() == nullptr && page.queued() != nullptr) {
-      page.keep(range.block->first + start, range.block->bytes - start);
-    }
+    keep_for_streams(page, range, start, reading);
     page.prepare(first, end, reading, *range.in_use);
     if (reads_value(made.kind) && !found.written) found.written = page.written().any(first, end);
     if (!reading) page.written().set(first, end);
