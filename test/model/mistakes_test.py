@@ -6,7 +6,7 @@ import unittest
 from programs import build, pattern, place, run
 
 OUTSIDE = "pass bounds{rows, cols}"
-BARRIER = "Call synchronize_workgroup()"
+BARRIER = "Call __syncthreads()"
 BRANCH = "Move the call out of the branch"
 UNFILLED = "Call fill_fragment"
 SUMMARY = "wavemma model: faults reported: {}; repeats not shown: {}\n"
