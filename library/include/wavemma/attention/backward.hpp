@@ -183,16 +183,7 @@ struct backward_arguments {
       return wavemma::fast_exp2((score * factor) - offset);
     };
     scores = wavemma::map_elements(weight, scores, log_sums);
-    constexpr int queries = keeps_keys ? block_type::num_cols : block_type::num_rows;
-    constexpr int keys = keeps_keys ? block_type::num_rows : block_type::num_cols;
-    if (!WAVEMMA_LIKELY(
-            j.sees_all(keeps_keys ? col : row, queries, keeps_keys ? row : col, keys))) {
-      wavemma::for_each_element(scores, [&](float& own, int down, int across) WAVEMMA_LAMBDA {
-        const bool hidden =
-            keeps_keys ? j.hides(col + across, row + down) : j.hides(row + down, col + across);
-        own = hidden ? 0 : own;
-      });
-    }
+    j.template hide<keeps_keys>(scores, row, col, 0);
     if constexpr (is_mask<Mask>) {
       if (j.keys.count == 0) return;
       wavemma::for_each_element(scores, [&](float& own, int down, int across) WAVEMMA_LAMBDA {

@@ -93,11 +93,7 @@ struct forward_arguments {
       });
       scale = 1;
     }
-    if (!WAVEMMA_LIKELY(j.sees_all(query, Scores::num_rows, key, Scores::num_cols))) {
-      wavemma::for_each_element(scores, [&](float& score, int row, int col) WAVEMMA_LAMBDA {
-        score = j.hides(query + row, key + col) ? lowest<float>() : score;
-      });
-    }
+    j.template hide<false>(scores, query, key, lowest<float>());
     return softmax.update(scores, scale);
   }
 

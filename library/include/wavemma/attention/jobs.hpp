@@ -10,6 +10,7 @@ namespace wavemma::detail {
 
 /// Sums of two of these fit in an int.
 inline constexpr int longest_sequence = 1 << 28;
+inline constexpr int no_window = -2 * longest_sequence;
 
 /// A sequence's rows among those of its tensor.
 struct row_span {
@@ -32,14 +33,35 @@ struct attention_job : job {
   int behind = 0;
   int ahead = 0;
 
-  [[nodiscard]] WAVEMMA_DEVICE bool hides(int query, int key) const {
-    return key < query + behind || key > lesser(query + ahead, keys.count - 1);
-  }
-
   /// Whether it hides none of a block's scores. One comparison is enough to tell.
   [[nodiscard]] WAVEMMA_DEVICE bool sees_all(int query, int height, int key, int width) const {
     return ((key - (query + height - 1 + behind)) |
             (lesser(query + ahead, keys.count - 1) - (key + width - 1))) >= 0;
+  }
+
+  /// Sets the hidden scores of a block that starts at (top, left) to `value`. Its rows are queries,
+  /// or with `ByKeys` keys.
+  template <bool ByKeys, class Scores>
+  WAVEMMA_DEVICE void hide(Scores& scores, int top, int left, float value) const {
+    if (WAVEMMA_LIKELY(ByKeys ? sees_all(left, Scores::num_cols, top, Scores::num_rows)
+                              : sees_all(top, Scores::num_rows, left, Scores::num_cols))) {
+      return;
+    }
+    // Counted from the lane's first column, each of its columns is a constant.
+    const int start = wavemma::coord_of(scores, 0).col;
+    const auto hide_if = [&](auto is_hidden) WAVEMMA_LAMBDA {
+      wavemma::for_each_element(scores, [&](float& score, int row, int col) WAVEMMA_LAMBDA {
+        score = is_hidden(top + row, col - start, left + start) ? value : score;
+      });
+    };
+    hide_if([&](int row, int col, int origin) WAVEMMA_LAMBDA {
+      return ByKeys ? col < (row < keys.count ? row - ahead - origin : longest_sequence)
+                    : col > lesser(row + ahead, keys.count - 1) - origin;
+    });
+    if (behind == no_window) return;
+    hide_if([&](int row, int col, int origin) WAVEMMA_LAMBDA {
+      return ByKeys ? col > row - behind - origin : col < row + behind - origin;
+    });
   }
 
   /// Whether a user's mask keeps a score. Past the ends it is asked about the last one instead, so
@@ -155,7 +177,7 @@ struct attention_problem {
     j.keys = span_of(j.batch, true);
     const int own = from_end ? j.keys.count - j.queries.count : 0;
     j.ahead = causal ? own : 2 * longest_sequence;
-    j.behind = window != 0 ? own - window + 1 : -2 * longest_sequence;
+    j.behind = window != 0 ? own - window + 1 : no_window;
     return j;
   }
 

@@ -24,6 +24,8 @@ inline constexpr uint32_t for_queries = 32;
 inline constexpr uint32_t with_numbers = 64;
 /// Two workgroups share a CU. They drift apart, so that one multiplies during the other's softmax.
 inline constexpr uint32_t two_a_unit = 128;
+/// It serves only the gradient of V.
+inline constexpr uint32_t for_values = 256;
 }  // namespace attention_trait
 
 struct attention_shape {
@@ -53,7 +55,7 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
       {sm_90,      128,    256, 128, 128,     6, mapped | staggered, 2},
       {sm_90,      256,    256, 128,  64,     5, mapped | staggered | parked},
       {gfx950,      64,    512, 256,  64,     4, staggered},
-      {gfx950,     128,    512, 256,  64,     4, staggered},
+      {gfx950,     128,    512, 256,  96,     3, staggered},
       {cdna,        64,    512, 256,  64,     2, staggered | turns_v},
       {cdna,       128,    512, 256,  64,     2, staggered | turns_v},
       {cdna,       256,    256, 128,  32,     2, 0},
@@ -70,7 +72,8 @@ WAVEMMA_CONSTEXPR attention_shape attention_shape_at(pass made, int index) {
       {sm_90,      128,    256, 128,  64,     4, mapped | staggered | parked, 1},
       {sm_90,      256,    256, 128,  32,     2, mapped | staggered | parked | apart},
       {gfx950,      64,    256, 128,  32,     2, two_a_unit | with_numbers},
-      {gfx950,     128,    256, 128,  64,     2, two_a_unit | with_numbers | apart},
+      {gfx950,     128,    256, 128,  64,     2, two_a_unit | with_numbers | apart | for_values},
+      {gfx950,     128,    256, 128,  32,     2, two_a_unit | with_numbers | apart},
       {cdna,        64,    256, 128,  32,     2, two_a_unit},
       {cdna,       128,    256, 128,  32,     2, two_a_unit | apart},
       {cdna,       256,    256, 128,  32,     2, apart},
@@ -99,7 +102,8 @@ WAVEMMA_CONSTEXPR int attention_shape_for(pass made, target gpu, int size, bool 
     const attention_shape shape = attention_shape_at(made, index);
     if (gpu.is(shape.targets) && shape.size == padded_head(size) &&
         (!shape.has(attention_trait::mapped) || (maps && gpu.has_tma)) &&
-        (!shape.has(attention_trait::for_queries) || made == pass::query_grads)) {
+        (!shape.has(attention_trait::for_queries) || made == pass::query_grads) &&
+        (!shape.has(attention_trait::for_values) || made == pass::value_grads)) {
       return index;
     }
   }

@@ -46,6 +46,10 @@ struct operand_places {
   using place = coordinates<order>;
   uint32_t lane_k = place::lane::col(lane_index());
 
+  /// Whether `within` is the same in all lanes.
+  template <int Run>
+  static constexpr bool has_whole_runs = place::lane::col(lane_count - 1) % Run == 0;
+
   /// Its place in a run of `Run`.
   template <int Run>
   [[nodiscard]] WAVEMMA_DEVICE uint32_t within(int i) const {
@@ -146,17 +150,24 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
     constexpr uint32_t whole = own == format::f16 ? 0x6400 : 0x4300;
     constexpr uint32_t one = own == format::f16 ? 0x3C00 : 0x3F80;
     constexpr uint32_t both = 0x10001;
+    constexpr bool in_place = own == format::f16 && code == format::u4 &&
+                              Order == nibble_order::interleaved &&
+                              decltype(places)::template has_whole_runs<8>;
     detail::array<uint32_t, traits::count / 2> pairs;
     // In a register, since AMD's instruction for mask-and-or takes only one constant.
     uint32_t offset = (whole + bias) * both;
     detail::pin(offset);
     detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
+      // An f16 has room for a byte's upper nibble where it is, which saves a shift.
+      const bool raised = in_place && index(2 * i) % 4 != 0;
       const uint32_t codes =
-          detail::codes_at<bits, Order>(word(2 * i), index(2 * i), offset, bias != 0);
-      const uint32_t minus_zero =
-          (0x8000 + whole + bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i))) * both;
+          raised ? (word(2 * i) >> (2 * (index(2 * i) - 2)) & 0x00F000F0U) | offset
+                 : detail::codes_at<bits, Order>(word(2 * i), index(2 * i), offset, bias != 0);
+      const uint32_t zero = bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i));
+      const uint32_t minus_zero = (0x8000 + (raised ? 0x5400 + (16 * zero) : whole + zero)) * both;
       const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
-      const uint32_t exact = detail::fma_pairs<own>(codes, one * both, minus_zero);
+      const uint32_t exact =
+          detail::fma_pairs<own>(codes, (raised ? 0x2C00 : one) * both, minus_zero);
       pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
     });
     Operand result;

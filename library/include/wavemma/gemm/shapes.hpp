@@ -79,7 +79,7 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             512, 192, 128, 128,  4,     1,      0, keeps_layout | staggered},   // 20
     {cdna | rdna,        128,  32,  64, 128,  1,     5,      0, 0},                          // 21
     {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
-    {~sm_90,             256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
+    {~sm_90 & ~cdna,     256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
     {~sm_90,             256,  64, 128, 128,  2,     2,      0, for_weights},                // 24
     {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
     {sm_90,              256, 128, 128, 128,  6,     1,      0, for_weights | persistent | pairs},   // 26
@@ -100,6 +100,8 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
     {gfx950,             512, 192, 256, 128,  2,     1,      0, for_scales | staggered},     // 43
+    {cdna & ~gfx950,     256,  16, 128, 256,  1,     4,      0, for_weights},                // 44
+    {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
 };
 // clang-format on
 }  // namespace shape_table

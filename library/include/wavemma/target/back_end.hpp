@@ -35,6 +35,12 @@ WAVEMMA_DEVICE void keep_apart([[maybe_unused]] T (&results)[Count]) {
   }
 }
 
+#if defined(WAVEMMA_AMD_DEVICE)
+using four_floats = clang_vector<float, 4>;
+/// Gives its argument back. Unlike an empty `asm`, it does not wait for the load of that.
+__device__ four_floats fenced(four_floats) __asm("llvm.arithmetic.fence.v4f32");
+#endif
+
 /// For an operand that has come from shared memory. Where an instruction takes 8 of a load's 16
 /// bytes, clang would read the upper ones again.
 template <class T, int Count>
@@ -42,9 +48,12 @@ WAVEMMA_DEVICE void keep_whole([[maybe_unused]] T (&elements)[Count]) {
 #if defined(WAVEMMA_AMD_DEVICE)
   if constexpr (sizeof(T) == 1 && Count % 16 == 0 &&
                 this_target().is(family::gfx942 | family::gfx9_4_generic)) {
-    using words __attribute__((may_alias, aligned(1))) = clang_vector<uint32_t, 4>;
+    using words __attribute__((may_alias, aligned(1))) = four_floats;
     WAVEMMA_UNROLL
-    for (int i = 0; i < Count; i += 16) asm("" : "+v"(*reinterpret_cast<words*>(&elements[i])));
+    for (int i = 0; i < Count; i += 16) {
+      words& run = *reinterpret_cast<words*>(&elements[i]);
+      run = fenced(run);
+    }
   }
 #endif
 }
