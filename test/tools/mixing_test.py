@@ -45,6 +45,7 @@ KERNELS = 'extern "C" __global__ void ported(), native();\n'
 PORTED = """extern "C" __global__ void ported() {}
 int from_cuda(const void* kernel) { return cudaLaunchKernel(kernel, 1, 32, nullptr); }
 """
+TEMPLATE = "template <class T> __global__ void size(T* out) { *out = warpSize; }\n"
 MAIN = """int from_cuda(const void*);
 int main(int, char** words) {
   switch (words[1][0]) {
@@ -87,6 +88,23 @@ class Launches(ScratchTest):
                 self.assertRegex(self.launched("r"), r"\Awavemma: .*Launch it with <<<")
                 self.assertEqual(self.launched("r", False, HIP_ENABLE_DEFERRED_LOADING="0"), "")
 
+    def test_a_template_in_two_modes_is_refused(self) -> None:
+        self.write("ported.cu", TEMPLATE + "void ported() { size<<<1, 1>>>((int*)nullptr); }")
+        self.write("native.cpp", HIP + TEMPLATE + "void native() { size<<<1, 1>>>((int*)0); }")
+        self.write("main.cpp", "int main() {}")
+        self.build("-fPIC", "-c", "ported.cu", "native.cpp", "main.cpp")
+        for library, source in (("ported", "ported"), ("again", "ported"), ("native", "native")):
+            self.build("-shared", f"{source}.o", "-o", f"{library}.so")
+        for others in (
+            *("ported.o native.o", "native.o ported.o"),
+            *("ported.o ./native.so", "native.o ./ported.so", "./ported.so ./native.so"),
+            *("ported.o ./again.so", "./ported.so ./again.so"),
+        ):
+            with self.subTest(others):
+                self.build("main.o", "-Wl,--no-as-needed", *others.split(), "-o", "program")
+                output = self.launched("", succeeds="native" not in others)
+                self.assertEqual("Make it static" in output, "native" in others)
+
 
 FRAGMENT = "#include <mma.h>\n"
 FRAGMENT += "using sums = nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float>;\n"
@@ -116,6 +134,13 @@ class Fragments:
 
 class Model(Fragments, ScratchTest):
     place = "--model"
+
+    def test_a_template_in_two_modes_is_refused(self) -> None:
+        launch = "__device__ int out; int main() { size<<<1, 1>>>(&out); }"
+        self.write("a.cu", TEMPLATE + launch)
+        self.write("b.cpp", HIP + TEMPLATE + "auto* kept = size<int>;")
+        self.cxx("--model", "gfx942", "-O0", "b.cpp", "a.cu", "-o", "program")
+        self.assertIn("make it static", self.call("./program", succeeds=False))
 
     def test_a_member(self) -> None:
         shared = """#include <wavemma/wavemma.hpp>

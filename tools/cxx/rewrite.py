@@ -7,7 +7,7 @@ from .launches import rewrite_launches
 from .matrix_builtins import rewrite_matrix_builtins
 from .shared import rewrite_shared
 from .tokens import Source
-from .variables import SPACE, note_unchecked_memory, rewrite_variables
+from .variables import SPACE, note_unchecked_memory, note_wave_sizes, rewrite_variables
 
 
 def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
@@ -16,6 +16,7 @@ def rewrite(text: bytes, shared_keyword: str = "__wavemma_shared__") -> bytes:
     source = Source(text.decode("latin-1"))
     rewrite_launches(source)
     note_unchecked_memory(source)
+    note_wave_sizes(source)
     rewrite_kernel_attributes(source)
     rewrite_shared(source, shared_keyword)
     rewrite_matrix_builtins(source)

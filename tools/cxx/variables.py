@@ -19,6 +19,7 @@ _GAP_ALIGNMENTS = (64, 1, 1, 64)
 #: Without this, clang lays variables out in the order of their first use.
 _IN_ORDER = " __attribute__((used)) "
 _HEAP_OR_STATIC = r"\b(?:new|malloc)\b|[;{}]\s*static\s(?![^;=]*(?:const|shared__))"
+_WAVE_SIZE = re.compile(r"\b(?:warpSize|wave_size|wave_id|(?:__)?lane_id|AMDGCN_WAVE_SIZE)\b")
 
 
 def _declaration(source: Source, marker: int) -> list[Token]:
@@ -127,3 +128,13 @@ def note_unchecked_memory(source: Source) -> None:
                 continue
             names = _declarators([*own, Token(";", 0, 0)])
             uses += "".join(rf"|\b{re.escape(name)}\b" for name, _ in names)
+
+
+def note_wave_sizes(source: Source) -> None:
+    """A kernel that only reads the wave's size would not notice a launch with another."""
+    for marker in source.own_matches(SPACE):
+        tokens = _definition(source, marker.start())
+        if _is_function(tokens) and all(token.text != "constexpr" for token in tokens):
+            body = tokens[-1]
+            if _WAVE_SIZE.search(source.code, body.start, body.end):
+                source.insert(body.start + 1, f" {MODEL}::note_wave_size(); ")

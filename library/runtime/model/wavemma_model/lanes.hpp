@@ -87,6 +87,11 @@ inline void declare_launch_bounds(unsigned threads, unsigned /*blocks*/ = 0,
   if (blockDim.x * blockDim.y * blockDim.z > threads) this_workgroup().withdraw({0, threads});
 }
 
+/// The first statement of a device function that names the wave's size or a place in it.
+WAVEMMA_UNWATCHED inline void note_wave_size() {
+  if (workgroup::current != nullptr) workgroup::current->require_launchers_lanes();
+}
+
 /// What `extern __shared__ T name[];` is bound to.
 struct dynamic_shared {
   template <class Array>

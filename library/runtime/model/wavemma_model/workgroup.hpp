@@ -123,9 +123,13 @@ class workgroup {
     if (acquire_ != nullptr) std::exchange(acquire_, nullptr)(flag_);
   }
 
+  [[gnu::always_inline]] void require_launchers_lanes() const {
+    if (launchers_lanes_ != lane_count) refuse_launcher();
+  }
+
   /// Suspends the running lane until `what` has run.
   WAVEMMA_UNWATCHED void suspend(const operation& what) {
-    if (launchers_lanes_ != lane_count) refuse_launcher();
+    require_launchers_lanes();
     settle();
     lane& self = *lane_;
     if (self.kept.kinds != 0 && what.needs != quorum::nobody && what.needs != quorum::in_step) {
@@ -417,7 +421,8 @@ class workgroup {
   [[noreturn, gnu::cold]] void refuse_launcher() const {
     std::fprintf(stderr,
                  "wavemma model: a kernel with %d-lane warps was launched from a source with %d. "
-                 "Launch it from its own source, or build both with --warp32 or --no-warp32.\n",
+                 "Launch it from its own source, or build both with --warp32 or --no-warp32. "
+                 "If both instantiate it, make it static.\n",
                  lane_count, launchers_lanes_);
     std::_Exit(EXIT_FAILURE);
   }
