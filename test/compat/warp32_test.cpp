@@ -249,4 +249,51 @@ TEST(Warp32, AMatrixCallInALargeBlockWorksOrIsReported) {
   }
 }
 
+#if defined(__HIP__)
+__device__ float kept_sums[256];
+
+/// Waits as a HIP source would, for a kernel that ends at its matrix call.
+void fail_unseen() {
+  void* memory = nullptr;
+  static_cast<void>(cudaMalloc(&memory, 1024));
+  multiply<16, 16, 16><<<1, 544>>>(static_cast<half*>(memory), static_cast<half*>(memory),
+                                   static_cast<float*>(memory));
+#pragma push_macro("hipDeviceSynchronize")
+#undef hipDeviceSynchronize
+  static_cast<void>(hipDeviceSynchronize());
+#pragma pop_macro("hipDeviceSynchronize")
+}
+
+/// The first call that does not return the failure, or 0.
+int first_call_to_miss_it() {
+  cudaEvent_t event = nullptr;
+  cudaEventCreate(&event);
+  cudaEventRecord(event);
+  fail_unseen();
+  float value = 0;
+  float copy = 0;
+  int index = 0;
+  for (const cudaError_t error :
+       {cudaMemcpyFromSymbol(&value, kept_sums, 4), cudaStreamQuery(nullptr), cudaEventQuery(event),
+        cudaEventElapsedTime(&value, event, event), cudaFree(nullptr), cudaGetLastError(),
+        cudaMemcpyAsync(&copy, &value, 4, cudaMemcpyHostToHost), cudaPeekAtLastError(),
+        cudaMemcpy2D(&copy, 4, &value, 4, 4, 1, cudaMemcpyHostToHost), cudaDeviceSynchronize()}) {
+    if (++index; error != cudaErrorLaunchFailure) return index;
+  }
+  if (cudaDeviceReset() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 20;
+  fail_unseen();
+  return cudaDeviceReset() == cudaErrorLaunchFailure ? 0 : 21;
+}
+
+TEST(Warp32, NoWayOfWaitingMissesAKernelThatEndedEarly) {
+  cudaDeviceProp properties{};
+  ASSERT_EQ(cudaGetDeviceProperties(&properties, 0), cudaSuccess);
+  if (std::string(&properties.gcnArchName[0]).rfind("gfx9", 0) != 0) return;
+  {
+    EXPECT_REPORT(fail_unseen(), "over 512 threads");
+  }
+  EXPECT_REPORT(std::exit(EXIT_FAILURE + first_call_to_miss_it()), "over 512 threads");
+}
+#endif
+
 }  // namespace

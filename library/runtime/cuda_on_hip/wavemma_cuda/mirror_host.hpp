@@ -36,15 +36,16 @@ static inline known_kernel find(const void* kernel) {
 
 /// Tells this file's kernels where to say that they met a matrix call.
 static inline hipError_t lend_refusal_flag(hipStream_t stream) {
-  static std::atomic<unsigned long long> devices{0};
-  const unsigned long long own = 1ULL << (current_device() % 64);
-  if ((devices & own) != 0) return hipSuccess;
+  static std::atomic<unsigned> generations[64];
+  std::atomic<unsigned>& lent = generations[current_device() % 64];
+  const unsigned generation = refusals::all().generation();
+  if (lent == generation) return hipSuccess;
   void* address = nullptr;
   hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
   hipError_t error = hipStreamIsCapturing(stream, &capture);
   if (error == hipSuccess) error = hipGetSymbolAddress(&address, HIP_SYMBOL(refusal_flag));
   if (error != hipSuccess) return error;
-  if (capture == hipStreamCaptureStatusNone) devices |= own;
+  if (capture == hipStreamCaptureStatusNone) lent = generation;
   return hipMemcpyAsync(address, &refusals::all().flag(), sizeof(int*), hipMemcpyHostToDevice,
                         stream);
 }
