@@ -1,8 +1,9 @@
 """C++ that only nvcc accepts means the same on AMD and on the model."""
 
+import re
 import unittest
 
-from scratch import ScratchTest
+from scratch import ROOT, ScratchTest
 
 from cxx.dialect import rewrite_dialect
 
@@ -136,6 +137,17 @@ class Amd(ScratchTest):
         flags = ("--offload-host-only", "-fsyntax-only")
         output = self.cxx("--target", "gfx942", *flags, "a.cu", succeeds=False)
         self.assertRegex(output, r"(?s)a.cu:2:\d+: error.*a.cu:3:\d+: error")
+
+    def test_with_a_bare_include_path_one_part_is_right_or_refused(self):
+        fine = "float4 f(float4 v, int3 w) { return ++w, (2 * v) + float4{0} + int1{w.x}.x; }"
+        kind = "#if HIP_VERSION_MAJOR > 6\n#error fills with zeros\n#endif"
+        self.write("a.cu", f"#include <cuda_runtime.h>\n{fine}\nfloat4 v{{1}};\n{kind}")
+        folders = (f"-I{ROOT}/library/{f}" for f in ("include", "compat", "runtime/cuda_on_hip"))
+        flags = ("-std=c++17", "--offload-arch=gfx942", "--offload-host-only", "-fsyntax-only")
+        compiler = self.cxx("--find", "hip").strip()
+        output = self.call(compiler, *folders, *flags, "-xhip", "a.cu", succeeds=False)
+        (error,) = re.findall(r".*: error: .*", output)
+        self.assertRegex(error, "a.cu:3:.*Write all the parts|fills with zeros")
 
     def test_one_part_may_be_in_parentheses_in_cpp_20(self):
         self.write("a.cu", "int main() { return int4(7).w; }")

@@ -9,6 +9,7 @@
 // HIP's variables get other names, so that ours can have these. Macros that stayed would also
 // rename the members of hipDeviceProp_t and its kin.
 // clang-format off
+#include <wavemma_cuda/one_part.hpp>
 #include <hip/hip_runtime_api.h>
 #define warpSize wavemma_real_warpSize
 #define threadIdx wavemma_real_threadIdx
@@ -36,6 +37,7 @@ inline constexpr int warpSize = 32;
 
 // These would see the real lanes, or launch too few.
 #define HIP_INCLUDE_HIP_HIP_COOPERATIVE_GROUP_H
+#undef hipLaunchCooperativeKernel  // A macro with per-thread default streams.
 #pragma GCC poison atomicAddNoRet __match_any __match_all
 #pragma GCC poison hipGraphAddKernelNode hipLaunchByPtr hipLaunchKernelEx hipLaunchKernelExC
 #pragma GCC poison hipExtLaunchMultiKernelMultiDevice hipLaunchCooperativeKernel
