@@ -232,6 +232,38 @@ TEST(Rocwmma, AFragmentHoldsEachElementOnce) {
   EXPECT_EQ(total.read(), numbers{32896});
 }
 
+template <bool IsVersion1, uint32_t Rows, uint32_t Cols>
+struct sum_of_shares {
+  // The scheduler cannot be in a kernel's name, since the host pass may have another wave size.
+  using scheduler = conditional_t<IsVersion1, fragment_scheduler::default_schedule,
+                                  fragment_scheduler::coop_row_major_2d<wave, 4>>;
+
+  ROCWMMA_DEVICE void operator()(const float16_t* matrix, float* total) const {
+    fragment<matrix_a, Rows, 16, Cols, float16_t, col_major, scheduler> share;
+    static_assert(IsVersion1 || Rows != 32 || decltype(share)::size() * 4 * wave == Rows * Cols);
+    if constexpr (IsVersion1) {
+      load_matrix_coop_sync<4>(share, matrix, 64, threadIdx.y);
+    } else {
+      load_matrix_sync(share, matrix, 64);
+    }
+    for (const auto element : share.x) atomicAdd(total, static_cast<float>(element));
+  }
+};
+
+template <class Sum>
+ROCWMMA_KERNEL void add_up(const float16_t* matrix, float* total) {
+  Sum{}(matrix, total);
+}
+
+TEST(Rocwmma, TheSharesHoldEachElementOnce) {
+  const on_device<float16_t> ones(numbers(64 * 32, 1));
+  const on_device<float> totals(numbers(3));
+  add_up<sum_of_shares<true, 64, 32>><<<1, dim3(lanes(), 4)>>>(ones.get(), totals.get());
+  add_up<sum_of_shares<false, 32, 16>><<<1, dim3(lanes(), 4)>>>(ones.get(), totals.get() + 1);
+  add_up<sum_of_shares<false, 24, 8>><<<1, dim3(lanes(), 4)>>>(ones.get(), totals.get() + 2);
+  EXPECT_EQ(totals.read(), (numbers{64 * 32, 32 * 16, 24 * 8}));
+}
+
 TEST(Rocwmma, CooperativeCalls) {
   EXPECT_EQ(copied<count_at_compile_time<false>>(1, 4), whole);
   EXPECT_EQ(copied<count_at_compile_time<false>>(1, 1), whole / 4);
@@ -290,18 +322,18 @@ TEST(Rocwmma, AWaveWithNoShareMayTransformItsFragment) {
   EXPECT_EQ(copied<more_waves_than_shares>(1, 4), 16 * 16);
 }
 
-using block = fragment<matrix_a, 16, 16, 16, float16_t, row_major>;
-using block_as_b = fragment<matrix_b, 1, wave, block::size(), float16_t, row_major>;
-
 // Two waves share each block, and stage its registers. Then one wave reads them all back.
 // The file's type cannot be in the kernel's name, since the host pass may have another wave size.
-template <bool SpelledOut>
+template <bool SpelledOut, uint32_t Rows>
 struct cast_to_a_file {
-  using file_type = conditional_t<SpelledOut, block_as_b, ApplyRegisterFile_t<block>>;
+  using block = fragment<matrix_a, Rows, 16, 16, float16_t, row_major>;
+  using file_type =
+      conditional_t<SpelledOut, fragment<matrix_b, 1, wave, block::size(), float16_t, row_major>,
+                    ApplyRegisterFile_t<block>>;
   static_assert(file_type::size() == block::size());
 
   ROCWMMA_DEVICE void operator()(const float16_t* from, float16_t* to) const {
-    __shared__ float16_t staging[16 * 16];
+    __shared__ float16_t staging[Rows * 16];
     block share;
     load_matrix_coop_sync<2>(share, from, 32, threadIdx.y);
     store_matrix_coop_sync<2>(staging, __builtin_bit_cast(file_type, share), wave, threadIdx.y);
@@ -314,8 +346,8 @@ struct cast_to_a_file {
 };
 
 TEST(Rocwmma, ABlocksShareCanBeCastToARegisterFile) {
-  EXPECT_EQ(copied<cast_to_a_file<false>>(1, 2), 16 * 16);
-  EXPECT_EQ(copied<cast_to_a_file<true>>(1, 2), 16 * 16);
+  EXPECT_EQ((copied<cast_to_a_file<false, 16>>(1, 2)), 16 * 16);
+  EXPECT_EQ((copied<cast_to_a_file<true, 64>>(1, 2)), 64 * 16);
 }
 
 template <class T, uint32_t K>

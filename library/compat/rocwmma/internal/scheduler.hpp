@@ -24,6 +24,7 @@ inline constexpr uint32_t waves_along_x = greater<uint32_t>(ThreadsX / wave_plac
 template <uint32_t Waves, uint32_t StepX, uint32_t StepY>
 struct wave_team {
   static constexpr int waves = Waves;
+  static constexpr bool deals_to_all = true;
   WAVEMMA_CONSTEXPR static uint32_t waveCount() { return Waves; }
   WAVEMMA_DEVICE static uint32_t waveIndex() {
     return (wave_place::x() * StepX) + (wave_place::y() * StepY);

@@ -13,13 +13,13 @@ using respelled = rocwmma::fragment<typename Traits::use, Traits::m, Traits::n, 
                                     typename Traits::element_type, Layout,
                                     typename scheduler_for<typename Traits::policy, Layout>::type>;
 
-/// The elements of `from` from `First` on, whatever they mean, as a `To`. Any others are zero.
-template <class To, int First = 0, class From>
+/// The elements of `from`, whatever they mean, as a `To`. Any others are zero.
+template <class To, class From>
 WAVEMMA_DEVICE To with_registers_of(const From& from) {
-  constexpr int count = lesser(int{traits_of<To>::count}, traits_of<From>::count - First);
+  constexpr int count = lesser(int{traits_of<To>::count}, int{traits_of<From>::count});
   typename traits_of<To>::values values{};
   WAVEMMA_UNROLL
-  for (int i = 0; i < count; ++i) values[i] = from.x[First + i];
+  for (int i = 0; i < count; ++i) values[i] = from.x[i];
   To to;
   set_values(to, values);
   return to;

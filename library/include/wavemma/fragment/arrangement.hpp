@@ -225,16 +225,20 @@ struct arrangement<runs_of<Operand, Run>, M, N, K, F, Policy> {
   static constexpr int width = is_a ? K / Run : N;
 };
 
-/// A row-major tile of format F, dealt out to `Threads` threads in runs of 16 bytes.
-template <int Height, int Width, format F, int Threads, bool AdjacentRows>
+/// A row-major tile of format F, dealt out to `Threads` threads in runs of 16 bytes. With `ToAll`,
+/// the runs are shorter if threads would otherwise repeat each other.
+template <int Height, int Width, format F, int Threads, bool AdjacentRows, bool ToAll = false>
 struct dealt_layout {
+  static constexpr int each = greater(lowest_bit(Height * Width) / lowest_bit(Threads), 1);
+  static constexpr int widest = wide_k_run(bits_of(F));
   static constexpr layout value =
-      coalesced_layout(Height, Width, Threads, wide_k_run(bits_of(F)), AdjacentRows);
+      coalesced_layout(Height, Width, Threads, ToAll ? lesser(each, widest) : widest, AdjacentRows);
 };
 
 namespace exposed {
 /// The policy of a fragment that the waves of a `Team` share, dealt out for memory in `Order`.
 /// A team has `waves`, and the calling wave's `index()` among them, or -1 if it takes no part.
+/// With `deals_to_all`, a program may sum `x` over the team: a lane that is left over loads zeros.
 template <class Team, class Order>
 struct shared_by {};
 }  // namespace exposed
@@ -248,7 +252,7 @@ struct shared_arrangement<Whole, F, shared_by<Team, Order>> {
   static constexpr int width = Whole::width;
   static constexpr bool by_cols = is_same<Order, col_major>;
   using order = transposed_if<dealt_layout<by_cols ? width : height, by_cols ? height : width, F,
-                                           Team::waves * lane_count, true>,
+                                           Team::waves * lane_count, true, Team::deals_to_all>,
                               by_cols>;
 };
 

@@ -31,6 +31,7 @@ inline constexpr bool is_order = is_same<Layout, row_major> || is_same<Layout, c
 
 struct one_wave {
   static constexpr int waves = 1;
+  static constexpr bool deals_to_all = false;
   WAVEMMA_DEVICE static int index() { return 0; }
 };
 
@@ -146,6 +147,7 @@ struct whole_workgroup {
   static_assert(Threads > 0 && Threads % 64 == 0,
                 "cooperative: the workgroup's size must be a multiple of 64 threads.");
   static constexpr int waves = greater(Threads / lane_count, 1);
+  static constexpr bool deals_to_all = false;
   WAVEMMA_DEVICE static int index() {
     check::team(Threads);
     return wave_index();

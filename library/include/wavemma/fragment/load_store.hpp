@@ -61,6 +61,9 @@ WAVEMMA_DEVICE void load_from(Fragment& frag, const Memory& memory, Limit given)
   read_matrix<typename view::order, view::height, view::width>(values, memory, thread,
                                                                view::limit(given));
   check::end();
+  if constexpr (traits::team::deals_to_all) {
+    if ((thread & coordinates<typename traits::order>::copies) != 0) values = {};
+  }
   detail::set_values(frag, values);
 }
 
