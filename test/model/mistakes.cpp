@@ -392,6 +392,14 @@ CASE(stale_stage, 2, wrong) {
   }
 }
 
+CASE(saturating_cast, 1, wrong) {
+  __shared__ float unwritten[2];
+  const volatile float large = wrong ? 3e9F : -3e9F;
+  const int saturated = static_cast<int>(large);  // saturating_cast
+  const volatile int discarded = static_cast<int>(unwritten[lane_id() % 2]);
+  m.out[0] = static_cast<float>(saturated + (0 * discarded));
+}
+
 // Limits.
 
 CASE(large_static_shared, 1, wrong) {

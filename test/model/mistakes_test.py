@@ -112,6 +112,7 @@ class Mistakes:
         if not self.has_hooks:
             self.skipTest("another sanitizer has them")
         self.check("scaled_unfilled", "an element-wise operation uses...never filled", UNFILLED)
+        self.check("saturating_cast", "a cast of 3e+09 overflows its integer type", "saturates")
         self.assert_clean(self.launch("endless_wait", 0))
         result = self.launch("endless_wait", 1, WAVEMMA_MODEL_WAIT_MS="50")
         self.assert_report(result, "endless_wait", "...polled memory for 50 ms...", "Nobody")

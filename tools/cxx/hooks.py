@@ -49,10 +49,24 @@ def hook_flags(request: Request, version: str) -> list[str]:
     return [*request.default("-g1", "-g"), *(_CLANG_FLAGS if clang else _GCC_FLAGS)]
 
 
+def _has_sanitizer(request: Request) -> bool:
+    return any(flag.name.startswith("-fsanitize=") for flag in request.of_kind(Kind.FLAG))
+
+
+def cast_flags(request: Request, version: str) -> list[str]:
+    """For a build with hooks; see wavemma_model/casts.hpp."""
+    if _has_sanitizer(request):
+        return []
+    if "clang" not in version:
+        return [f"-specs={Path(__file__).with_name('casts.specs')}"]
+    check = "float-cast-overflow"
+    return ["-Xclang", f"-fsanitize={check}", "-Xclang", f"-fsanitize-recover={check}"]
+
+
 def checks_alignment(request: Request, version: str) -> bool:
     """Whether a build with hooks can check vectors. clang copies a struct with no such check."""
-    has_sanitizer = any(flag.name.startswith("-fsanitize=") for flag in request.of_kind(Kind.FLAG))
-    return request.models[0].startswith("sm_") and "clang" not in version and not has_sanitizer
+    is_nvidia = request.models[0].startswith("sm_")
+    return is_nvidia and "clang" not in version and not _has_sanitizer(request)
 
 
 def alignment_flags(sources: Iterable[Source], scratch: Path) -> list[str]:

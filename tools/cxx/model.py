@@ -25,7 +25,7 @@ from .compilers import (
     write_preprocessed,
 )
 from .dialect import rewrite_dialect
-from .hooks import alignment_flags, checks_alignment, hook_flags
+from .hooks import alignment_flags, cast_flags, checks_alignment, hook_flags
 from .matrix_builtins import MATRIX_BUILTIN
 from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
 from .passes import join_passes
@@ -231,6 +231,9 @@ def _compile(request: Request, compiler: list[str]) -> None:
     is_clang = "clang" in version
     hooks = hook_flags(request, version)
     command = [*compiler, *model_flags(request), *(["-DWAVEMMA_MODEL_HOOKS"] if hooks else [])]
+    if hooks and (casts := cast_flags(request, version)):
+        hooks += casts
+        command.append("-DWAVEMMA_MODEL_CAST_HOOK")
     aligns = bool(hooks) and checks_alignment(request, version)
     command += ["-DWAVEMMA_MODEL_ALIGNMENT_HOOK"] if aligns else []
     # These come last, since a later -Wall would turn clang's warnings on again.

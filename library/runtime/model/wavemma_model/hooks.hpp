@@ -2,6 +2,7 @@
 // before each one, but links no sanitizer: the hooks are these.
 #pragma once
 
+#include <wavemma_model/casts.hpp>
 #include <wavemma_model/plain_access.hpp>
 
 #if defined(WAVEMMA_MODEL_HOOKS)
@@ -79,6 +80,14 @@ WAVEMMA_HOOK void __ubsan_handle_type_mismatch_v1(void* facts, void* at) {
   const std::size_t alignment = std::size_t{1} << found.log_alignment;
   if (found.kind == 0) WAVEMMA_CALL(misaligned_hook, at, alignment, read, WAVEMMA_CALLER);
   if (found.kind == 1) WAVEMMA_CALL(misaligned_hook, at, alignment, write, WAVEMMA_CALLER);
+}
+#endif
+
+#if defined(WAVEMMA_MODEL_CAST_HOOK)
+WAVEMMA_HOOK void __ubsan_handle_float_cast_overflow(void* facts, void* bits) {
+  namespace model = wavemma::detail::model;
+  model::check_cast(*static_cast<const model::cast_facts*>(facts),
+                    reinterpret_cast<std::uintptr_t>(bits));
 }
 #endif
 

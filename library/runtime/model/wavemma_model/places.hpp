@@ -65,6 +65,12 @@ class places {
     return site;
   }
 
+  static bool is_users(std::string_view file) {
+    const auto has = [&](const char* part) { return file.find(part) != std::string_view::npos; };
+    return !has("include/wavemma/") && !has("library/runtime/") && !has("library/compat/") &&
+           !has("/include/c++/");
+  }
+
  private:
   static constexpr place most_calls = 32768;
   static constexpr std::uintptr_t reach = std::uintptr_t{1} << 31U;
@@ -92,12 +98,6 @@ class places {
     if (count_ == most_calls) return 0;
     calls_[count_] = {name, site};
     return count_++;
-  }
-
-  static bool is_users(std::string_view file) {
-    const auto has = [&](const char* part) { return file.find(part) != std::string_view::npos; };
-    return !has("include/wavemma/") && !has("library/runtime/") && !has("library/compat/") &&
-           !has("/include/c++/");
   }
 
   /// The innermost line of the user's among the functions that were inlined here.

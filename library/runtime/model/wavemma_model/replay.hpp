@@ -53,6 +53,9 @@ class replay {
 
   void begin_launch() { has_levelled_ = false; }
   [[nodiscard, gnu::always_inline]] bool is_repeating() const { return most_accesses_ != 0; }
+  [[nodiscard]] bool may_have_made_up_values() const {
+    return is_repeating() || in_shared_.is_raised || in_global_.is_raised;
+  }
 
   /// Asks for a run in which every slot of `x` reads as one number, and says if this is it.
   bool wants_levelling() {
