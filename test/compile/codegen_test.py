@@ -75,6 +75,10 @@ class Amd(unittest.TestCase):
                     moves = not name.startswith("to_a") or target == "gfx1100"
                     self.assertEqual(bool(kernel.matching(CROSS_LANE)), moves)
 
+    def test_rocwmmas_waitcnt_waits(self):
+        (kernel,) = amd_kernels("waits.cpp", "gfx942").values()
+        self.assertTrue(kernel.matching(r"s_waitcnt vmcnt\(0\)"))
+
 
 def amd_gemm(target, shape, *defines):
     flags = ["-O3", "--offload-device-only", "-w", "-S", "-o", "-", HERE / "gemm.cpp"]

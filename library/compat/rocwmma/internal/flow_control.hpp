@@ -31,10 +31,21 @@ struct SetPrio {
   }
 };
 
-/// A fence, whatever the counts: they would assume how many instructions each load takes.
+/// Waits for all loads, since a count would assume how many instructions each takes. The greatest
+/// count, 63, asks for no wait.
 template <int32_t VectorMemory, int32_t SharedMemory>
 struct Waitcnt {
-  WAVEMMA_DEVICE static void exec() { __threadfence_block(); }
+  WAVEMMA_DEVICE static void exec() {
+    // A fence alone does not wait for loads in inline assembly.
+#if ROCWMMA_ARCH_GFX12 && defined(WAVEMMA_AMD_DEVICE)
+    if constexpr (VectorMemory < 63) asm volatile("s_wait_loadcnt 0" ::: "memory");
+    asm volatile("s_wait_dscnt 0\ns_wait_kmcnt 0" ::: "memory");
+#elif defined(WAVEMMA_AMD_DEVICE)
+    if constexpr (VectorMemory < 63) asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+    asm volatile("s_waitcnt lgkmcnt(0)" ::: "memory");
+#endif
+    __threadfence_block();
+  }
 };
 
 }  // namespace rocwmma
