@@ -52,6 +52,11 @@ class Refusals(unittest.TestCase):
         self.assertIn("vector.cpp:2: g++ ignores ext_vector_type", result.stderr)
         self.assertNotEqual(result.returncode, 0)
 
+    def test_a_symbol_given_by_its_address(self):
+        text = "void f(const void* symbol, int x) { hipMemcpyToSymbol(symbol, &x, 4); }\n"
+        result = compile_text("symbol.cpp", text, "-fsyntax-only")
+        self.assertIn("Pass the variable itself", result.stderr)
+
     def test_another_targets_builtin(self):
         text = "void f(int x) { __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(x, x, x); }\n"
         result = compile_text("wmma.cpp", text, "-fsyntax-only")

@@ -55,6 +55,9 @@ inline bool may_touch(const void* first, std::size_t pitch, std::size_t width, s
 /// The address of a `__device__` variable, which from now on counts as device memory.
 template <class T>
 char* symbol_address(T& symbol) {
+  // HIP would take it for the symbol's address, and the model for the symbol.
+  static_assert(!std::is_same_v<std::remove_const_t<T>, const void*>,
+                "The CPU model needs a symbol's size. Pass the variable itself, not its address.");
   void* const first = const_cast<void*>(static_cast<const volatile void*>(std::addressof(symbol)));
   device_memory::instance().adopt(first, sizeof(T));
   return static_cast<char*>(first);
