@@ -181,12 +181,13 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
     constexpr uint32_t signs = bias * (bits == 4 ? 0x11111111 : 0x01010101);
     return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {
       const uint32_t place = detail::place_of_code<bits, Order>(index(i));
-      const auto value =
-          static_cast<uint8_t>(((word(i) ^ signs) >> place % 8 & mask) >> place / 8 * 8);
+      const uint32_t bytes = (word(i) ^ signs) >> place % 8 & mask;
       const auto scale = wavemma::convert<float>(places.of_group(scales, i));
       // Both products are exact for a scale of 16 bits.
       const float offset = (static_cast<float>(places.of_group(zeros, i)) + bias) * -scale;
-      return (static_cast<float>(value) * scale) + offset;
+      if constexpr (bits == 4 && decltype(places)::template has_whole_runs<8>)
+        return detail::scale_small_byte(bytes, place / 8, scale, offset);
+      return (static_cast<float>(static_cast<uint8_t>(bytes >> place / 8 * 8)) * scale) + offset;
     });
   } else {
     return detail::from_floats<Operand>([&](int i) WAVEMMA_LAMBDA {

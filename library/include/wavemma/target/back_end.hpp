@@ -58,6 +58,20 @@ WAVEMMA_DEVICE void keep_whole([[maybe_unused]] T (&elements)[Count]) {
 #endif
 }
 
+/// `byte` * `scale` + `offset`, for a byte of `word`, all of whose bytes are below 16.
+WAVEMMA_DEVICE float scale_small_byte(uint32_t word, uint32_t byte, float scale, float offset) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  // As an 8-bit float, such a byte is that many subnormal steps.
+  if constexpr (constexpr format f = this_target().widens_pairs_of(); f != format::f32) {
+    using pair = clang_vector<float, 2>;
+    const pair steps = byte < 2 ? __builtin_amdgcn_cvt_pk_f32_fp8(word, false)
+                                : __builtin_amdgcn_cvt_pk_f32_fp8(word, true);
+    return ((steps * (scale * (f == format::e4m3 ? 512 : 1024))) + offset)[byte % 2];
+  }
+#endif
+  return (static_cast<float>(static_cast<uint8_t>(word >> 8 * byte)) * scale) + offset;
+}
+
 /// clang turns two `if`s that exclude each other into an if-else, and then keeps what the second
 /// needs in registers of its own throughout the first. This hides the second's condition.
 WAVEMMA_DEVICE bool opaque(bool condition) {

@@ -117,6 +117,11 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool multiplies_pairs(format f) const {
     return is(family::sm_80_up) || (f == format::f16 && !is_nvidia());
   }
+  /// The 8-bit float of which one instruction converts two to `float`, on AMD; or else f32.
+  [[nodiscard]] WAVEMMA_CONSTEXPR format widens_pairs_of() const {
+    if (is(family::gfx942)) return format::e4m3_fnuz;
+    return is(family::gfx950 | family::gfx12_w32 | family::gfx12_w64) ? format::e4m3 : format::f32;
+  }
   /// Whether one instruction rounds `float` to bf16.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool rounds_bf16() const {
     return is(family::sm_80_up | family::gfx950 | family::gfx1250);
