@@ -190,7 +190,7 @@ hipError_t launch_decode(decode_arguments<T> with, const attention_options& opti
     with.split_outputs = reinterpret_cast<float*>(memory.data());
     with.split_log_sums = with.split_outputs + (lines * Size);
   }
-  const bool overlaps = device->code.is(family::sm_90);
+  const bool overlaps = device->code.overlaps_launches();
   const hipError_t status = detail::launch_kernel(
       decode_kernel<T, Size>,
       {blocks * with.splits, decode_threads, decode_config<T, Size>::bytes_for(device->code),

@@ -100,7 +100,7 @@ hipError_t launch_scaled(Scalar alpha, const Operands& in, Scalar beta,
 
 inline bool has_xf32_instructions() {
   const device_facts* device = nullptr;
-  return find_device(device) == hipSuccess && device->code.is(family::gfx942 | family::sm_80_up);
+  return find_device(device) == hipSuccess && device->code.multiplies_xf32();
 }
 
 /// `Shapes` are those to compile.
@@ -116,8 +116,7 @@ hipError_t multiply_and_add(Scalar alpha, const gemm_operands<T, LayoutA, Layout
     return detail::multiply_and_add<Shapes>(alpha, swapped, beta, c.transposed(), d.transposed(),
                                             options, checks);
   } else {
-    if constexpr (is_same<T, float> &&
-                  (possible_targets & (family::gfx942 | family::sm_80_up)) != 0) {
+    if constexpr (is_same<T, float> && target{possible_targets}.multiplies_xf32()) {
       if (options.precision == gemm_precision::three_xf32 &&
           in.a.view.cols <= largest_gemm_extent / 3 && has_xf32_instructions()) {
         const hipError_t status = detail::launch_scaled<xfloat32_t, gemm_shape_list<1, 4, 5, 6>>(

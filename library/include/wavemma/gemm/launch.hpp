@@ -44,7 +44,7 @@ hipError_t launch_shape(const gemm_operands<T, LayoutA, LayoutB>& in, const Epil
       kernel,
       {with.jobs.schedule.workgroups(), config::stream::block_size(kernel),
        sizeof(gemm_memory<config, Epilogue>), with.stream, s.cluster_down * s.cluster_across,
-       with.device->code.is(family::sm_90)},
+       with.device->code.overlaps_launches()},
       detail::source_of<typename config::source_a>(in.a, s.batches, s.cluster_across > 1),
       detail::source_of<typename config::source_b>(in.b, s.batches, s.cluster_down > 1), with.jobs,
       epilogue);
@@ -135,7 +135,7 @@ class gemm_runner {
       return detail::launch_kernel(
           repack_kernel<job_a, job_b>,
           {static_cast<int>(a_.tiles() + b_.tiles()), repack_threads, sizeof(typename job_a::tile),
-           options_->stream, 1, device_->code.is(family::sm_90)},
+           options_->stream, 1, device_->code.overlaps_launches()},
           a_, b_);
     }
     return hipSuccess;

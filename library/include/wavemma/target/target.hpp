@@ -95,6 +95,13 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has_fast_f64() const {
     return is(family::sm_80 | family::sm_90);
   }
+  /// Whether f64 operands are best read from a tile in the order of `halved_k`.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool halves_f64_k() const { return is_nvidia(); }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool multiplies_xf32() const {
+    return is(family::gfx942 | family::sm_80_up);
+  }
+  /// Whether a kernel can start before the one ahead of it has ended.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool overlaps_launches() const { return is(family::sm_90); }
   /// Whether its vendor has TMA anywhere, which the host and every device pass agree on.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool vendor_has_tma() const { return is_nvidia(); }
   /// Whether a grid must have fewer than 2^32 threads.

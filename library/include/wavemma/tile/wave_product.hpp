@@ -34,7 +34,7 @@ class wave_product {
   static constexpr bool widens = is_same<type_a, float> && this_target().has_fast_f64();
   using fed_a = conditional<widens, double, type_a>;
   using fed_b = conditional<widens, double, type_b>;
-  using policy = conditional<is_same<type_a, double> && this_target().is_nvidia() && k % 16 == 0,
+  using policy = conditional<is_same<type_a, double> && this_target().halves_f64_k() && k % 16 == 0,
                              halved_k, default_k>;
   using step = k_step<M, N, k, format_of<fed_a>, format_of<fed_b>, policy>;
   static constexpr int steps = k / step::value;
