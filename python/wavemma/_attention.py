@@ -101,69 +101,33 @@ def _results(
     return like(q), q.new_empty(q.shape[:3], dtype=torch.float32)
 
 
-def _inputs(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    query_starts: Tensor | None,
-    key_starts: Tensor | None,
-    mask: Tensor | None,
-) -> list[Operand]:
+def _inputs(q: Tensor, k: Tensor, v: Tensor, *optional: Tensor | None) -> list[Operand]:
+    *starts, mask = optional
     whole = Operand(None if mask is None else mask.expand(*q.shape[:3], k.size(2)))
-    return [*map(_heads, (q, k, v)), contiguous(query_starts), contiguous(key_starts), whole]
+    return [*map(_heads, (q, k, v)), *map(contiguous, starts), whole]
 
 
-def _plan(
-    results: tuple[Tensor, Tensor],
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    query_starts: Tensor | None,
-    key_starts: Tensor | None,
-    mask: Tensor | None,
-    *settings: Any,
-) -> Plan | None:
+def _plan(results: tuple[Tensor, Tensor], *arguments: Any) -> Plan | None:
+    q, k, _, starts, _, mask, *settings = arguments
     if k.numel() == 0:
         return None
-    inputs = _inputs(q, k, v, query_starts, key_starts, mask)
     made = kernel_for("attention", q, MASK=None if mask is None else TYPES[mask.dtype])
-    return Plan(made, inputs, results, numbers_of(*settings), clears=query_starts is not None)
+    inputs = _inputs(*arguments[:6])
+    return Plan(made, inputs, results, numbers_of(*settings), clears=starts is not None)
 
 
-def _backward_plan(
-    results: Gradients,
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    query_starts: Tensor | None,
-    key_starts: Tensor | None,
-    mask: Tensor | None,
-    out: Tensor,
-    grad: Tensor,
-    log_sum_exp: Tensor,
-    *settings: Any,
-) -> Plan | None:
+def _backward_plan(results: Gradients, *arguments: Any) -> Plan | None:
+    q, k, _, starts, _, mask, out, grad, log_sum_exp, *settings = arguments
     if q.numel() == 0 or k.numel() == 0:
         return None
-    inputs = _inputs(q, k, v, query_starts, key_starts, mask)
-    inputs += [_heads(out), _heads(grad), contiguous(log_sum_exp)]
     made = kernel_for("attention_backward", q, MASK=None if mask is None else "bool")
-    return Plan(made, inputs, results, numbers_of(*settings), clears=query_starts is not None)
+    inputs = [*_inputs(*arguments[:6]), _heads(out), _heads(grad), contiguous(log_sum_exp)]
+    return Plan(made, inputs, results, numbers_of(*settings), clears=starts is not None)
 
 
-def _backward_results(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    query_starts: Tensor | None,
-    key_starts: Tensor | None,
-    mask: Tensor | None,
-    out: Tensor,
-    grad: Tensor,
-    log_sum_exp: Tensor,
-    *settings: Any,
-) -> Gradients:
-    _results(q, k, v, query_starts, key_starts, mask, *settings)
+def _backward_results(*arguments: Any) -> Gradients:
+    q, k, v, _, _, mask, out, grad, log_sum_exp, *settings = arguments
+    _results(*arguments[:6], *settings)
     given = Given("attention_backward", q=q, mask=mask, out=out, grad=grad, log_sum_exp=log_sum_exp)
     given.require_type([torch.bool], "mask")
     given.require_type(HALVES, "q", "out", "grad")
