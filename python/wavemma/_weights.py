@@ -103,12 +103,14 @@ def pack_int4(q: Tensor, scales: Tensor, zeros: Tensor | None = None) -> Int4Wei
         groups == 1 or k % (groups * _STEP) == 0, "one group, or groups of a multiple of 32"
     )
     given.require(not ((q > 15).any() or (zeros > 15).any()), "q and zeros from 0 to 15")
+    given.require(bool((scales.abs().float() < 2.0**117).all()), "finite scales below 2^117")
 
     if scales.dtype == torch.float32:
         size, half = scales.abs(), torch.finfo(torch.float16)
         outside = (size > half.max) | ((size < half.tiny) & (size > 0))
         scales = scales.to(torch.bfloat16 if outside.any() else torch.float16)
-    codes = _padded(q, _STEP)
+    # Only a single group can need padding, whose weights are then 0.
+    codes = torch.cat([q, zeros[:, -1:].expand(n, -k % _STEP)], 1)
     group = codes.size(1) // groups
 
     # A word's low half has its even codes, and its high half the odd ones.

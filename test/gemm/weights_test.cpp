@@ -128,6 +128,20 @@ void expect_other_types_right() {
 }
 TEST(weights, other_types) { expect_other_types_right(); }
 
+TEST(weights, padding_does_not_meet_a_large_scale) {
+  quantized_weights<uint4_t, float16_t> weights{nullptr, 1, 32, 128};
+  const auto codes = generated<uint4_t>(32, [](int i) { return i == 0 ? 9 : 8; });
+  const float scale = 16384;
+  std::vector<uint32_t> words(weights.layout().words());
+  ASSERT_EQ(pack_weights(words.data(), weights, codes.data(), &scale), hipSuccess);
+  const device_vector<float16_t> a(whole_numbers<float16_t>(32, 1, 1));
+  const device_vector<uint32_t> packed(words);
+  const result d(1, 1);
+  weights.data = packed.data();
+  ASSERT_EQ(quantized_gemm(matrix_view(a.data(), 1, 32), weights, d.view()), hipSuccess);
+  d.expect_sums(1, [&](int, int, int) { return scale; });
+}
+
 // Users store these words, so they may never change.
 TEST(weights, the_stored_form_is_version_1) {
   const auto codes = generated<uint4_t>(64, [](int i) { return i < 32 ? i % 16 : 1; });
@@ -155,6 +169,9 @@ TEST(weights, refusals_name_their_causes) {
   const float scale = 1e5F;
   const quantized_weights<int8_t, float16_t> shape{nullptr, 1, 32, 32};
   expect_refusal(pack_weights(words.data(), shape, dense.data(), &scale, nullptr), "not finite");
+  const float huge = 0x1p117F;
+  const quantized_weights<int8_t, bfloat16_t> wide{nullptr, 1, 32, 32};
+  expect_refusal(pack_weights(words.data(), wide, dense.data(), &huge), "2^117");
   EXPECT_EQ(compress_weights(nullptr, matrix_view<int8_t>(nullptr, 0, 32)), hipSuccess);
   EXPECT_EQ(words, std::vector<uint32_t>(20, 7));
 

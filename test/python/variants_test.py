@@ -109,6 +109,15 @@ def test_int4_linear(whole, device, k, count, has_zeros, dtype, scale_type):
     exactly(wavemma.int4_linear(x, packed, bias), x.double() @ weight.t() + bias)
 
 
+def test_padding_does_not_meet_a_large_scale(device):
+    q = torch.full((1, 5), 8, dtype=torch.uint8, device=device)
+    q[0, 0] = 9
+    x = torch.ones((1, 5), dtype=torch.float16, device=device)
+    assert wavemma.int4_linear(x, wavemma.pack_int4(q, 16384 * x[:, :1])).item() == 16384
+    with pytest.raises(ValueError, match="below 2"):
+        wavemma.pack_int4(q, torch.full((1, 1), 2.0**117, device=device))
+
+
 def test_float32_scales_keep_their_range(device):
     q = codes(device, 1, 32)
     for scale, dtype in [(0.1, torch.float16), (1e-7, torch.bfloat16), (1e6, torch.bfloat16)]:

@@ -30,8 +30,8 @@ hipError_t quantized_gemm(const matrix_view<A>& a, const quantized_weights<Code,
   if (!detail::check_quantized(weights, checks)) return hipErrorInvalidValue;
   return detail::multiply_weights<T>(
       a, weights.data, weights.layout(),
-      detail::quantized_format<T, Code, Scale>{detail::divisor(weights.group)}, d, transform,
-      options, checks);
+      detail::quantized_format<T, Code, Scale>{detail::divisor(weights.group), weights.k}, d,
+      transform, options, checks);
 }
 
 /// D = A x transpose(W), for 2:4 sparse weights of A's type.

@@ -61,7 +61,7 @@ struct backward_arguments {
   /// Q and dO, and K and V, in the order of their use.
   typename Config::template tensor<const element> kept[2], streamed[2];
   typename Config::template tensor<element> grads[2];
-  attention_tensor<const element> o, o_grad;
+  typename Config::template tensor<const element> o;
   query_numbers numbers;
   conditional<stages_numbers, typename Config::number_source, nothing> number_source;
   attention_problem problem;
@@ -76,8 +76,7 @@ struct backward_arguments {
                  {keeps_keys ? all.o_grad : all.v, whole.sizes, !keeps_keys}},
         grads{{keeps_keys ? all.k_grad : all.q_grad, whole.sizes, keeps_keys},
               {all.v_grad, whole.sizes, true}},
-        o(all.o),
-        o_grad(all.o_grad),
+        o(all.o, whole.sizes, false),
         numbers(scratch),
         number_source(source_of(scratch)),
         problem(whole),
@@ -110,8 +109,8 @@ struct backward_arguments {
       // A block past the end has no numbers.
       j.blocks *= j.first_block * Config::cols < j.queries.count ? problem.group.value() : 0;
     }
-    j.first_step = -Config::leading_steps;
-    j.steps = Config::leading_steps + j.blocks;
+    j.first_step = -Config::leading_steps * (keeps_keys ? 1 : 2);
+    j.steps = j.blocks - j.first_step;
   }
 
   /// Where a step's block starts. Keys meet the queries of each head of their group in turn.
@@ -131,8 +130,11 @@ struct backward_arguments {
     const step_place at = place_of(j, Config::mapped ? greater(step, 0) : step);
     const auto block_of = [&](int i) WAVEMMA_LAMBDA {
       if (Config::mapped && step < 0) {
-        return kept[i].from(problem, j.batch, j.head, kept_span(j),
-                            j.row + ((step + Config::leading_steps) * Config::cols));
+        // O and dO come first, for the numbers.
+        const bool is_early = !keeps_keys && step < -Config::leading_steps;
+        const int block = step + (Config::leading_steps * (is_early ? 2 : 1));
+        return (is_early && i == 0 ? o : kept[i])
+            .from(problem, j.batch, j.head, kept_span(j), j.row + (block * Config::cols));
       }
       return streamed[i].from(problem, j.batch, at.head, streamed_span(j), at.col);
     };
@@ -147,18 +149,35 @@ struct backward_arguments {
   }
 
   /// Finds the numbers of this wave's queries, and leaves them for the other passes.
+  template <class Stages>
   WAVEMMA_DEVICE void find_numbers(per_query& log_sums, per_query& row_sums, const attention_job& j,
-                                   int query) const {
+                                   int query, [[maybe_unused]] Stages& stages) const {
     const int left = j.queries.count - query;
     wavemma::load_vector_sync(log_sums, problem.log_sum_exp + problem.first_of(j, j.head) + query,
                               left);
-    typename Config::sums::part products;
-    wavemma::load_matrix_sync(products, problem.view_of(o, j.batch, j.head, j.queries, query));
-    wavemma::combine_matrix_sync(products,
-                                 problem.view_of(o_grad, j.batch, j.head, j.queries, query),
-                                 [](float x, float y) WAVEMMA_LAMBDA { return x * y; });
+    const auto add_up = [&](const auto& first, const auto& second) WAVEMMA_LAMBDA {
+      typename Config::sums::part products;
+      wavemma::load_matrix_sync(products, first);
+      if constexpr (Config::mapped) {
+        typename Config::sums::part others;
+        wavemma::load_matrix_sync(others, second);
+        products *= others;
+      } else {
+        wavemma::combine_matrix_sync(products, second,
+                                     [](float x, float y) WAVEMMA_LAMBDA { return x * y; });
+      }
+      row_sums = wavemma::fragment_cast<per_query>(wavemma::row_sum(products));
+    };
+    if constexpr (Config::mapped) {
+      detail::take_own_rows<Config>(stages, query - j.row, [&](int own) WAVEMMA_LAMBDA {
+        add_up(stages.template tile<0>().block(own / block_type::num_rows, 0),
+               stages.template tile<1>().block(own / block_type::num_rows, 0));
+      });
+    } else {
+      add_up(o.from(problem, j.batch, j.head, j.queries, query),
+             kept[1].from(problem, j.batch, j.head, j.queries, query));
+    }
     log_sums *= float{log2_e};
-    row_sums = wavemma::fragment_cast<per_query>(wavemma::row_sum(products));
     const coord own = query_numbers::place_of(problem, j, j.head, query);
     const int room = round_up(j.queries.count, query_numbers::padding) - query;
     wavemma::store_vector_sync(numbers.at(own, 0), log_sums, room);
@@ -241,7 +260,7 @@ struct backward_arguments {
     const int row = j.row + scores.row();
     per_query log_sums;
     per_query row_sums;
-    if constexpr (!keeps_keys) find_numbers(log_sums, row_sums, j, row);
+    if constexpr (!keeps_keys) find_numbers(log_sums, row_sums, j, row, stages);
     const kept_rows<Config, makes_first ? 2 : 1> own(
         stages, scores.row(), [&](auto i) WAVEMMA_LAMBDA {
           return kept[i.value].from(problem, j.batch, j.head, kept_span(j), j.row);

@@ -19,7 +19,7 @@ inline constexpr bool
 /// Applies all that is not a positive scale to a block of scores, and returns the scale to go.
 template <class Scores>
 WAVEMMA_DEVICE float cap_scores(Scores& scores, score_scale by) {
-  if (WAVEMMA_LIKELY(by.inner > 0 && by.cap == 0)) return by.inner;
+  if (WAVEMMA_LIKELY(by.is_plain())) return by.inner;
   scores *= by.inner;
   if (by.cap == 0) return 1;
   scores = wavemma::map_elements(
@@ -27,7 +27,8 @@ WAVEMMA_DEVICE float cap_scores(Scores& scores, score_scale by) {
   return by.cap;
 }
 
-template <class Config, class Functor>
+/// `OnlyScales` says that the scale `is_plain`.
+template <class Config, class Functor, bool OnlyScales>
 struct forward_arguments {
   using element = typename Config::element;
   typename Config::template tensor<const element> q, k;
@@ -78,7 +79,7 @@ struct forward_arguments {
   template <class Scores>
   WAVEMMA_DEVICE bool weigh(Scores& scores, online_softmax<Scores>& softmax, const attention_job& j,
                             int query, int key) const {
-    float scale = detail::cap_scores(scores, problem.capped);
+    float scale = OnlyScales ? problem.capped.inner : detail::cap_scores(scores, problem.capped);
     if constexpr (is_mask<Functor>) {
       if (j.keys.count > 0) {
         wavemma::for_each_element(scores, [&](float& score, int row, int col) WAVEMMA_LAMBDA {

@@ -95,6 +95,8 @@ inline constexpr bool
 struct score_scale {
   float inner;
   float cap;
+
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool is_plain() const { return inner > 0 && cap == 0; }
 };
 
 /// The order of the blocks of rows. Eight heads go side by side, so that each stays in one

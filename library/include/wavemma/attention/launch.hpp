@@ -104,16 +104,24 @@ hipError_t launch_forward(const attention_problem& problem, const attention_tens
   return detail::with_config<T, pass::output, HeadSize>(
       attention_shape_for(pass::output, device->code, sizes.head_size, maps), [&](auto chosen) {
         using config = typename decltype(chosen)::type;
-        return detail::launch_jobs<config>(
-            problem, !limits_keys<Functor>, *device, stream, [&](const block_order& order) {
-              return forward_arguments<config, Functor>{{q, sizes, false},
-                                                        {k, sizes, true},
-                                                        {v, sizes, true},
-                                                        {o, sizes, false},
-                                                        problem,
-                                                        order,
-                                                        functor};
-            });
+        const auto launch = [&](auto only_scales) {
+          return detail::launch_jobs<config>(
+              problem, !limits_keys<Functor>, *device, stream, [&](const block_order& order) {
+                return forward_arguments<config, Functor, decltype(only_scales)::value != 0>{
+                    {q, sizes, false},
+                    {k, sizes, true},
+                    {v, sizes, true},
+                    {o, sizes, false},
+                    problem,
+                    order,
+                    functor};
+              });
+        };
+        // The soft cap's code has ptxas spill in the loop, even where it is skipped.
+        if constexpr (config::mapped && is_same<Functor, plain_scores>) {
+          if (problem.capped.is_plain()) return launch(constant<1>{});
+        }
+        return launch(constant<0>{});
       });
 }
 
@@ -122,7 +130,7 @@ hipError_t launch_gradients(const attention_problem& problem, const gradient_ten
                             const Mask& mask, const query_numbers& numbers,
                             const device_facts& device, hipStream_t stream) {
   const attention_sizes& sizes = problem.sizes;
-  const bool maps = detail::suit_tma(sizes, false, all.q, all.o_grad, all.q_grad) &&
+  const bool maps = detail::suit_tma(sizes, false, all.q, all.o, all.o_grad, all.q_grad) &&
                     detail::suit_tma(sizes, true, all.k, all.v, all.k_grad, all.v_grad);
   return detail::with_config<T, Made, HeadSize>(
       attention_shape_for(Made, device.code, sizes.head_size, maps), [&](auto chosen) {

@@ -164,6 +164,19 @@ struct attention_config {
                   stages_and_writer>;
 };
 
+/// Waits for the stages that bring a job's rows. In the one that has this wave's, which start at
+/// `wave_row` in the job, it calls `take(where they start in the stage)`.
+template <class Config, class Stages, class Take>
+WAVEMMA_DEVICE void take_own_rows(Stages& stages, int wave_row, Take take) {
+  WAVEMMA_UNROLL
+  for (int step = 0; step < Config::leading_steps; ++step) {
+    stages.wait();
+    const int own = wave_row - (step * Config::cols);
+    if (own >= 0 && own < Config::cols) take(own);
+  }
+  stages.release();
+}
+
 /// A workgroup's block of rows of `Count` tensors, each as the A of `Config::scores`.
 template <class Config, int Count>
 class kept_rows {
@@ -177,16 +190,10 @@ class kept_rows {
                            [[maybe_unused]] View view) {
     if constexpr (Config::parks) stages.synchronize();
     if constexpr (Config::mapped) {
-      WAVEMMA_UNROLL
-      for (int step = 0; step < Config::leading_steps; ++step) {
-        stages.wait();
-        const int own = wave_row - (step * Config::cols);
-        if (own >= 0 && own < Config::cols) {
-          take(0, stages.template tile<0>(), own, wave_row);
-          if constexpr (Count > 1) take(1, stages.template tile<1>(), own, wave_row);
-        }
-      }
-      stages.release();
+      detail::take_own_rows<Config>(stages, wave_row, [&](int own) WAVEMMA_LAMBDA {
+        take(0, stages.template tile<0>(), own, wave_row);
+        if constexpr (Count > 1) take(1, stages.template tile<1>(), own, wave_row);
+      });
       if constexpr (Config::parks) stages.synchronize();
     } else {
       copy(0, view(constant<0>{}), wave_row);

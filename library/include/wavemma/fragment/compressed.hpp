@@ -106,6 +106,46 @@ WAVEMMA_DEVICE Operand from_floats(Make make) {
   return result;
 }
 
+/// `dequantize` in the operand's own arithmetic, two elements at a time.
+template <class Operand, format Code, nibble_order Order, class Words, class Scales, class Zeros,
+          int Groups>
+WAVEMMA_DEVICE Operand dequantize_pairs(const Words& words, const Scales (&scales)[Groups],
+                                        const Zeros (&zeros)[Groups]) {
+  using traits = traits_of<Operand>;
+  constexpr format own = traits::element_format;
+  constexpr int bits = bits_of(Code);
+  constexpr uint32_t bias = is_signed(Code) ? 1U << (bits - 1) : 0;
+  const operand_places<Operand, Groups> places;
+  // In the low bits of the float whose last place is 1, a code adds itself.
+  constexpr uint32_t whole = own == format::f16 ? 0x6400 : 0x4300;
+  constexpr uint32_t one = own == format::f16 ? 0x3C00 : 0x3F80;
+  constexpr uint32_t both = 0x10001;
+  constexpr bool in_place = own == format::f16 && Code == format::u4 &&
+                            Order == nibble_order::interleaved &&
+                            decltype(places)::template has_whole_runs<8>;
+  detail::array<uint32_t, traits::count / 2> pairs;
+  // In a register, since AMD's instruction for mask-and-or takes only one constant.
+  uint32_t offset = (whole + bias) * both;
+  detail::pin(offset);
+  detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
+    const uint32_t word = places.template word<32 / bits>(words, 2 * i);
+    const uint32_t index = places.template within<32 / bits>(2 * i);
+    // An f16 has room for a byte's upper nibble where it is, which saves a shift.
+    const bool raised = in_place && index % 4 != 0;
+    const uint32_t codes = raised ? (word >> (2 * (index - 2)) & 0x00F000F0U) | offset
+                                  : detail::codes_at<bits, Order>(word, index, offset, bias != 0);
+    const uint32_t zero = bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i));
+    const uint32_t minus_zero = (0x8000 + (raised ? 0x5400 + (16 * zero) : whole + zero)) * both;
+    const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
+    const uint32_t exact =
+        detail::fma_pairs<own>(codes, (raised ? 0x2C00 : one) * both, minus_zero);
+    pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
+  });
+  Operand result;
+  detail::set_values(result, detail::bit_cast<typename traits::values>(pairs));
+  return result;
+}
+
 }  // namespace detail
 
 /// The operand whose elements are `decode(code, scale)`, for a format of your own. Codes have
@@ -125,7 +165,8 @@ WAVEMMA_DEVICE Operand unpack_codes(const words_of<Operand, 32 / Bits>& words,
 
 /// The operand, of a 16-bit float, whose elements are (code - zero) * scale. `Code` is an element
 /// type of 4 or 8 bits. `scales`, of any float, and `zeros`, of an integer in the range of `Code`,
-/// have a `per_line` vector for each of the equal groups along K.
+/// have a `per_line` vector for each of the equal groups along K. An integer's scale is below
+/// 2^117.
 template <class Operand, class Code, nibble_order Order = nibble_order::plain, class Scales,
           class Zeros, int Groups>
 WAVEMMA_DEVICE Operand
@@ -140,39 +181,17 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
                 "dequantize: it makes float16_t or bfloat16_t of codes of 4 or 8 bits.");
   [[maybe_unused]] constexpr uint32_t bias = detail::is_signed(code) ? 1U << (bits - 1) : 0;
   const detail::operand_places<Operand, Groups> places;
-  const auto word = [&](int i) WAVEMMA_LAMBDA { return places.template word<32 / bits>(words, i); };
-  const auto index = [&](int i) WAVEMMA_LAMBDA { return places.template within<32 / bits>(i); };
+  [[maybe_unused]] const auto word = [&](int i) WAVEMMA_LAMBDA {
+    return places.template word<32 / bits>(words, i);
+  };
+  [[maybe_unused]] const auto index = [&](int i) WAVEMMA_LAMBDA {
+    return places.template within<32 / bits>(i);
+  };
 
   if constexpr (!detail::is_float(code) && bits <= detail::describe(own).mantissa_bits &&
                 detail::format_of<typename Scales::element_type> == own &&
                 detail::this_target().multiplies_pairs(own)) {
-    // In the low bits of the float whose last place is 1, a code adds itself.
-    constexpr uint32_t whole = own == format::f16 ? 0x6400 : 0x4300;
-    constexpr uint32_t one = own == format::f16 ? 0x3C00 : 0x3F80;
-    constexpr uint32_t both = 0x10001;
-    constexpr bool in_place = own == format::f16 && code == format::u4 &&
-                              Order == nibble_order::interleaved &&
-                              decltype(places)::template has_whole_runs<8>;
-    detail::array<uint32_t, traits::count / 2> pairs;
-    // In a register, since AMD's instruction for mask-and-or takes only one constant.
-    uint32_t offset = (whole + bias) * both;
-    detail::pin(offset);
-    detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
-      // An f16 has room for a byte's upper nibble where it is, which saves a shift.
-      const bool raised = in_place && index(2 * i) % 4 != 0;
-      const uint32_t codes =
-          raised ? (word(2 * i) >> (2 * (index(2 * i) - 2)) & 0x00F000F0U) | offset
-                 : detail::codes_at<bits, Order>(word(2 * i), index(2 * i), offset, bias != 0);
-      const uint32_t zero = bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i));
-      const uint32_t minus_zero = (0x8000 + (raised ? 0x5400 + (16 * zero) : whole + zero)) * both;
-      const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
-      const uint32_t exact =
-          detail::fma_pairs<own>(codes, (raised ? 0x2C00 : one) * both, minus_zero);
-      pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
-    });
-    Operand result;
-    detail::set_values(result, detail::bit_cast<typename traits::values>(pairs));
-    return result;
+    return detail::dequantize_pairs<Operand, code, Order>(words, scales, zeros);
   } else if constexpr (!detail::is_float(code)) {
     // One instruction converts any byte, so nibbles become bytes first. clang would undo that if it
     // knew the mask.

@@ -148,9 +148,16 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double join =
       (std::ceil(std::log2(load.shares) / 3) * (speeds.meeting + block)) + (reads * block);
 
+  // With no cache of their own, all tiles queue for the few lines of a narrow B.
+  const double crowd = gpu.has_tma && across == 1 ? 7 * down : 0;
+  // Two that share A also wait for each other's B, which a low result reads from memory. A strided
+  // A of few rows comes in lines that are too short.
+  const bool disfavoured =
+      (s.cluster_across > 1 && down <= 8) || (gpu.has_tma && work.strided_a && s.tile_m < 64);
+
   // Chiplets have a cache each, so their shares meet in memory.
-  const double time =
-      overlapped({busy, memory}) + (speeds.chiplets > 1 ? 2 * join : join) + (paired ? 173 : 0);
+  const double time = (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) +
+                      (speeds.chiplets > 1 ? 2 * join : join) + (paired ? 173 : 0);
   if (work.repacked_bytes == 0) return time;
   // The first shape reads such operands an element at a time.
   const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);

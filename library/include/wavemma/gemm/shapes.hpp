@@ -102,6 +102,7 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             512, 192, 256, 128,  2,     1,      0, for_scales | staggered},     // 43
     {cdna & ~gfx950,     256,  16, 128, 256,  1,     4,      0, for_weights},                // 44
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
+    {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
 };
 // clang-format on
 }  // namespace shape_table
@@ -170,7 +171,7 @@ constexpr gpu_speeds speeds_of(target gpu) {
   // clang-format off
   constexpr gpu_speeds rows[] = {
       // targets              multiplies      shared port cache memory latency step copying
-      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048, 8, 1600},
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048, 8, 2600},
       {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200,  60, 1, 2048},
       {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 100, 8, 1024},
       {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 100, 8, 1024},

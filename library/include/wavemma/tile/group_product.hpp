@@ -154,16 +154,19 @@ class group_product {
   }
 
   /// The same, but each piece of that product first passes through `change(piece, row, col)`. A
-  /// piece is an accumulator, which starts at those two constants in the wave's block.
-  template <class Stages, class Change>
-  WAVEMMA_DEVICE void add_changed(Stages& stages, Change change,
+  /// piece is an accumulator, which starts at those two constants in the wave's block. `prepare()`
+  /// comes before the first `change`, while the first piece is being made if the product
+  /// `is_async`.
+  template <class Stages, class Change, class Prepare>
+  WAVEMMA_DEVICE void add_changed(Stages& stages, Change change, Prepare prepare,
                                   detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add_changed", site);
     if constexpr (unit::has_pieces && (is_async || Stages::is_staggered)) {
       resume();
       unit::add_changed(running_, tile_in<0>(stages, site), tile_in<1>(stages, site),
-                        {row(), col()}, change, stages, site);
+                        {row(), col()}, change, prepare, stages, site);
     } else {
+      WAVEMMA_INLINED prepare();
       group_product step;
       step.wave_ = wave_;
       step.add(stages, site);

@@ -119,10 +119,11 @@ class wave_product {
 
   /// A staggered step, whose product passes through `change` in pieces. Each is changed and added
   /// while the matrix unit makes the next, so only two need registers.
-  template <class Change, class Stages>
+  template <class Change, class Prepare, class Stages>
   WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
-                                         coord origin, Change& change, Stages& stages,
-                                         call_site site) {
+                                         coord origin, Change& change, Prepare& prepare,
+                                         Stages& stages, call_site site) {
+    WAVEMMA_INLINED prepare();
     constexpr int down = M / piece_side;
     constexpr int count = down * (N / piece_side);
     array<fragment<matrix_a, piece_side, piece_side, k, type_a>, down> from_a;

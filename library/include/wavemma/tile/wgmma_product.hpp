@@ -104,38 +104,32 @@ class wgmma_product {
     commit_wgmma();
   }
 
-  /// Adds the product in pieces, and releases the stage. Each piece passes through `change` while
-  /// wgmma makes the next.
-  template <class Change, class Stages>
+  /// Adds the product in pieces that pass through `change`, and releases the stage. Narrower pieces
+  /// could overlap, but would read A more often, and shared memory has no time to spare.
+  template <class Change, class Prepare, class Stages>
   WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
-                                         coord origin, Change& change, Stages& stages,
-                                         call_site site) {
+                                         coord origin, Change& change, Prepare& prepare,
+                                         Stages& stages, call_site site) {
     check::multiplies("wgmma", true);
-    constexpr int side = width % 64 == 0 ? 64 : 32;
-    constexpr int count = width / side;
-    array<fragment<accumulator, 16, side, k_step, sum>, 2> fresh;
-    detail::for_each_constant<count + 1>([&](auto index) WAVEMMA_LAMBDA {
-      constexpr int i = decltype(index)::value;
-      if constexpr (i < count) {
-        // That is never so. But if ptxas knew, it would give each piece registers of its own, and
-        // spill.
-        const bool continues = i > 1 && cluster_size() == 0;
-        begin_wgmma();
-        start<side>(&fresh[i % 2].x[0], a, b, {origin.row / 64 * 64, origin.col + (i * side)},
-                    continues);
-        commit_wgmma();
-      }
-      if constexpr (i > 0) {
-        constexpr int col = (i - 1) * side;
-        wait_for_wgmma<(i < count ? 1 : 0)>();
-        detail::pin_sums<side / 2>(&fresh[(i - 1) % 2].x[0]);
-        if constexpr (i == count) stages.release(site);
-        auto piece = fresh[(i - 1) % 2];
-        WAVEMMA_INLINED change(piece, constant<0>{}, constant<col>{});
-        WAVEMMA_UNROLL
-        for (int e = 0; e < side / 2; ++e) sums.x[(col / 2) + e] += piece.x[e];
-        detail::pin_sums<side / 2>(&sums.x[col / 2]);
-      }
+    constexpr int side = lesser(lowest_bit(width), 128);
+    fragment<accumulator, 16, side, k_step, sum> fresh;
+    detail::for_each_constant<width / side>([&](auto index) WAVEMMA_LAMBDA {
+      constexpr int col = decltype(index)::value * side;
+      // That is never so. But if ptxas knew, it would give each piece registers of its own, and
+      // spill.
+      const bool continues = col > 0 && cluster_size() == 0;
+      begin_wgmma();
+      start<side>(&fresh.x[0], a, b, {origin.row / 64 * 64, origin.col + col}, continues);
+      commit_wgmma();
+      if constexpr (col == 0) WAVEMMA_INLINED prepare();
+      wait_for_wgmma<0>();
+      detail::pin_sums<side / 2>(&fresh.x[0]);
+      if constexpr (col + side == width) stages.release(site);
+      auto piece = fresh;
+      WAVEMMA_INLINED change(piece, constant<0>{}, constant<col>{});
+      WAVEMMA_UNROLL
+      for (int e = 0; e < side / 2; ++e) sums.x[(col / 2) + e] += piece.x[e];
+      detail::pin_sums<side / 2>(&sums.x[col / 2]);
     });
   }
 

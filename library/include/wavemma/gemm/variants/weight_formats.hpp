@@ -99,10 +99,13 @@ hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& s
   if (!detail::check_quantized(shape, checks)) return hipErrorInvalidValue;
   const auto groups = static_cast<size_t>(shape.groups());
   const auto fits = [](const Given& scale) {
-    return std::isfinite(wavemma::convert<float>(wavemma::convert<Scale>(scale)));
+    const float size = std::fabs(wavemma::convert<float>(wavemma::convert<Scale>(scale)));
+    // Unpacking an integer multiplies its scale by up to 1024 on the way.
+    return detail::is_float(code) ? std::isfinite(size) : size < 0x1p117F;
   };
   if (!checks.require(std::all_of(scales, scales + (shape.n * groups), fits), "A scale",
-                      "is not finite in the type of the stored scales."))
+                      "is not finite in the type of the stored scales, or, for integer codes, not "
+                      "below 2^117."))
     return hipErrorInvalidValue;
   const weight_layout layout = shape.layout();
   std::fill_n(words, layout.words(), 0);

@@ -25,6 +25,8 @@ struct quantized_format {
   static constexpr int per_word = 32 / bits_of(format_of<Code>);
   /// Elements in a group.
   divisor group;
+  /// K.
+  int end;
   template <class Operand>
   using unpacked = Operand;
 
@@ -34,7 +36,7 @@ struct quantized_format {
   [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
                                             int k) const {
     constexpr int length = Main::num_rows * per_word;
-    if (WAVEMMA_LIKELY(group.value() % length == 0))
+    if (WAVEMMA_LIKELY(k <= (group.value() % length == 0 ? end - length : -1)))
       return read_parts<Operand, 1>(main, side, lines, k);
     return read_parts<Operand, length / 32>(main, side, lines, k);
   }
@@ -52,8 +54,10 @@ struct quantized_format {
           entries, detail::words_in<Operand>(side, side_at(k + (32 * i)) - side_at(k), lines));
       WAVEMMA_UNROLL
       for (int j = 0; j < entries.num_elements; ++j) {
-        scales[i].x[j] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[j]));
-        zeros[i].x[j] = static_cast<int32_t>(entries.x[j]) >> 16;
+        // Past K, the last group's scale could turn the padding into infinities.
+        const uint32_t entry = i == 0 || k + (32 * i) < end ? entries.x[j] : 0;
+        scales[i].x[j] = detail::bit_cast<Scale>(static_cast<uint16_t>(entry));
+        zeros[i].x[j] = static_cast<int32_t>(entry) >> 16;
       }
     });
     return wavemma::dequantize<Operand, Code, nibble_order::interleaved>(codes, scales, zeros);
