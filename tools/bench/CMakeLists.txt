@@ -91,7 +91,9 @@ wavemma_add_program(wavemma-bench SOURCES hip/main.cpp ${kernels} ${operator_sou
 
 foreach(target IN LISTS wavemma-bench_TARGETS)
   set(blas none)
-  if(target MATCHES "\\.cuda$")
+  if(WAVEMMA_BUILD_TESTS AND target MATCHES "\\.model-")
+    target_compile_options(${target} PRIVATE -O1) # The tests' sizes run faster than they compile.
+  elseif(target MATCHES "\\.cuda$")
     # Otherwise Debian 12's CMake 3.25.1 stops for want of nvToolsExt, which CUDA no longer has.
     set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
     find_package(CUDAToolkit QUIET)
