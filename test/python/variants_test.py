@@ -114,7 +114,7 @@ def test_padding_does_not_meet_a_large_scale(device):
     q[0, 0] = 9
     x = torch.ones((1, 5), dtype=torch.float16, device=device)
     assert wavemma.int4_linear(x, wavemma.pack_int4(q, 16384 * x[:, :1])).item() == 16384
-    with pytest.raises(ValueError, match="below 2"):
+    with pytest.raises(RuntimeError, match="below 2"):
         wavemma.pack_int4(q, torch.full((1, 1), 2.0**117, device=device))
 
 

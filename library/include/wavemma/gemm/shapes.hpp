@@ -171,7 +171,7 @@ constexpr gpu_speeds speeds_of(target gpu) {
   // clang-format off
   constexpr gpu_speeds rows[] = {
       // targets              multiplies      shared port cache memory latency step copying
-      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048, 8, 2600},
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23, 1, 2048, 8, 1600},
       {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200,  60, 1, 2048},
       {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 100, 8, 1024},
       {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 100, 8, 1024},

@@ -27,6 +27,9 @@ struct quantized_format {
   divisor group;
   /// K.
   int end;
+  /// The group's size or-ed with K, so that one test tells whether all steps are whole and in one
+  /// group.
+  int sizes = group.value() | end;
   template <class Operand>
   using unpacked = Operand;
 
@@ -36,7 +39,7 @@ struct quantized_format {
   [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
                                             int k) const {
     constexpr int length = Main::num_rows * per_word;
-    if (WAVEMMA_LIKELY(k <= (group.value() % length == 0 ? end - length : -1)))
+    if (WAVEMMA_LIKELY(sizes % length == 0))
       return read_parts<Operand, 1>(main, side, lines, k);
     return read_parts<Operand, length / 32>(main, side, lines, k);
   }
