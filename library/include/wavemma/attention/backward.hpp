@@ -62,6 +62,7 @@ struct backward_arguments {
   typename Config::template tensor<const element> kept[2], streamed[2];
   typename Config::template tensor<element> grads[2];
   typename Config::template tensor<const element> o;
+  typename Config::reader read;
   query_numbers numbers;
   conditional<stages_numbers, typename Config::number_source, nothing> number_source;
   attention_problem problem;
@@ -77,6 +78,7 @@ struct backward_arguments {
         grads{{keeps_keys ? all.k_grad : all.q_grad, whole.sizes, keeps_keys},
               {all.v_grad, whole.sizes, true}},
         o(all.o, whole.sizes, false),
+        read(keeps_keys ? all.k : all.q, whole.sizes),
         numbers(scratch),
         number_source(source_of(scratch)),
         problem(whole),
@@ -133,10 +135,10 @@ struct backward_arguments {
         // O and dO come first, for the numbers.
         const bool is_early = !keeps_keys && step < -Config::leading_steps;
         const int block = step + (Config::leading_steps * (is_early ? 2 : 1));
-        return (is_early && i == 0 ? o : kept[i])
-            .from(problem, j.batch, j.head, kept_span(j), j.row + (block * Config::cols));
+        return read(is_early && i == 0 ? o : kept[i], problem, j.batch, j.head, kept_span(j),
+                    j.row + (block * Config::cols));
       }
-      return streamed[i].from(problem, j.batch, at.head, streamed_span(j), at.col);
+      return read(streamed[i], problem, j.batch, at.head, streamed_span(j), at.col);
     };
     if constexpr (stages_numbers) {
       const coord own = query_numbers::place_of(problem, j, at.head, at.col);

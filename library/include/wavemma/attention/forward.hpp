@@ -34,6 +34,7 @@ struct forward_arguments {
   typename Config::template tensor<const element> q, k;
   typename Config::template tensor<const element, typename Config::second_tile> v;
   typename Config::template tensor<element> o;
+  typename Config::reader read;
   attention_problem problem;
   block_order order;
   Functor functor;
@@ -59,15 +60,15 @@ struct forward_arguments {
   template <class Push>
   WAVEMMA_DEVICE void push_step(Push push, const attention_job& j, int step) const {
     const auto block_of = [&](const auto& tensor, int block) WAVEMMA_LAMBDA {
-      return tensor.from(problem, j.batch, problem.group.divide(j.head), j.keys,
-                         (j.first_block + block) * Config::cols);
+      return read(tensor, problem, j.batch, problem.group.divide(j.head), j.keys,
+                  (j.first_block + block) * Config::cols);
     };
     if constexpr (!Config::single_tiles) {
       // The first stage's V and the last one's K are not used, so they repeat what is in the cache.
       push(block_of(k, lesser(step, j.blocks - 1)), block_of(v, greater(step - 1, 0)));
     } else if (step < 0) {
-      push(q.from(problem, j.batch, j.head, j.queries,
-                  j.row + ((step + Config::leading_steps) * Config::cols)));
+      push(read(q, problem, j.batch, j.head, j.queries,
+                j.row + ((step + Config::leading_steps) * Config::cols)));
     } else if ((step == 0 || step % 2 == 1) && step < (2 * j.blocks) - 1) {
       push(block_of(k, (step + 1) / 2));
     } else {

@@ -112,6 +112,7 @@ hipError_t launch_forward(const attention_problem& problem, const attention_tens
                     {k, sizes, true},
                     {v, sizes, true},
                     {o, sizes, false},
+                    {q, sizes},
                     problem,
                     order,
                     functor};

@@ -57,6 +57,8 @@ struct head_batch {
   }
 
   [[nodiscard]] bool suits_tma() const {
+    // See `block_reader`: no box of columns may lie wholly outside either.
+    if (per_row != 0 && padded_head(first.cols) - first.cols >= 64) return false;
     return count < size_t{1} << 31U && first.ld >= static_cast<size_t>(first.cols) &&
            tile_source<shared_tile<plain<T>, 64, 64>>::accepts(first, stride);
   }
@@ -90,6 +92,37 @@ struct mapped_tensor {
     return static_cast<int>((batch * heads.per_batch) + (head * heads.per_head) +
                             ((rows.first + rows.count) * heads.per_row));
   }
+};
+
+/// Gives a tensor's blocks for a push.
+///
+/// For a box that is wholly outside, TMA still touches the start of its map, which for packed
+/// sequences lies before the tensor. So the zeros past a sequence's end come from another map.
+template <class T, class Tile, bool Mapped>
+class block_reader {
+ public:
+  block_reader([[maybe_unused]] const attention_tensor<const T>& any,
+               [[maybe_unused]] const attention_sizes& sizes)
+      : one_row_(source_of(matrix_view(any.data, 1, sizes.head_size))) {}
+
+  template <class Tensor>
+  WAVEMMA_DEVICE auto operator()(const Tensor& tensor, const attention_problem& problem, int batch,
+                                 int head, row_span rows, int row) const {
+    auto place = tensor.from(problem, batch, head, rows, row);
+    if constexpr (Mapped) place.map = row < rows.count ? place.map : one_row_.from(0, 0).map;
+    return place;
+  }
+
+ private:
+  using source = conditional<Mapped, tile_source<Tile>, nothing>;
+  static source source_of([[maybe_unused]] const matrix_view<const T>& row) {
+    if constexpr (Mapped) {
+      return source(row);
+    } else {
+      return {};
+    }
+  }
+  source one_row_;
 };
 
 template <class Rest, class Tile, int Count>
@@ -133,6 +166,7 @@ struct attention_config {
 
   template <class Element, class Tile = first_tile>
   using tensor = conditional<mapped, mapped_tensor<Element, Tile>, plain_tensor<Element, Tile>>;
+  using reader = block_reader<T, first_tile, mapped>;
   template <class... More>
   using stream_with = tile_stream<threads, shape.stages, typename tensor<const T>::fill, More...>;
   using second_fill = typename tensor<const T, second_tile>::fill;

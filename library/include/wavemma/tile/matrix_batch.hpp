@@ -41,7 +41,7 @@ WAVEMMA_CONSTEXPR coord size_in_memory(const matrix_view<T, Layout>& view) {
 
 /// A batch whose matrix i ends where row i of `view` starts, for i up to `view.rows`. Copies and
 /// stores can then stop at a row that only the device knows. Rows that lie before `view` must not
-/// be used.
+/// be used, and TMA must not load a box that is wholly outside.
 template <class T>
 WAVEMMA_HOST_DEVICE matrix_batch<T> ending_at_each_row(matrix_view<T> view) {
   view.data =

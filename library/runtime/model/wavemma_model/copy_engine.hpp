@@ -31,11 +31,17 @@ struct box {
 
   void require_on_device(use kind) const {
     if (!settings().checks) return;
-    for_each_run(
-        [&, is_first = true](char* /*shared*/, const char* global, std::size_t count) mutable {
-          if (std::exchange(is_first, false))
-            require_not_on_host({global, count, kind, this_call(), ordering::whole_wave});
-        });
+    bool outside = true;
+    for_each_run([&](char* /*shared*/, const char* global, std::size_t count) {
+      if (std::exchange(outside, false))
+        require_not_on_host({global, count, kind, this_call(), ordering::whole_wave});
+    });
+    if (!outside || kind != use::read || !device_memory::holds(shape.data)) return;
+    const allocation* const block = device_memory::near(shape.data);
+    if (block == nullptr || shape.data < block->first) {
+      fail({site, "TMA loads a box that is wholly outside a matrix whose start is not allocated",
+            "It touches that start even so. Give the matrix a start in device memory."});
+    }
   }
 
   /// Calls `visit(in shared memory, in global memory, bytes)` for each run of up to 16 bytes that
