@@ -109,20 +109,20 @@ WAVEMMA_DEVICE Operand from_floats(Make make) {
 /// `dequantize` in the operand's own arithmetic, two elements at a time.
 template <class Operand, format Code, nibble_order Order, class Words, class Scales, class Zeros,
           int Groups>
-WAVEMMA_DEVICE Operand dequantize_pairs(const Words& words, const Scales (&scales)[Groups],
+WAVEMMA_DEVICE Operand dequantize_pairs(const operand_places<Operand, Groups>& places,
+                                        const Words& words, const Scales (&scales)[Groups],
                                         const Zeros (&zeros)[Groups]) {
   using traits = traits_of<Operand>;
   constexpr format own = traits::element_format;
   constexpr int bits = bits_of(Code);
   constexpr uint32_t bias = is_signed(Code) ? 1U << (bits - 1) : 0;
-  const operand_places<Operand, Groups> places;
   // In the low bits of the float whose last place is 1, a code adds itself.
   constexpr uint32_t whole = own == format::f16 ? 0x6400 : 0x4300;
   constexpr uint32_t one = own == format::f16 ? 0x3C00 : 0x3F80;
   constexpr uint32_t both = 0x10001;
   constexpr bool in_place = own == format::f16 && Code == format::u4 &&
                             Order == nibble_order::interleaved &&
-                            decltype(places)::template has_whole_runs<8>;
+                            operand_places<Operand, Groups>::template has_whole_runs<8>;
   detail::array<uint32_t, traits::count / 2> pairs;
   // In a register, since AMD's instruction for mask-and-or takes only one constant.
   uint32_t offset = (whole + bias) * both;
@@ -191,7 +191,7 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
   if constexpr (!detail::is_float(code) && bits <= detail::describe(own).mantissa_bits &&
                 detail::format_of<typename Scales::element_type> == own &&
                 detail::this_target().multiplies_pairs(own)) {
-    return detail::dequantize_pairs<Operand, code, Order>(words, scales, zeros);
+    return detail::dequantize_pairs<Operand, code, Order>(places, words, scales, zeros);
   } else if constexpr (!detail::is_float(code)) {
     // One instruction converts any byte, so nibbles become bytes first. clang would undo that if it
     // knew the mask.
