@@ -39,8 +39,7 @@ struct quantized_format {
   [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
                                             int k) const {
     constexpr int length = Main::num_rows * per_word;
-    if (WAVEMMA_LIKELY(sizes % length == 0))
-      return read_parts<Operand, 1>(main, side, lines, k);
+    if (WAVEMMA_LIKELY(sizes % length == 0)) return read_parts<Operand, 1>(main, side, lines, k);
     return read_parts<Operand, length / 32>(main, side, lines, k);
   }
 
