@@ -55,6 +55,8 @@ namespace exposed {
 struct sparse_k {};
 /// NVIDIA reads 16 columns of f64 from a swizzled tile without bank conflicts only in this order.
 struct halved_k {};
+/// A lane has whole words of 4-bit codes. NVIDIA's has two adjacent ones, or banks would conflict.
+struct word_k {};
 }  // namespace exposed
 
 /// How many of a lane's `depth` elements of K are adjacent.
@@ -62,6 +64,7 @@ template <class Policy>
 WAVEMMA_CONSTEXPR int k_run(target t, int depth, format f) {
   const int longest = is_same<Policy, wide_k>     ? wide_k_run(bits_of(f))
                       : is_same<Policy, halved_k> ? in_halves
+                      : is_same<Policy, word_k>   ? (t.is_nvidia() ? 16 : 8)
                       : is_same<Policy, sparse_k> ? sparse_k_run(t, bits_of(f))
                       : is_same<Policy, chained_k> && !is_packed(f)
                           ? (t.has_nvidia_layouts() ? 2 : 8)

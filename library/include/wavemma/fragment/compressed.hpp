@@ -106,12 +106,24 @@ WAVEMMA_DEVICE Operand from_floats(Make make) {
   return result;
 }
 
-/// `dequantize` in the operand's own arithmetic, two elements at a time.
-template <class Operand, format Code, nibble_order Order, class Words, class Scales, class Zeros,
-          int Groups>
-WAVEMMA_DEVICE Operand dequantize_pairs(const operand_places<Operand, Groups>& places,
-                                        const Words& words, const Scales (&scales)[Groups],
-                                        const Zeros (&zeros)[Groups]) {
+/// The operand whose elements 2 i and 2 i + 1 are the halves of `make(i)`.
+template <class Operand, class Make>
+WAVEMMA_DEVICE Operand from_pairs(Make make) {
+  using traits = traits_of<Operand>;
+  array<uint32_t, traits::count / 2> pairs;
+  unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA { pairs[i] = make(i); });
+  Operand result;
+  detail::set_values(result, detail::bit_cast<typename traits::values>(pairs));
+  return result;
+}
+
+/// Makes code - zero in the operand's own arithmetic, two elements at a time, and passes each pair
+/// through `change(pair, its first element)`.
+template <class Operand, format Code, nibble_order Order, class Words, class Zeros, int Groups,
+          class Change>
+WAVEMMA_DEVICE Operand subtract_pairs(const operand_places<Operand, Groups>& places,
+                                      const Words& words, const Zeros (&zeros)[Groups],
+                                      Change change) {
   using traits = traits_of<Operand>;
   constexpr format own = traits::element_format;
   constexpr int bits = bits_of(Code);
@@ -123,11 +135,10 @@ WAVEMMA_DEVICE Operand dequantize_pairs(const operand_places<Operand, Groups>& p
   constexpr bool in_place = own == format::f16 && Code == format::u4 &&
                             Order == nibble_order::interleaved &&
                             operand_places<Operand, Groups>::template has_whole_runs<8>;
-  detail::array<uint32_t, traits::count / 2> pairs;
   // In a register, since AMD's instruction for mask-and-or takes only one constant.
   uint32_t offset = (whole + bias) * both;
   detail::pin(offset);
-  detail::unrolled<traits::count / 2>([&](int i) WAVEMMA_LAMBDA {
+  return detail::from_pairs<Operand>([&](int i) WAVEMMA_LAMBDA {
     const uint32_t word = places.template word<32 / bits>(words, 2 * i);
     const uint32_t index = places.template within<32 / bits>(2 * i);
     // An f16 has room for a byte's upper nibble where it is, which saves a shift.
@@ -136,14 +147,38 @@ WAVEMMA_DEVICE Operand dequantize_pairs(const operand_places<Operand, Groups>& p
                                   : detail::codes_at<bits, Order>(word, index, offset, bias != 0);
     const uint32_t zero = bias + static_cast<uint32_t>(places.of_group(zeros, 2 * i));
     const uint32_t minus_zero = (0x8000 + (raised ? 0x5400 + (16 * zero) : whole + zero)) * both;
-    const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, 2 * i)) * both;
-    const uint32_t exact =
-        detail::fma_pairs<own>(codes, (raised ? 0x2C00 : one) * both, minus_zero);
-    pairs[i] = detail::fma_pairs<own>(exact, scale, 0x8000 * both);
+    return change(detail::fma_pairs<own>(codes, (raised ? 0x2C00 : one) * both, minus_zero), 2 * i);
   });
-  Operand result;
-  detail::set_values(result, detail::bit_cast<typename traits::values>(pairs));
-  return result;
+}
+
+/// Interleaved 4-bit codes less their zeros, on a target that `multiplies_pairs`.
+template <class Operand, class Code, class Zeros>
+WAVEMMA_DEVICE Operand less_zeros(const words_of<Operand, 8>& words, const Zeros& zeros) {
+  const Zeros groups[] = {zeros};
+  return detail::subtract_pairs<Operand, format_of<Code>, nibble_order::interleaved>(
+      operand_places<Operand>(), words, groups,
+      [](uint32_t pair, int /*element*/) WAVEMMA_LAMBDA { return pair; });
+}
+
+template <class Code>
+inline constexpr int raise_of = is_signed(format_of<Code>) ? 24 : 16;
+
+/// Such codes plus `raise_of<Code>`, which takes no arithmetic: they are the fraction of a float
+/// from 16 to 31. A lane must have whole words.
+template <class Operand, class Code>
+WAVEMMA_DEVICE Operand raised_codes(const words_of<Operand, 8>& words) {
+  constexpr bool is_f16 = traits_of<Operand>::element_format == format::f16;
+  constexpr uint32_t place = is_f16 ? 6 : 3;
+  constexpr uint32_t both = 0x10001;
+  const operand_places<Operand> places;
+  uint32_t sixteen = (is_f16 ? 0x4C00 : 0x4180) * both;
+  detail::pin(sixteen);
+  return detail::from_pairs<Operand>([&](int i) WAVEMMA_LAMBDA {
+    const uint32_t word = places.template word<8>(words, 2 * i) ^ ((raise_of<Code> - 16) * 0x11111111U);
+    const uint32_t from = 2 * places.template within<8>(2 * i);
+    const uint32_t moved = from < place ? word << (place - from) : word >> (from - place);
+    return (moved & (15 * both << place)) | sixteen;
+  });
 }
 
 }  // namespace detail
@@ -191,7 +226,11 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
   if constexpr (!detail::is_float(code) && bits <= detail::describe(own).mantissa_bits &&
                 detail::format_of<typename Scales::element_type> == own &&
                 detail::this_target().multiplies_pairs(own)) {
-    return detail::dequantize_pairs<Operand, code, Order>(places, words, scales, zeros);
+    return detail::subtract_pairs<Operand, code, Order>(
+        places, words, zeros, [&](uint32_t pair, int i) WAVEMMA_LAMBDA {
+          const uint32_t scale = detail::bit_cast<uint16_t>(places.of_group(scales, i)) * 0x10001U;
+          return detail::fma_pairs<own>(pair, scale, 0x80008000);
+        });
   } else if constexpr (!detail::is_float(code)) {
     // One instruction converts any byte, so nibbles become bytes first. clang would undo that if it
     // knew the mask.

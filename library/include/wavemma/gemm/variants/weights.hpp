@@ -4,6 +4,7 @@
 // values, and `side` the scales or indices. A Format says which rows a step takes, and reads them.
 #pragma once
 
+#include <wavemma/gemm/variants/few_rows.hpp>
 #include <wavemma/gemm/variants/launch.hpp>
 #include <wavemma/gemm/variants/weight_formats.hpp>
 
@@ -32,6 +33,9 @@ struct quantized_format {
   int sizes = group.value() | end;
   template <class Operand>
   using unpacked = Operand;
+  template <class Shape, class Usual>
+  using product = conditional<Shape::m == 16 && !Shape::persistent && per_word == 8 && !is_float(format_of<Code>),
+                              few_rows_product<Shape, T, Code, Scale>, Usual>;
 
   [[nodiscard]] WAVEMMA_DEVICE int side_at(int k) const { return group.divide(k); }
 
@@ -72,6 +76,8 @@ struct sparse_format {
   template <class Operand>
   using unpacked =
       conditional<sparse_fragment<Operand>::is_native, sparse_fragment<Operand>, Operand>;
+  template <class Shape, class Usual>
+  using product = Usual;
 
   [[nodiscard]] WAVEMMA_DEVICE static int side_at(int k) { return k / 32; }
 
@@ -170,8 +176,7 @@ struct weights_variant {
     using stream = tile_stream<
         Base::threads, Base::stages, typename Base::template fill<tile_a, row_major, past_a>,
         typename Base::template fill<main_tile>, typename Base::template fill<side_tile>>;
-    using product = conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
-                                unpacking_product<Base, T>>;
+    using product = typename Format::template product<Base, conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>, unpacking_product<Base, T>>>;
     using source_a = typename Base::template source<tile_a, row_major, past_a>;
     struct source_b {
       typename Base::template source<main_tile> main;

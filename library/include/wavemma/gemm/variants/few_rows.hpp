@@ -1,0 +1,76 @@
+// The product of 16 rows of A and 4-bit integer weights. With so few rows, unpacking takes longer
+// than multiplying, and there are fewer sums than weights. So a group's scale goes on its sums.
+#pragma once
+
+#include <wavemma/wavemma.hpp>
+
+namespace wavemma::detail {
+
+/// It makes the transpose, in which a lane's sums and its weights belong to the same channels.
+template <class Shape, class T, class Code, class Scale>
+class few_rows_product {
+  static constexpr int lines = Shape::n / (Shape::threads / lane_count);
+  template <int K>
+  using sums_of = fragment<accumulator, lines, 16, K, float>;
+
+ public:
+  template <class Stages, class A, class B>
+  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& /*j*/, int step) {
+    if (WAVEMMA_LIKELY(b.weights.sizes % 128 == 0)) {
+      add_part<128>(stages, 0, 0);
+    } else {
+      const int k = step * Shape::k;
+      WAVEMMA_NO_UNROLL
+      for (int i = 0; i < 4; ++i)
+        add_part<32>(stages, i, b.weights.side_at(k + (32 * i)) - b.weights.side_at(k));
+    }
+    stages.release();
+  }
+
+  WAVEMMA_DEVICE auto& wait() {
+    result_ = wavemma::transpose(sums_);
+    return result_;
+  }
+  [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
+  [[nodiscard]] WAVEMMA_DEVICE int col() const { return wave_ * lines; }
+
+ private:
+  /// Adds part `index` of the stage, which lies in the stage's group number `group`.
+  template <int K, class Stages>
+  WAVEMMA_DEVICE void add_part(const Stages& stages, int index, int group) {
+    using weights_type = fragment<matrix_a, lines, 16, K, T, void, word_k>;
+    words_of<weights_type, 8> codes;
+    per_row<weights_type, uint32_t> entries;
+    fragment<matrix_b, lines, 16, K, T, void, word_k> inputs;
+    wavemma::load_matrix_sync(codes, stages.template tile<1>().transposed().block(wave_, index));
+    wavemma::load_matrix_sync(entries, stages.template tile<2>().transposed().block(wave_, group));
+    wavemma::load_matrix_sync(inputs, stages.template tile<0>().transposed().block(index, 0));
+    per_row<weights_type, int32_t> zeros;
+    per_row<weights_type, Scale> scales;
+    detail::unrolled<decltype(entries)::num_elements>([&](int i) WAVEMMA_LAMBDA {
+      zeros.x[i] = static_cast<int32_t>(entries.x[i]) >> 16;
+      scales.x[i] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[i]));
+    });
+
+    using factors = per_row<sums_of<K>>;
+    sums_of<K> part{};
+    if constexpr (this_target().multiplies_pairs(format_of<T>)) {
+      wavemma::mma_sync(part, detail::less_zeros<weights_type, Code>(codes, zeros), inputs, part);
+    } else {
+      // Without packed arithmetic, it is cheaper to take the zeros from the sums too.
+      weights_type ones;
+      wavemma::fill_fragment(ones, 1);
+      sums_of<K> totals{};
+      wavemma::mma_sync(totals, ones, inputs, totals);
+      wavemma::mma_sync(part, detail::raised_codes<weights_type, Code>(codes), inputs, part);
+      part -= totals * (wavemma::fragment_cast<factors>(zeros) + raise_of<Code>);
+    }
+    sums_ += wavemma::fragment_cast<sums_of<128>>(part * wavemma::fragment_cast<factors>(scales));
+  }
+
+  int wave_ = wave_index();
+  sums_of<128> sums_{};
+  transposed_t<sums_of<128>> result_;
+};
+
+}  // namespace wavemma::detail
