@@ -7,11 +7,13 @@ namespace {
 using namespace wavemma;
 
 template <class T, class Code, class Scale = T>
-void expect_quantized_right(int low, int high) {
-  for (int call = 0; call < random_calls; ++call) {
-    const int m = call % 2 == 0 ? between(1, 16) : extent(call, 150);
+void expect_quantized_right(int low, int high, bool few_rows = false) {
+  for (int call = 0; call < (few_rows ? 2 : 1) * random_calls; ++call) {
+    const int m = few_rows || call % 2 == 0 ? between(1, 16) : extent(call, 150);
     const int n = extent(call, 200);
-    const int k = 32 * between(1, call % 3 == 0 ? 40 : 9);
+    // Whole steps of 128 take a path of their own.
+    const int k = few_rows && call % 3 != 1 ? 128 * between(1, 13)
+                                            : 32 * between(1, call % 3 == 0 ? 40 : 9);
     const std::array<int, 5> sizes{128, 96, k, 32, 256};
     quantized_weights<Code, Scale> weights{nullptr, n, k, sizes.at(call % 5)};
     const int groups = weights.groups();
@@ -68,6 +70,7 @@ void expect_sparse_right() {
 }
 
 TEST(weights, four_bits) { expect_quantized_right<float16_t, uint4_t>(0, 15); }
+TEST(weights, four_bits_and_few_rows) { expect_quantized_right<bfloat16_t, int4_t>(-8, 7, true); }
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 
 template <class T>
@@ -113,6 +116,7 @@ void expect_other_types_right() {
     using half = std::conditional_t<Wanted, float16_t, void>;
     using brain = std::conditional_t<Wanted, bfloat16_t, void>;
     expect_quantized_right<brain, uint4_t>(0, 15);
+    expect_quantized_right<half, int4_t, bfloat16_t>(-8, 7, true);
     expect_quantized_right<half, int8_t>(-128, 127);
     expect_quantized_right<brain, float8_t>(-8, 8);
     expect_quantized_right<half, float4_t, bfloat16_t>(-4, 4);

@@ -25,6 +25,8 @@ inline constexpr uint32_t for_weights = 64;
 inline constexpr uint32_t for_mx = 128;
 inline constexpr uint32_t for_scales = 256;
 inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
+/// Of compressed weights, it takes only 4-bit integers.
+inline constexpr uint32_t only_nibbles = 512;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
@@ -103,6 +105,12 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256,  16, 128, 256,  1,     4,      0, for_weights},                // 44
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
+    {sm_90,              256,  16,  64, 1024, 3,     2,      0, for_weights | persistent | only_nibbles},  // 47
+    {sm_90,              256,  16, 128, 512,  4,     2,      0, for_weights | persistent | only_nibbles},  // 48
+    {sm_90,              128,  16,  32, 1024, 4,     2,      0, for_weights | persistent | only_nibbles},  // 49
+    {sm_90,              128,  16, 128, 256,  5,     3,      0, for_weights | persistent | only_nibbles},  // 50
+    {sm_90,              128,  16,  64, 512,  4,     3,      0, for_weights | persistent | only_nibbles},  // 51
+    {sm_90,              256,  16,  32, 2048, 2,     2,      0, for_weights | persistent | only_nibbles},  // 52
 };
 // clang-format on
 }  // namespace shape_table
@@ -126,7 +134,8 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
   const bool for_wgmma = f == format::f16 || f == format::bf16 || f == format::xf32 || promoted ||
                          f == format::i8 || f == format::u8;
   // A halved tile may no longer give each 32 threads a whole number of 16 x 16 blocks.
-  const bool divides = shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
+  const bool divides = shape.has(shape_trait::only_nibbles) ||
+ shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
   return gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
          divides && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||

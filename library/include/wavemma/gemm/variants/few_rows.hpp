@@ -6,23 +6,31 @@
 
 namespace wavemma::detail {
 
-/// It makes the transpose, in which a lane's sums and its weights belong to the same channels.
+/// It makes the transpose, in which a lane's sums and its weights belong to the same channels. A
+/// stage has a slice of 128 along K for each row of waves.
 template <class Shape, class T, class Code, class Scale>
 class few_rows_product {
-  static constexpr int lines = Shape::n / (Shape::threads / lane_count);
+  static constexpr int slices = Shape::k / 128;
+  static constexpr int across = Shape::threads / lane_count / slices;
+  static constexpr int lines = Shape::n / across;
   template <int K>
   using sums_of = fragment<accumulator, lines, 16, K, float>;
 
  public:
   template <class Stages, class A, class B>
-  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& /*j*/, int step) {
+  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& j, int step) {
+    const auto group_at = [&](int k) WAVEMMA_LAMBDA {
+      return b.weights.side_at((step * Shape::k) + k) - b.weights.side_at(step * Shape::k);
+    };
     if (WAVEMMA_LIKELY(b.weights.sizes % 128 == 0)) {
-      add_part<128>(stages, 0, 0);
+      add_part<128>(stages, slice(), slices == 1 ? 0 : group_at(128 * slice()));
     } else {
-      const int k = step * Shape::k;
       WAVEMMA_NO_UNROLL
-      for (int i = 0; i < 4; ++i)
-        add_part<32>(stages, i, b.weights.side_at(k + (32 * i)) - b.weights.side_at(k));
+      for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
+        add_part<32>(stages, i, group_at(32 * i));
+    }
+    if constexpr (slices > 1) {
+      if (step + 1 == j.first_step + j.steps) gather(stages);
     }
     stages.release();
   }
@@ -32,9 +40,30 @@ class few_rows_product {
     return result_;
   }
   [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
-  [[nodiscard]] WAVEMMA_DEVICE int col() const { return wave_ * lines; }
+  /// Only the first slice's waves have a result.
+  [[nodiscard]] WAVEMMA_DEVICE int col() const { return slice() == 0 ? block() * lines : 1 << 30; }
 
  private:
+  [[nodiscard]] WAVEMMA_DEVICE int slice() const { return slices == 1 ? 0 : wave_ / across; }
+  [[nodiscard]] WAVEMMA_DEVICE int block() const { return slices == 1 ? wave_ : wave_ % across; }
+
+  /// Each wave leaves its sums where its codes were, which is just the room that they need.
+  template <class Stages>
+  WAVEMMA_DEVICE void gather(Stages& stages) {
+    using room = shared_tile<float, Shape::n, 16 * slices, col_major>;
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+    auto& all = const_cast<room&>(reinterpret_cast<const room&>(stages.template tile<1>()));
+    wave_barrier(call_site::here());
+    if (slice() != 0) wavemma::store_matrix_sync(all.block(block(), slice()), sums_);
+    stages.synchronize();
+    if (slice() != 0) return;
+    detail::unrolled<slices - 1>([&](int i) WAVEMMA_LAMBDA {
+      sums_of<128> other;
+      wavemma::load_matrix_sync(other, all.block(block(), i + 1));
+      sums_ += other;
+    });
+  }
+
   /// Adds part `index` of the stage, which lies in the stage's group number `group`.
   template <int K, class Stages>
   WAVEMMA_DEVICE void add_part(const Stages& stages, int index, int group) {
@@ -42,8 +71,8 @@ class few_rows_product {
     words_of<weights_type, 8> codes;
     per_row<weights_type, uint32_t> entries;
     fragment<matrix_b, lines, 16, K, T, void, word_k> inputs;
-    wavemma::load_matrix_sync(codes, stages.template tile<1>().transposed().block(wave_, index));
-    wavemma::load_matrix_sync(entries, stages.template tile<2>().transposed().block(wave_, group));
+    wavemma::load_matrix_sync(codes, stages.template tile<1>().transposed().block(block(), index));
+    wavemma::load_matrix_sync(entries, stages.template tile<2>().transposed().block(block(), group));
     wavemma::load_matrix_sync(inputs, stages.template tile<0>().transposed().block(index, 0));
     per_row<weights_type, int32_t> zeros;
     per_row<weights_type, Scale> scales;
@@ -68,7 +97,7 @@ class few_rows_product {
     sums_ += wavemma::fragment_cast<sums_of<128>>(part * wavemma::fragment_cast<factors>(scales));
   }
 
-  int wave_ = wave_index();
+  uint32_t wave_ = uniform_wave_index();
   sums_of<128> sums_{};
   transposed_t<sums_of<128>> result_;
 };

@@ -33,9 +33,9 @@ struct quantized_format {
   int sizes = group.value() | end;
   template <class Operand>
   using unpacked = Operand;
-  template <class Shape, class Usual>
-  using product = conditional<Shape::m == 16 && !Shape::persistent && per_word == 8 && !is_float(format_of<Code>),
-                              few_rows_product<Shape, T, Code, Scale>, Usual>;
+  static constexpr bool has_nibbles = per_word == 8 && !is_float(format_of<Code>);
+  template <class Shape>
+  using for_few_rows = few_rows_product<Shape, T, Code, Scale>;
 
   [[nodiscard]] WAVEMMA_DEVICE int side_at(int k) const { return group.divide(k); }
 
@@ -76,8 +76,9 @@ struct sparse_format {
   template <class Operand>
   using unpacked =
       conditional<sparse_fragment<Operand>::is_native, sparse_fragment<Operand>, Operand>;
-  template <class Shape, class Usual>
-  using product = Usual;
+  static constexpr bool has_nibbles = false;
+  template <class Shape>
+  using for_few_rows = void;
 
   [[nodiscard]] WAVEMMA_DEVICE static int side_at(int k) { return k / 32; }
 
@@ -148,7 +149,7 @@ class transposed_unpacking_product {
 template <class T, class Format>
 struct weights_variant {
   static constexpr uint32_t traits = shape_trait::for_weights;
-  static constexpr shape_set shapes = shapes_with(traits);
+  static constexpr shape_set shapes = shapes_with(traits) & ~(Format::has_nibbles ? 0 : shapes_with(shape_trait::only_nibbles));
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = false;
   static constexpr bool pairs = true;
@@ -161,6 +162,7 @@ struct weights_variant {
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
+    static constexpr bool few_rows = Format::has_nibbles && Base::m == 16 && Shape != 25;
     static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
     // Taking turns pays only where unpacking is slow.
     static constexpr pace wave_pace =
@@ -171,12 +173,12 @@ struct weights_variant {
     template <int Rows, bool ByRows>
     using words = conditional<Base::persistent && ByRows, word_tile<uint32_t, Rows, Base::n>,
                               shared_tile<uint32_t, Rows, Base::n>>;
-    using main_tile = words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16>;
-    using side_tile = words<Base::k / 32, true>;
+    using main_tile = words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
+    using side_tile = words<Base::k / 32, (Base::n > 32)>;
     using stream = tile_stream<
         Base::threads, Base::stages, typename Base::template fill<tile_a, row_major, past_a>,
         typename Base::template fill<main_tile>, typename Base::template fill<side_tile>>;
-    using product = typename Format::template product<Base, conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>, unpacking_product<Base, T>>>;
+    using product = conditional<few_rows, typename Format::template for_few_rows<Base>, conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>, unpacking_product<Base, T>>>;
     using source_a = typename Base::template source<tile_a, row_major, past_a>;
     struct source_b {
       typename Base::template source<main_tile> main;
