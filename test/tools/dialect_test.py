@@ -1,6 +1,5 @@
 """C++ that only nvcc accepts means the same on AMD and on the model."""
 
-import re
 import unittest
 
 from scratch import ROOT, ScratchTest
@@ -138,16 +137,24 @@ class Amd(ScratchTest):
         output = self.cxx("--target", "gfx942", *flags, "a.cu", succeeds=False)
         self.assertRegex(output, r"(?s)a.cu:2:\d+: error.*a.cu:3:\d+: error")
 
-    def test_with_a_bare_include_path_one_part_is_right_or_refused(self):
-        fine = "float4 f(float4 v, int3 w) { return ++w, (2 * v) + float4{0} + int1{w.x}.x; }"
-        kind = "#if HIP_VERSION_MAJOR > 6\n#error fills with zeros\n#endif"
-        self.write("a.cu", f"#include <cuda_runtime.h>\n{fine}\nfloat4 v{{1}};\n{kind}")
+    def run_with_a_bare_include_path(self, text, *flags):
+        self.write("a.cu", text)
         folders = (f"-I{ROOT}/library/{f}" for f in ("include", "compat", "runtime/cuda_on_hip"))
-        flags = ("-std=c++17", "--offload-arch=gfx942", "--offload-host-only", "-fsyntax-only")
-        compiler = self.cxx("--find", "hip").strip()
-        output = self.call(compiler, *folders, *flags, "-xhip", "a.cu", succeeds=False)
-        (error,) = re.findall(r".*: error: .*", output)
-        self.assertRegex(error, "a.cu:3:.*Write all the parts|fills with zeros")
+        flags += ("-std=c++17", "--offload-arch=gfx942", "-w", "-O0")
+        self.call(self.cxx("--find", "hip").strip(), *folders, *flags, "-xhip", "a.cu", "-oprogram")
+        self.call("./program")
+
+    def test_vectors_are_cudas_with_a_bare_include_path(self):
+        self.run_with_a_bare_include_path("#include <cuda_runtime.h>\n" + VECTORS)
+
+    def test_a_hip_source_keeps_hips_vectors(self):
+        text = """#include <hip/hip_runtime.h>
+            int main() { return int4(7).w != (HIP_VERSION_MAJOR < 7 ? 7 : 0); }"""
+        forced = ("-DWAVEMMA_WARP32=1", "-include", "wavemma_cuda/warp32.hpp")
+        self.run_with_a_bare_include_path(text, *forced)
+        self.write("a.cu", "#include <cuda_runtime.h>\n" + text)
+        self.cxx("--target", "gfx942", "a.cu", "-o", "program")
+        self.call("./program")
 
     def test_one_part_may_be_in_parentheses_in_cpp_20(self):
         self.write("a.cu", "int main() { return int4(7).w; }")

@@ -35,9 +35,6 @@ _AFTER_O0 = ["-Xarch_device", "-O"]
 # One step of a split command has no use for the flags of another.
 _QUIET = "-Qunused-arguments"
 
-# See wavemma_cuda/one_part.hpp.
-_TRANSLATED = "-DWAVEMMA_TRANSLATED"
-
 _ONE_SIDE = re.compile("--(offload|cuda)-(device|host)-only|--genco|--no-gpu-bundle-output")
 
 
@@ -55,6 +52,7 @@ def _mode_flags(mode: Mode) -> list[str]:
         # A program may define names such as __shfl_sync before it includes anything.
         *([*_WARP32_FLAGS, "-Wno-macro-redefined"] if mode.warp32 else []),
         *mode.flags,
+        *(["-DWAVEMMA_HIP_VECTORS"] if mode.hip else []),  # See wavemma_cuda/one_part.hpp.
         *_aliasing_flags(mode),
     ]
 
@@ -112,7 +110,6 @@ def _compile_rewritten(request: Request, compiler: list[str], mode: Mode) -> Non
 
 def _compile(request: Request, compiler: list[str]) -> None:
     """`compiler` has the flags that go before the user's."""
-    compiler = [*compiler, _TRANSLATED]
     sources = request.of_kind(Kind.SOURCE)
     reading = [*compiler, *request.preprocessor_flags]
     modes = {source: _choose_mode(request, reading, source.name) for source in sources}

@@ -15,30 +15,6 @@ _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)\s*(?=<)", re.ASCII)
 _UNROLL = r"[ \t]*#[ \t]*pragma[ \t]+(?:no)?unroll\b.*\n"
 _HINT = re.compile(rf"\n(?={_UNROLL})")
 _TWO_HINTS = re.compile(rf"{_UNROLL}(?:\s|# \d.*\n)*{_UNROLL}")
-_ENDS_IN_VECTOR = re.compile(r"(?:(?:char|short|int|long|float|double)[234]|Complex)\b")
-_BRACE = re.compile(r"\{")
-
-# These are found in HIP 6's header. HIP 7's vectors fill with zeros by themselves.
-_BROADCAST = re.compile(r"data\{x_, x_\}")
-_CONSTRUCTOR = re.compile(
-    r"(struct HIP_vector_type : [^{]*\{).*?(HIP_vector_type\(U x_\))[^{]*(\{[^}]*\})", re.DOTALL
-)
-_OPERAND = re.compile(r"\bHIP_vector_type(?:<T, n>)?(\{ ?([xy1]) ?\})")
-
-_VECTOR_MEMBERS = """
-static constexpr HIP_vector_base<T, rank> wavemma_parts(T first, T rest) {
-  using base = HIP_vector_base<T, rank>;
-  if constexpr (rank == 1) return base(first);
-  if constexpr (rank == 2) return base(first, rest);
-  if constexpr (rank == 3) return base(first, rest, rest);
-  if constexpr (rank == 4) return base(first, rest, rest, rest);
-}
-template <class U> static constexpr HIP_vector_type wavemma_spread(U operand) {
-  HIP_vector_type all(operand);
-  if constexpr (std::is_convertible<U, T>::value)
-    all.data = wavemma_parts(static_cast<T>(operand), static_cast<T>(operand)).data;
-  return all;
-}""".replace("\n", " ")
 
 #: The start and end of a range, and its new text.
 _Edits = Iterator[tuple[int, int, str]]
@@ -61,7 +37,7 @@ def _lists(source: Source, position: int) -> Iterator[tuple[Token, bool]]:
 
 
 def _short_lists(source: Source) -> _Edits:
-    """CUDA's vectors are aggregates, so `float4 v{1}` is 1, 0, 0, 0. HIP's would be four ones."""
+    """CUDA's vectors are aggregates, so `float4 v{1}` is 1, 0, 0, 0. HIP's take few such lists."""
     for vector in source.own_matches(_VECTOR):
         if source.previous(vector.start()).text in ("struct", "class", "union"):
             continue
@@ -76,38 +52,6 @@ def _short_lists(source: Source) -> _Edits:
                 if items[:-1].count(",") + 1 < int(vector[1]):
                     yield first, first, f"::wavemma::detail::zero_padded<{vector[0]}>("
                     yield end, end, ")"
-
-
-def _may_give_one_part(source: Source) -> bool:
-    """Whether the program names a vector, and has a list of one item or is C++20.
-
-    C++20, which the headers' concepts show, also initialises an aggregate from parentheses.
-    """
-
-    def has_one_item(brace: re.Match[str]) -> bool:
-        items = [token.text for token in source.after(brace.end())]
-        # A comma after `<` may be one of a template's.
-        head = list(takewhile(lambda text: text != "<", items))
-        return bool(items) and ";" not in items and "," not in head[:-1]
-
-    return any(source.own_matches(_ENDS_IN_VECTOR)) and (
-        " concept " in source.code or any(map(has_one_item, source.own_matches(_BRACE)))
-    )
-
-
-def _hip_6_vectors(source: Source) -> _Edits:
-    """Only the compiler knows the type in `T v{1}`, so HIP 6's class is changed to fill with zeros.
-
-    Its operators still spread a number. The tag keeps the constructor apart from a HIP source's.
-    """
-    if not _BROADCAST.search(source.code) or not _may_give_one_part(source):
-        return
-    for found in _CONSTRUCTOR.finditer(source.code):
-        yield found.end(1), found.end(1), _VECTOR_MEMBERS
-        yield found.start(2), found.start(2), '__attribute__((abi_tag("cuda"))) '
-        yield *found.span(3), "(wavemma_parts(static_cast<T>(x_), T()))"
-    for found in _OPERAND.finditer(source.code):
-        yield *found.span(1), f"::wavemma_spread({found[2]})"
 
 
 def _stray_hints(source: Source) -> _Edits:
@@ -153,7 +97,6 @@ def _member_templates(source: Source) -> _Edits:
 
 def _edits(source: Source) -> _Edits:
     yield from _short_lists(source)
-    yield from _hip_6_vectors(source)
     yield from _stray_hints(source)
     yield from _member_templates(source)
 

@@ -33,6 +33,7 @@ class Mode(NamedTuple):
     ptx: bool = False
     cuda: bool = False  # It has CUDA's headers, and none of HIP's.
     dialect: bool = False  # See dialect.py.
+    hip: bool = False  # It has both CUDA's headers and HIP's.
     agreements: tuple[str, ...] = ()  # Macros for wavemma_compat/agreement.hpp.
 
     @property
@@ -109,9 +110,10 @@ def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
     is_cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "wavemma/", "rocwmma/")
     warp32 = (has_mma_h or has_fragments or is_cuda) if request.warp32 is None else request.warp32
     layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
-    cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "hip/", "rocwmma/")
+    hip = _includes_any(source, "hip/", "rocwmma/")
+    cuda = source.includes(_CUDA_HEADERS) and not hip
     ptx = has_ptx(source, is_cuda=True)
-    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, cuda and has_dialect(source))
+    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, cuda and has_dialect(source), hip)
 
 
 def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:

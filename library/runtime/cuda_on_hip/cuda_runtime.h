@@ -16,6 +16,10 @@
 #if defined(__HIP__)
 #include <wavemma_cuda/one_part.hpp>
 #endif
+#if defined(__HIP__) && !defined(WAVEMMA_HIP_VECTORS)
+template <class T, auto Rank>
+inline constexpr bool wavemma::detail::fills_with_zeros<T[Rank]> = true;
+#endif
 #if defined(__HIP__) && WAVEMMA_WARP32
 #include <wavemma_cuda/warp32.hpp>
 #endif
@@ -86,10 +90,6 @@
 // HIP's results are [[nodiscard]] and CUDA's are not.
 #if defined(__HIP__)
 #pragma clang diagnostic ignored "-Wunused-value"
-#endif
-
-#if defined(WAVEMMA_WARNS_OF_ONE_PART)
-#pragma clang diagnostic error "-Wuser-defined-warnings"
 #endif
 
 // A template gives way to the function of a HIP that has one.
