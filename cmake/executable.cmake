@@ -109,6 +109,8 @@ function(_wavemma_build_for_nvidia name root targets)
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${targets}")
   target_compile_features(${name} PRIVATE cuda_std_17)
   target_include_directories(${name} PRIVATE "${root}/library/runtime/hip_on_cuda")
+  get_property(launcher TARGET ${name} PROPERTY CUDA_COMPILER_LAUNCHER)
+  set_property(TARGET ${name} PROPERTY CUDA_COMPILER_LAUNCHER "${root}/tools/wavemma-cxx" --launch-nvcc ${launcher})
 endfunction()
 
 function(_wavemma_add_executable name)

@@ -34,6 +34,29 @@ int main() {
 }
 """.replace(b"\n", b"\r\n")
 
+# It keeps 64 registers of A, in a kernel that may have 64 in all. With few in each GROUP, ptxas
+# spills them and says C7512. With all in one, it gives another reason for serializing wgmma.
+CROWDED = """__global__ void __launch_bounds__(1024) k(float4* out, uint4* in, long b, int n) {
+  float4 d{};
+  uint4 a[16];
+  for (int i = 0; i < 16; ++i) a[i] = in[i + threadIdx.x];
+  while (n-- > 0) {
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      if (i % GROUP == 0) asm volatile("wgmma.fence.sync.aligned;");
+      asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 "
+                   "{%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, 1, 1, 1, 0;"
+                   : "+f"(d.x), "+f"(d.y), "+f"(d.z), "+f"(d.w)
+                   : "r"(a[i].x), "r"(a[i].y), "r"(a[i].z), "r"(a[i].w), "l"(b));
+      if ((i + 1) % GROUP == 0) {
+        asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+      }
+    }
+  }
+  *out = d;
+}
+"""
+
 
 class ProgramTest(ScratchTest):
     def setUp(self):
@@ -110,6 +133,14 @@ class Nvidia(ProgramTest):
     def test_the_compiler_judges_an_unlisted_name(self):
         self.assertIn("unknown target", self.cxx("--target", "sm_99", "host.cpp", succeeds=False))
         self.assertTrue(compiler_knows("sm_80"))
+
+    def test_spills_around_wgmma_are_refused(self):
+        self.write("a.cu", CROWDED)
+        build = ("--target", "sm_90a", "-cubin", "a.cu")
+        self.assertIn("(C75", self.cxx(*build, "-DGROUP=16"))
+        self.assertTrue((self.folder / "a.cubin").exists())
+        self.assertIn("smaller tiles", self.cxx(*build, "-DGROUP=2", succeeds=False))
+        self.assertFalse((self.folder / "a.cubin").exists())
 
     def test_host_warnings_can_be_errors(self):
         self.write("bad.cpp", "void f(int parameter) {}")

@@ -3,7 +3,7 @@
 import os
 import unittest
 
-from build_test import ProgramTest
+from build_test import CROWDED, ProgramTest
 from scratch import LEVELS, ROOT
 
 CMAKE = os.environ.get("CMAKE", "cmake")
@@ -51,6 +51,14 @@ class Model(ConsumerTest):
             output = self.configure(place, succeeds=False)
             self.assertIn(message, output)
             self.assertEqual(output.count("CMake Error"), 1)
+
+
+class Nvidia(ConsumerTest):
+    def test_spills_around_wgmma_are_refused(self):
+        self.write("my kernel.cu", "#define GROUP 2\n" + CROWDED)
+        self.configure("TARGETS sm_90a")
+        self.assertIn("smaller tiles", self.call(CMAKE, "--build", "build", succeeds=False))
+        self.assertFalse(list(self.folder.glob("build/**/my*.o")))
 
 
 class Amd(ConsumerTest):

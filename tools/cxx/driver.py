@@ -31,6 +31,8 @@ Compiles HIP or CUDA sources (.cpp, .hip, .cu) with wavemma's include paths.
   --compiler PATH  Use this compiler.
   --find hip|cuda  Alone: print the path of that compiler.
   --launch ...     First: run the HIP compiler's command that follows, as a compiler launcher.
+  --launch-nvcc ...
+                   First: the same for nvcc, whose result is only checked.
   --check-names    Compile nothing: only check the names of the GPUs.
   --version        Print wavemma's version.
   --help           Print this text.
@@ -83,6 +85,8 @@ def main(argv: list[str]) -> int:
     try:
         if argv[:1] == ["--launch"]:
             _launch(argv[1:])
+        elif argv[:1] == ["--launch-nvcc"]:
+            nvidia.launch(argv[1:])
         elif "--help" in argv or "-h" in argv:
             print(HELP, end="")
         elif argv in (["--find", "hip"], ["--find", "cuda"]):

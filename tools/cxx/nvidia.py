@@ -4,12 +4,40 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from . import UserError
 from .arguments import NVCC_WARNING_KINDS, Argument, Kind, Request
-from .compilers import cuda_compiler, library_flags, run
+from .compilers import cuda_compiler, library_flags
 from .modes import Mode
+
+_SPILLS_AROUND_WGMMA = re.compile(rb"^ptxas [^:\n]*: \(C7512\)", re.MULTILINE)
+_SUFFIXES = {"-c": ".o", "-dc": ".o", "-cubin": ".cubin", "-fatbin": ".fatbin"}
+
+
+def _outputs(request: Request) -> list[Path]:
+    suffix = next((suffix for flag, suffix in _SUFFIXES.items() if request.has(flag)), None)
+    sources = request.of_kind(Kind.SOURCE)
+    defaults = [Path(source.name).stem + suffix for source in sources] if suffix else ["a.out"]
+    named = request.value("-o") or request.value("--output-file")
+    return [Path(request.value("-odir") or "", name) for name in ([named] if named else defaults)]
+
+
+def _run(command: list[str], outputs: list[Path]) -> None:
+    """ptxas 13.0 has overwritten a spilled operand of wgmma in a kernel of which it said C7512."""
+    result = subprocess.run(command, stderr=subprocess.PIPE)
+    sys.stderr.buffer.write(result.stderr)
+    result.check_returncode()
+    if _SPILLS_AROUND_WGMMA.search(result.stderr):
+        for path in filter(Path.is_file, outputs):
+            path.unlink()
+        raise UserError(
+            "ptxas has too few registers for the kernel that it names above (C7512), and its code "
+            "for wgmma can then give wrong results. Use smaller tiles, or fewer threads in a block"
+        )
 
 
 def _gencode(target: str) -> str:
@@ -41,8 +69,11 @@ def build(request: Request) -> None:
         *map(_gencode, request.targets),
     ]
 
+    outputs = [] if request.has("-fsyntax-only") else _outputs(request)
+
     def call(arguments: list[Argument], *extra: str) -> None:
-        run([*nvcc, *(word for argument in arguments for word in _translate(argument)), *extra])
+        spelled = (word for argument in arguments for word in _translate(argument))
+        _run([*nvcc, *spelled, *extra], outputs)
 
     if not request.of_kind(Kind.INPUT):
         call(request.arguments, "-x", "cu")
@@ -57,3 +88,10 @@ def build(request: Request) -> None:
                 call([*flags, source], "-x", "cu", "-c", "-o", compiled)
                 arguments[index] = Argument(Kind.INPUT, (compiled,))
         call(arguments)
+
+
+def launch(command: list[str]) -> None:
+    """Runs a build system's whole command as it is. That names its output."""
+    if not command:
+        raise UserError("--launch-nvcc needs a compiler and its arguments")
+    _run(command, [Path(name) for flag, name in zip(command, command[1:]) if flag == "-o"])
