@@ -57,6 +57,32 @@ int main(int, char** words) {
 }
 """
 
+# The kernel is reached through an inline function, a static one, a constructor and a table.
+LAUNCHERS = """#include <cstdio>
+static __global__ void size() { if (threadIdx.x == 0) printf("size %d\\n", int(warpSize)); }
+static void start() { size<<<1, 32>>>(); }
+inline void launch() { size<<<1, 32>>>(); }
+inline int launches = 0;
+struct task {
+  task() { ++launches; }
+  virtual void run() { start(); }
+};
+template <class T> void twice(T* job) { launch(), job->run(); }
+"""
+
+
+def write_launchers(test: ScratchTest) -> None:
+    """main uses a CUDA source's, a HIP source's, and one that the first instantiates for it."""
+    uses = '#include "launchers.hpp"\nvoid {}() {{ task job; twice(&job); }}\n'
+    instance = "template <int> void once() { launch(); }\ntemplate void once<1>();"
+    test.write("launchers.hpp", LAUNCHERS)
+    test.write("a.cu", uses.format("a") + instance)
+    test.write("b.cpp", HIP + uses.format("b"))
+    main = "int main() { a(), b(), once<1>(); return launches - 2; }"
+    test.write(
+        "main.cpp", f"void a(), b(); template <int> void once(); extern int launches; {main}"
+    )
+
 
 class Launches(ScratchTest):
     def setUp(self) -> None:
@@ -103,7 +129,17 @@ class Launches(ScratchTest):
             with self.subTest(others):
                 self.build("main.o", "-Wl,--no-as-needed", *others.split(), "-o", "program")
                 output = self.launched("", succeeds="native" not in others)
-                self.assertEqual("Make it static" in output, "native" in others)
+                if "native" in others:
+                    self.assertRegex(output, r"size<int>\(int\*\).*Make it static.*--warp32")
+
+    def test_an_inline_launcher_gives_each_source_its_own_kernel(self) -> None:
+        write_launchers(self)
+        self.build("-O0", "-fPIC", "-c", "a.cu", "b.cpp", "main.cpp")
+        self.build("-O0", "-fPIC", "-shared", "a.cu", "-o", "a.so")
+        for others in ("a.o b.o", "b.o a.o", "b.o ./a.so"):
+            with self.subTest(others):
+                self.build("main.o", *others.split(), "-o", "program")
+                self.assertEqual(self.launched("").split()[1::2], ["64", "64", "32", "32", "64"])
 
 
 FRAGMENT = "#include <mma.h>\n"
@@ -141,6 +177,15 @@ class Model(Fragments, ScratchTest):
         self.write("b.cpp", HIP + TEMPLATE + "auto* kept = size<int>;")
         self.cxx("--model", "gfx942", "-O0", "b.cpp", "a.cu", "-o", "program")
         self.assertIn("make it static", self.call("./program", succeeds=False))
+
+    def test_an_inline_launcher_gives_each_source_its_own_kernel(self) -> None:
+        write_launchers(self)
+        self.cxx("--model", "gfx942", "-O0", "-c", "a.cu", "b.cpp", "main.cpp")
+        for others in ("a.o b.o", "b.o a.o"):
+            with self.subTest(others):
+                self.cxx("--model", "gfx942", "main.o", *others.split(), "-o", "program")
+                sizes = self.call("./program").split()[1::2]
+                self.assertEqual(sizes, ["32", "32", "64", "64", "32"])
 
     def test_a_member(self) -> None:
         shared = """#include <wavemma/wavemma.hpp>

@@ -22,7 +22,8 @@ from .compilers import (
     write_preprocessed,
 )
 from .dialect import rewrite_dialect
-from .modes import Mode, choose_mode
+from .launchers import separate_launchers
+from .modes import Mode, choose_mode, mode_suffix
 from .ptx import compile_translated, rewrite_ptx
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
@@ -108,24 +109,40 @@ def _compile_rewritten(request: Request, compiler: list[str], mode: Mode) -> Non
         compile_translated([*compiler, *flags], [text])
 
 
+def _compile_alone(request: Request, compiler: list[str], mode: Mode) -> None:
+    """Of one source, which is not linked."""
+    only_lists = request.has("-M", "-MM")
+    separates = mode.launchers and not only_lists and not request.has("-E", "-S", "-fsyntax-only")
+    if separates:
+        # Code that is left for the linker to generate has no symbols yet.
+        last = Argument(Kind.FLAG, ("-fno-lto",))
+        request = replace(request, arguments=[*request.arguments, last])
+    if _is_rewritten(mode) and not only_lists:
+        _compile_rewritten(request, compiler, mode)
+    else:
+        run([*compiler, *_mode_flags(mode), *_spelled(request.arguments)])
+    if separates:
+        default = Path(request.of_kind(Kind.SOURCE)[0].name).stem + ".o"
+        separate_launchers(Path(request.value("-o") or default), mode_suffix(request, mode))
+
+
 def _compile(request: Request, compiler: list[str]) -> None:
     """`compiler` has the flags that go before the user's."""
     sources = request.of_kind(Kind.SOURCE)
     reading = [*compiler, *request.preprocessor_flags]
     modes = {source: _choose_mode(request, reading, source.name) for source in sources}
     translates = not request.has("-M", "-MM") and any(map(_is_rewritten, modes.values()))
-    if len(set(modes.values())) <= 1 and not translates:
+    meets_others = request.has("-c", "-shared") or bool(request.of_kind(Kind.INPUT))
+    separates = meets_others and any(mode.launchers for mode in modes.values())
+    kinds = {mode._replace(launchers=False) for mode in modes.values()}
+    if len(kinds) <= 1 and not translates and not separates:
         shared = _mode_flags(modes[sources[0]]) if sources else []
         has_objects = request.links and bool(request.of_kind(Kind.INPUT))
         (link if has_objects else run)([*compiler, *shared, *_spelled(request.arguments)])
         return
 
     def compile_alone(source: Argument, flags: list[Argument]) -> None:
-        if translates and _is_rewritten(modes[source]):
-            alone = replace(request, arguments=[*flags, source])
-            _compile_rewritten(alone, compiler, modes[source])
-        else:
-            run([*compiler, *_mode_flags(modes[source]), *_spelled([*flags, source])])
+        _compile_alone(replace(request, arguments=[*flags, source]), compiler, modes[source])
 
     if not request.links:
         if len(sources) > 1 and request.has("-o"):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from . import UserError
 
-_SOURCE_SUFFIXES = (".cpp", ".hip", ".cu", ".cc", ".cxx")
+SOURCE_SUFFIXES = (".cpp", ".hip", ".cu", ".cc", ".cxx")
 _SOURCE_LANGUAGES = ("c++", "hip", "cu", "cuda")
 _JOINABLE = ("-o", "-x", "-MF", "-MT", "-MQ")
 _DEPENDENCY_FLAGS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
@@ -168,7 +168,7 @@ def parse(argv: list[str]) -> Request:
                 raise UserError(f"-x {language}: only HIP, CUDA and C++ sources can be compiled")
         elif name.startswith(("-", "@")) and name != "-":
             request.arguments.append(Argument(Kind.FLAG, group))
-        elif language != "none" or Path(name).suffix.lower() in _SOURCE_SUFFIXES:
+        elif language != "none" or Path(name).suffix.lower() in SOURCE_SUFFIXES:
             request.arguments.append(Argument(Kind.SOURCE, group))
         else:
             request.arguments.append(Argument(Kind.INPUT, group))

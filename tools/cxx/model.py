@@ -26,8 +26,9 @@ from .compilers import (
 )
 from .dialect import rewrite_dialect
 from .hooks import alignment_flags, cast_flags, checks_alignment, hook_flags
+from .launchers import has_static_kernel_in_header, separate_launchers
 from .matrix_builtins import MATRIX_BUILTIN
-from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
+from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, mode_suffix, plain_mode
 from .passes import join_passes
 from .ptx import compile_translated, rewrite_ptx
 from .rewrite import rewrite
@@ -137,7 +138,7 @@ def _preprocess(request: Request, command: list[str], path: str) -> tuple[Mode, 
         if trial.returncode == 0 and is_plain(source := Source(trial.stdout.decode("latin-1"))):
             check_mode(request, path, mode)
             sys.stderr.buffer.write(trial.stderr)
-            return mode, source
+            return mode._replace(launchers=has_static_kernel_in_header(source)), source
     mode = mode_on_model(request, command, path)
     return mode, Source(output([*command, *mode.flags, *last]).decode("latin-1"))
 
@@ -187,23 +188,16 @@ def _translate(command: list[str], path: str, mode: Mode, source: Source, is_cla
 class _Unit(NamedTuple):
     text: bytes
     suffix: str  # For its symbols; see symbols.py.
+    launchers: bool
     source: Source
-
-
-def _suffix(request: Request, mode: Mode) -> str:
-    traits = (
-        (mode.warp32, "warps"),
-        (mode.nvidia_layouts, "slots"),
-        (request.elementwise, "promise"),
-    )
-    return "_".join(name for has, name in traits if has)
 
 
 def _compile_units(
     request: Request, command: list[str], last: list[str], units: list[_Unit]
 ) -> None:
     """The sources of `request` are the files that hold `units`."""
-    marked = {file: unit for file, unit in zip(request.of_kind(Kind.SOURCE), units) if unit.suffix}
+    files = request.of_kind(Kind.SOURCE)
+    marked = {file: unit for file, unit in zip(files, units) if unit.suffix or unit.launchers}
     # Code that is left for the linker to generate has no symbols yet.
     last = [*last, "-fno-lto"] if marked and not request.links else last
     if not request.links:
@@ -217,11 +211,15 @@ def _compile_units(
             objects[file] = Argument(Kind.INPUT, (str(path),))
         else:
             path = Path(request.value("-o") or path.name)
-        if not request.has("-S", "-fsyntax-only") and path.is_file():
+        if request.has("-S", "-fsyntax-only") or not path.is_file():
+            continue
+        if unit.suffix:
             add_suffix(path, unit.suffix, unit.source.library_words())
+        if unit.launchers:
+            separate_launchers(path, unit.suffix)
     if request.links:
         rest = words(objects.get(argument, argument) for argument in request.arguments)
-        plain = (unit.text for unit in units if not unit.suffix)
+        plain = (unit.text for file, unit in zip(files, units) if file not in marked)
         has_objects = bool(objects or request.of_kind(Kind.INPUT))
         compile_translated([*command, *rest, *last, "-lboost_context"], plain, has_objects)
 
@@ -247,7 +245,7 @@ def _compile(request: Request, compiler: list[str]) -> None:
     def translate(path: str) -> bytes:
         mode, source = _preprocess(request, reading, path)
         text = _translate(reading, path, mode, source, is_clang)
-        units.append(_Unit(text, _suffix(request, mode), source))
+        units.append(_Unit(text, mode_suffix(request, mode), mode.launchers, source))
         return text
 
     if request.has("-M", "-MM"):

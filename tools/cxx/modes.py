@@ -13,6 +13,7 @@ from typing import NamedTuple
 from . import LIBRARY, UserError
 from .arguments import Request
 from .dialect import has_dialect
+from .launchers import has_static_kernel_in_header
 from .ptx import PTX_FLAGS, has_ptx, has_ptx_fragments
 from .tokens import Source
 
@@ -34,6 +35,7 @@ class Mode(NamedTuple):
     cuda: bool = False  # It has CUDA's headers, and none of HIP's.
     dialect: bool = False  # See dialect.py.
     hip: bool = False  # It has both CUDA's headers and HIP's.
+    launchers: bool = False  # See launchers.py.
     agreements: tuple[str, ...] = ()  # Macros for wavemma_compat/agreement.hpp.
 
     @property
@@ -59,6 +61,16 @@ def is_cu(path: str) -> bool:
 def plain_mode(request: Request) -> Mode:
     """The mode of a source with nothing of CUDA in it."""
     return Mode(warp32=bool(request.warp32))
+
+
+def mode_suffix(request: Request, mode: Mode) -> str:
+    """For symbols whose code depends on the mode. It is empty for a plain HIP source."""
+    traits = (
+        (mode.warp32, "warps"),
+        (mode.nvidia_layouts, "slots"),
+        (request.elementwise, "promise"),
+    )
+    return "_".join(name for has, name in traits if has)
 
 
 def is_plain(source: Source) -> bool:
@@ -102,7 +114,7 @@ def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
         cuda_runtime, source = False, read()
     mode = plain_mode(request) if is_plain(source) else _cuda_mode(request, source, cuda_runtime)
     agreements = tuple(_agreements(request, mode, source)) if request.targets else ()
-    return mode._replace(agreements=agreements)
+    return mode._replace(launchers=has_static_kernel_in_header(source), agreements=agreements)
 
 
 def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:

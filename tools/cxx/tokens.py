@@ -167,9 +167,12 @@ class Source:
         """Each stretch of the program's own text, after the name of its file."""
         return ((file, self.text[start:end]) for file, start, end in self._own_ranges)
 
+    def files(self) -> set[str]:
+        return set(map(_path, {marker[2] for marker in self._markers}))
+
     def includes(self, prefix: str) -> bool:
         """Whether a file was read whose path starts so."""
-        return any(_path(file).startswith(prefix) for file in {m[2] for m in self._markers})
+        return any(file.startswith(prefix) for file in self.files())
 
     def own_matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         """The matches in the code of the program's own files."""

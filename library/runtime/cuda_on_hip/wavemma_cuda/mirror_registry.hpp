@@ -79,12 +79,16 @@ static inline bool hides_other_copy(const void* kernel, const char* name) {
   return other != nullptr && !wavemma_is_mirrored(other);
 }
 
+// <cxxabi.h> would take the global name `abi`.
+extern "C" char* wavemma_demangle(const char*, char*, size_t*, int*) __asm__("__cxa_demangle");
+
 [[noreturn]] inline void refuse_two_copies(const char* name) {
+  const char* const readable = wavemma_demangle(name, nullptr, nullptr, nullptr);
   std::fprintf(stderr,
                "wavemma: a source with 32-lane warps and a source without them both instantiate "
-               "the kernel %s, and the linker keeps only one copy. Make it static, and any inline "
-               "function or template that launches it too.\n",
-               name);
+               "the kernel %s, and the linker keeps only one copy. Make it static, or build both "
+               "with --warp32.\n",
+               readable != nullptr ? readable : name);
   std::_Exit(EXIT_FAILURE);
 }
 
