@@ -193,6 +193,18 @@ TEST(cuda_copies, are_refused_where_a_wave_would_wait_for_itself) {
   EXPECT_REPORT((with_roles_in_a_warp<<<1, 32>>>()), "both producers and consumers");
 }
 
+__global__ void with_a_barrier_in_two_branches() {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  if (threadIdx.x == 0) init(&barrier, 32);
+  __syncthreads();
+  if (threadIdx.x < 5) barrier.arrive_and_wait();
+  if (threadIdx.x >= 5) barrier.arrive_and_wait();
+}
+
+TEST(cuda_barrier, is_refused_where_a_wave_would_wait_for_itself) {
+  EXPECT_REPORT((with_a_barrier_in_two_branches<<<1, 32>>>()), "waits for the same barrier");
+}
+
 TEST(cuda_copies, are_reported_if_read_too_soon) {
   EXPECT_REPORT(expect_sums(with_group_copies<false>), "cuda_groups_test.cpp");
 }

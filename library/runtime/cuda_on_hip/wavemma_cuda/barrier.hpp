@@ -14,6 +14,27 @@ struct no_completion {
   WAVEMMA_HOST_DEVICE void operator()() const {}
 };
 
+/// An AMD wave runs one branch at a time, so lanes that arrive and wait in one never let those in
+/// another arrive. A GPU cannot tell that from a long wait, but the model can.
+WAVEMMA_DEVICE void note_wait([[maybe_unused]] const void* barrier, [[maybe_unused]] bool parity,
+                              [[maybe_unused]] call_site site) {
+#if defined(WAVEMMA_MODEL)
+  const model::own_accesses own;
+  model::this_lane().waits_at = {barrier, parity, site};
+  if (!cuda_device::is_amd || barrier == nullptr || !model::settings().checks) return;
+  const model::wave& wave = model::this_wave();
+  for (model::lane_mask rest = wave.alive; rest != 0; rest &= rest - 1) {
+    const model::barrier_wait& other = wave.lanes[model::first_of(rest)]->waits_at;
+    if (other.barrier != barrier || other.parity != parity || model::same_place(other.site, site))
+      continue;
+    model::fail({site,
+                 model::text("lane %d of this wave waits for the same barrier at %s:%d",
+                             model::first_of(rest), other.site.file, other.site.line),
+                 "An AMD GPU would hang. Move arrive_and_wait out of the branches."});
+  }
+#endif
+}
+
 }  // namespace wavemma::detail
 
 namespace cuda {
@@ -68,7 +89,13 @@ class barrier {
     rejoin();
   }
   WAVEMMA_DEVICE void wait(arrival_token token) const { wait_parity(token != 0); }
-  WAVEMMA_DEVICE void arrive_and_wait() { wait(arrive()); }
+  WAVEMMA_DEVICE void arrive_and_wait(
+      wavemma::detail::call_site site = wavemma::detail::call_site::here()) {
+    const arrival_token token = arrive();
+    wavemma::detail::note_wait(this, token != 0, site);
+    wait(token);
+    wavemma::detail::note_wait(nullptr, false, site);
+  }
   WAVEMMA_DEVICE void arrive_and_drop() {
     atomicSub(&expected_, 1U);
     arrive();

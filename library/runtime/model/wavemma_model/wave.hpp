@@ -86,6 +86,13 @@ struct released_stage {
   call_site site;
 };
 
+/// A cuda::barrier's arrive_and_wait, in which a lane is waiting.
+struct barrier_wait {
+  const void* barrier = nullptr;
+  bool parity = false;
+  call_site site;
+};
+
 /// An `x[i]` that a lane is about to assign.
 struct assignment {
   const void* element = nullptr;
@@ -133,6 +140,7 @@ struct lane {
   std::uint32_t last_load_place = 0;
   /// Its latest volatile reads of shared memory, the newest first.
   const char* volatile_reads[3]{};
+  barrier_wait waits_at;
   std::vector<pending_copy> copies;
   int copy_groups = 0;
   std::vector<awaited_tile> awaited_tiles;

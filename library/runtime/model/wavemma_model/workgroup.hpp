@@ -239,6 +239,7 @@ class workgroup {
       each.kept = {};
       each.knows_coordinates = false;
       for (const char*& read : each.volatile_reads) read = nullptr;
+      each.waits_at = {};
       each.copies.clear();
       each.copy_groups = 0;
       each.awaited_tiles.clear();
