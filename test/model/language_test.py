@@ -71,7 +71,15 @@ class Refusals(unittest.TestCase):
             #ifndef __CUDA_ARCH__
               helper();
             #endif
-            }"""
-        result = compile_text("sides.cu", text, "-fsyntax-only")
-        self.assertIn("warning: host code takes the __CUDA_ARCH__ branches", result.stderr)
-        self.assertEqual(result.returncode, 0)
+            }
+            #ifdef __CUDA_ARCH__
+            __host__ __device__ int side() { return 1; }
+            #else
+            __host__ __device__ int side() { return 2; }
+            #endif
+            int main() { printf("%d", side()), f(); }"""
+        source = Path(SCRATCH.name, "sides.cu")
+        source.write_text(text)
+        result = run(build(source, "gfx942"))
+        self.assertIn("sides.cu:5: error: the model cannot run this function", result.stderr)
+        self.assertEqual((result.stdout, result.returncode), ("2", 1))

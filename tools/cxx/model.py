@@ -53,6 +53,7 @@ _DEPENDENCIES = (
 _GCC_FLAGS = ["-Wno-implicit-fallthrough", "-Wno-psabi"]
 
 _CLANG_VECTOR = re.compile("ext_vector_type")
+_ERROR = re.compile(r"^(.+?):(\d+):\d+: error", re.MULTILINE)
 _DEVICE_MACRO = re.compile(rb"__(CUDA_ARCH|HIP_DEVICE_COMPILE|gfx\w+|GFX\d+)__")
 
 
@@ -165,24 +166,22 @@ def _translate(command: list[str], path: str, mode: Mode, source: Source, is_cla
         return rewritten(text)
 
     marked = ("-w", "-DWAVEMMA_MODEL_MARKS_SIDES")
-    on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS"]
-    host = attempt([*on_host, *_PREPROCESS, path])
+    readings = preprocess(*marked), preprocess(*marked, "-DWAVEMMA_MODEL_HOST_PASS")
     trial = [*command, "-w", "-fsyntax-only", "-x", "c++-cpp-output", "-"]
+    errors: set[tuple[str, int]] = set()
 
-    def compiles(program: bytes) -> bool:
-        return subprocess.run(trial, input=program, capture_output=True).returncode == 0
+    def has_errors(file: str, lines: range) -> bool:
+        return any(name == file and line in lines for name, line in errors)
 
-    if host.returncode == 0:
-        joined = rewritten(join_passes(preprocess(*marked), host.stdout))
-        if compiles(joined):
+    # A host's body may need a declaration that only the host's reading has.
+    for is_broken in (has_errors, has_errors, lambda _file, _lines: True):
+        joined = rewritten(join_passes(*readings, is_broken))
+        result = subprocess.run(trial, input=joined, capture_output=True)
+        if result.returncode == 0:
             return joined
-    if compiles(device := rewritten(text)):
-        print(
-            f"{path}: warning: host code takes the __CUDA_ARCH__ branches on the model, since its "
-            "own did not compile with the device's declarations",
-            file=sys.stderr,
-        )
-    return device
+        places = _ERROR.findall(result.stderr.decode("latin-1"))
+        errors |= {(name, int(line)) for name, line in places}
+    return joined
 
 
 class _Unit(NamedTuple):

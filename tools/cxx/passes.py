@@ -7,7 +7,7 @@ the host's bodies of the functions that differ. Each chooses its side when it is
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .launches import MODEL
@@ -22,6 +22,7 @@ class _Function(NamedTuple):
     start: int
     end: int
     sides: set[str]
+    head: str
 
 
 def _head(source: Source, brace: int) -> int | None:
@@ -44,7 +45,8 @@ def _functions(source: Source) -> Iterator[tuple[tuple[str, int], _Function]]:
             continue
         end = next(source.after(brace.start())).end
         sides = set(_SIDE.findall(source.code, head, brace.start()))
-        yield source.line_of(brace.start()), _Function(brace.start(), end, sides)
+        function = _Function(brace.start(), end, sides, source.one_line(head, brace.start()))
+        yield source.line_of(brace.start()), function
 
 
 def _on_lines(source: Source, start: int, text: str) -> str:
@@ -52,19 +54,37 @@ def _on_lines(source: Source, start: int, text: str) -> str:
     return f'\n# {line} "{file}"\n{text}'
 
 
-def join_passes(device_text: bytes, host_text: bytes) -> bytes:
-    """Both were preprocessed with marks for `__host__` and `__device__`."""
-    device, host = Source(device_text.decode("latin-1")), Source(host_text.decode("latin-1"))
+def _pairs(device: Source, host: Source) -> Iterator[tuple[_Function, _Function]]:
+    """A function is on one line in both readings, or else each has its own under one head."""
+    on_device = list(_functions(device))
     # Reversed, so that the first function of a line is the one kept.
     on_host = dict(reversed(list(_functions(host))))
+    shared = {line for line, _ in on_device}
+    alone = [function for line, function in on_host.items() if line not in shared]
+    for line, own in on_device:
+        namesakes = [function for function in alone if function.head == own.head]
+        if other := on_host.pop(line, namesakes[0] if len(namesakes) == 1 else None):
+            yield own, other
+
+
+def join_passes(
+    device_text: bytes, host_text: bytes, is_broken: Callable[[str, range], bool]
+) -> bytes:
+    """Both were preprocessed with marks for `__host__` and `__device__`.
+
+    A host's body on lines of a file that `is_broken` stops the program if it is called.
+    """
+    device, host = Source(device_text.decode("latin-1")), Source(host_text.decode("latin-1"))
     pieces, position = [], 0
-    for line, own in _functions(device):
-        other = on_host.pop(line, None)
-        if not other or own.sides == {"device"}:
+    for own, other in _pairs(device, host):
+        is_same = device.one_line(own.start, own.end) == host.one_line(other.start, other.end)
+        if is_same or own.sides == {"device"}:
             continue
-        if device.one_line(own.start, own.end) == host.one_line(other.start, other.end):
-            continue
-        body = _on_lines(host, other.start, host.text[other.start : other.end])
+        file, line = host.line_of(other.start)
+        body = host.text[other.start : other.end]
+        if is_broken(file, range(line, host.line_of(other.end)[1] + 1)):
+            body = f"{MODEL}::refuse_host_side();"
+        body = _on_lines(host, other.start, body)
         body = f"{{ if ({MODEL}::on_device()) {device.text[own.start : own.end]} else {body} }}"
         pieces += [device.text[position : own.start], body, _on_lines(device, own.end, "")]
         position = own.end

@@ -23,6 +23,17 @@ constexpr bool on_device() {
   return __builtin_is_constant_evaluated() || workgroup::current != nullptr;
 }
 
+/// Takes the place of a host's side that does not compile with the device's declarations.
+[[noreturn, gnu::cold]] inline void refuse_host_side(call_site site = call_site::here()) {
+  std::fprintf(stderr,
+               "%s:%d: error: the model cannot run this function on the host. It compiles the "
+               "declarations of the __CUDA_ARCH__ branches only, and the host's side needs others. "
+               "Declare those for both sides.\n",
+               site.file, site.line);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
 /// Reports a fault of the running lane, and ends its workgroup.
 [[noreturn, gnu::cold]] inline void fail(const fault& found) {
   this_workgroup().fail(found, this_lane().id);
