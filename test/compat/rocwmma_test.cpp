@@ -56,6 +56,8 @@ TEST(Rocwmma, SmallFloatsHaveOperators) {
   small += float8_t(0.5F);
   small /= float8_t(-4.0F);
   EXPECT_EQ((-small).__x, 0x30);
+  EXPECT_EQ(convert<float>(float8_t(64.0F) + small), 64);
+  EXPECT_EQ(convert<float>(float8_t(64.0F) - small), 64);
   auto wide = xfloat32_t::from_bits(0x40000000);
   EXPECT_EQ((wide++).data, 2);
   EXPECT_EQ((--wide).data, 2);

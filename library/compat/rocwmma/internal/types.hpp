@@ -98,6 +98,9 @@ WAVEMMA_OPERATOR(-)
 WAVEMMA_OPERATOR(*)
 WAVEMMA_OPERATOR(/)
 // NOLINTEND(bugprone-macro-parentheses)
+// As in rocWMMA, a sum or a difference is rounded to the type.
+WAVEMMA_IF_FP8 WAVEMMA_HOST_DEVICE T operator+(T a, const T& b) { return a += b; }
+WAVEMMA_IF_FP8 WAVEMMA_HOST_DEVICE T operator-(T a, const T& b) { return a -= b; }
 WAVEMMA_IF_FP8 WAVEMMA_HOST_DEVICE T operator-(const T& a) {
   return wavemma::convert<T>(-wavemma::convert<float>(a));
 }
