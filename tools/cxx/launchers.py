@@ -18,19 +18,22 @@ from .arguments import SOURCE_SUFFIXES
 from .tokens import Source
 
 _INTERNAL = re.compile(rb"\bstatic\b[^;{}]*\b__global__|__global__[^;{}]*\bstatic\b|namespace\s*\{")
-_COMPILERS_OWN = re.compile(r"/include/(hip|c\+\+)/|/lib/clang/")
+# The compiler's headers, and the files of one line through which CMake reaches a source.
+_NOT_THE_PROGRAMS = re.compile(r"/include/(hip|c\+\+)/|/lib/clang/|/wavemma-sources/")
 
 
 def has_static_kernel_in_header(source: Source) -> bool:
     """It may say so wrongly, which costs only time."""
-    for name in source.files():
-        path = Path(os.fsdecode(name.encode("latin-1")))
-        is_known = name.startswith(f"{LIBRARY}/") or _COMPILERS_OWN.search(name)
-        if not is_known and path.suffix.lower() not in SOURCE_SUFFIXES and path.is_file():
-            text = path.read_bytes()
-            if b"__global__" in text and _INTERNAL.search(text):
-                return True
-    return False
+    paths = {
+        Path(os.fsdecode(name.encode("latin-1")))
+        for name in source.files()
+        if not name.startswith(f"{LIBRARY}/") and not _NOT_THE_PROGRAMS.search(name)
+    }
+    sources = {path for path in paths if path.suffix.lower() in SOURCE_SUFFIXES}
+    # A source that another includes serves as a header.
+    headers = paths - sources if len(sources) == 1 else paths
+    texts = (path.read_bytes() for path in headers if path.is_file())
+    return any(b"__global__" in text and _INTERNAL.search(text) for text in texts)
 
 
 class _Graph:
