@@ -26,8 +26,9 @@ from .compilers import (
 )
 from .dialect import rewrite_dialect
 from .hooks import alignment_flags, cast_flags, checks_alignment, hook_flags
+from .launchers import has_static_kernel_in_header, separate_launchers
 from .matrix_builtins import MATRIX_BUILTIN
-from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, plain_mode
+from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, mode_suffix, plain_mode
 from .passes import join_passes
 from .ptx import compile_translated, rewrite_ptx
 from .rewrite import rewrite
@@ -52,6 +53,7 @@ _DEPENDENCIES = (
 _GCC_FLAGS = ["-Wno-implicit-fallthrough", "-Wno-psabi"]
 
 _CLANG_VECTOR = re.compile("ext_vector_type")
+_ERROR = re.compile(r"^(.+?):(\d+):\d+: error", re.MULTILINE)
 _DEVICE_MACRO = re.compile(rb"__(CUDA_ARCH|HIP_DEVICE_COMPILE|gfx\w+|GFX\d+)__")
 
 
@@ -137,7 +139,7 @@ def _preprocess(request: Request, command: list[str], path: str) -> tuple[Mode, 
         if trial.returncode == 0 and is_plain(source := Source(trial.stdout.decode("latin-1"))):
             check_mode(request, path, mode)
             sys.stderr.buffer.write(trial.stderr)
-            return mode, source
+            return mode._replace(launchers=has_static_kernel_in_header(source)), source
     mode = mode_on_model(request, command, path)
     return mode, Source(output([*command, *mode.flags, *last]).decode("latin-1"))
 
@@ -164,46 +166,37 @@ def _translate(command: list[str], path: str, mode: Mode, source: Source, is_cla
         return rewritten(text)
 
     marked = ("-w", "-DWAVEMMA_MODEL_MARKS_SIDES")
-    on_host = [*command, *marked, "-DWAVEMMA_MODEL_HOST_PASS"]
-    host = attempt([*on_host, *_PREPROCESS, path])
+    readings = preprocess(*marked), preprocess(*marked, "-DWAVEMMA_MODEL_HOST_PASS")
     trial = [*command, "-w", "-fsyntax-only", "-x", "c++-cpp-output", "-"]
+    errors: set[tuple[str, int]] = set()
 
-    def compiles(program: bytes) -> bool:
-        return subprocess.run(trial, input=program, capture_output=True).returncode == 0
+    def has_errors(file: str, lines: range) -> bool:
+        return any(name == file and line in lines for name, line in errors)
 
-    if host.returncode == 0:
-        joined = rewritten(join_passes(preprocess(*marked), host.stdout))
-        if compiles(joined):
+    # A host's body may need a declaration that only the host's reading has.
+    for is_broken in (has_errors, has_errors, lambda _file, _lines: True):
+        joined = rewritten(join_passes(*readings, is_broken))
+        result = subprocess.run(trial, input=joined, capture_output=True)
+        if result.returncode == 0:
             return joined
-    if compiles(device := rewritten(text)):
-        print(
-            f"{path}: warning: host code takes the __CUDA_ARCH__ branches on the model, since its "
-            "own did not compile with the device's declarations",
-            file=sys.stderr,
-        )
-    return device
+        places = _ERROR.findall(result.stderr.decode("latin-1"))
+        errors |= {(name, int(line)) for name, line in places}
+    return joined
 
 
 class _Unit(NamedTuple):
     text: bytes
     suffix: str  # For its symbols; see symbols.py.
+    launchers: bool
     source: Source
-
-
-def _suffix(request: Request, mode: Mode) -> str:
-    traits = (
-        (mode.warp32, "warps"),
-        (mode.nvidia_layouts, "slots"),
-        (request.elementwise, "promise"),
-    )
-    return "_".join(name for has, name in traits if has)
 
 
 def _compile_units(
     request: Request, command: list[str], last: list[str], units: list[_Unit]
 ) -> None:
     """The sources of `request` are the files that hold `units`."""
-    marked = {file: unit for file, unit in zip(request.of_kind(Kind.SOURCE), units) if unit.suffix}
+    files = request.of_kind(Kind.SOURCE)
+    marked = {file: unit for file, unit in zip(files, units) if unit.suffix or unit.launchers}
     # Code that is left for the linker to generate has no symbols yet.
     last = [*last, "-fno-lto"] if marked and not request.links else last
     if not request.links:
@@ -217,11 +210,15 @@ def _compile_units(
             objects[file] = Argument(Kind.INPUT, (str(path),))
         else:
             path = Path(request.value("-o") or path.name)
-        if not request.has("-S", "-fsyntax-only") and path.is_file():
+        if request.has("-S", "-fsyntax-only") or not path.is_file():
+            continue
+        if unit.suffix:
             add_suffix(path, unit.suffix, unit.source.library_words())
+        if unit.launchers:
+            separate_launchers(path, unit.suffix)
     if request.links:
         rest = words(objects.get(argument, argument) for argument in request.arguments)
-        plain = (unit.text for unit in units if not unit.suffix)
+        plain = (unit.text for file, unit in zip(files, units) if file not in marked)
         has_objects = bool(objects or request.of_kind(Kind.INPUT))
         compile_translated([*command, *rest, *last, "-lboost_context"], plain, has_objects)
 
@@ -247,7 +244,7 @@ def _compile(request: Request, compiler: list[str]) -> None:
     def translate(path: str) -> bytes:
         mode, source = _preprocess(request, reading, path)
         text = _translate(reading, path, mode, source, is_clang)
-        units.append(_Unit(text, _suffix(request, mode), source))
+        units.append(_Unit(text, mode_suffix(request, mode), mode.launchers, source))
         return text
 
     if request.has("-M", "-MM"):
