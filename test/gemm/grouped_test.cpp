@@ -152,20 +152,20 @@ void expect_scaled_right() {
   }
 }
 
-// On the four CUs of a model, this is one round of the largest tiles.
-TEST(scaled, large_tiles) {
-  const int m = between(370, 384);
-  const int n = between(490, 512);
-  const int k = 16 * between(17, 23);
+template <class T>
+void expect_large_tiles_right(int rows, int cols, int blocks) {
+  const int m = rows - between(0, 14);
+  const int n = cols - between(0, 22);
+  const int k = (128 * blocks) - (16 * between(1, 7));
   const auto a = whole_numbers<float>(m * k, -3, 3);
   const auto b = whole_numbers<float>(n * k, -3, 3);
-  const auto scales = powers_of_two<float>(512 * 3);
-  const device_vector<float8_t> left(generated<float8_t>(m * k, [&](int i) { return a[i]; }));
-  const device_vector<float8_t> right(generated<float8_t>(n * k, [&](int i) { return b[i]; }));
+  const auto scales = powers_of_two<float>(512 * blocks);
+  const device_vector<T> left(generated<T>(m * k, [&](int i) { return a[i]; }));
+  const device_vector<T> right(generated<T>(n * k, [&](int i) { return b[i]; }));
   const device_vector<float> all(scales);
   const result d(m, n);
   ASSERT_EQ(scaled_gemm(matrix_view(left.data(), m, k), tile_scales{all.data(), 1, 1, 512},
-                        matrix_view<float8_t, col_major>(right.data(), k, n),
+                        matrix_view<T, col_major>(right.data(), k, n),
                         tile_scales{all.data(), 128, 1, 512}, d.view()),
             hipSuccess)
       << last_refusal();
@@ -173,6 +173,15 @@ TEST(scaled, large_tiles) {
     const float* const block = &scales[i / 128 * std::size_t{512}];
     return a[(row * k) + i] * b[(col * k) + i] * block[row] * block[col / 128];
   });
+}
+
+// On the four CUs of a model, these are one round of the largest tiles.
+TEST(scaled, large_tiles) {
+#if defined(WAVEMMA_MODEL) && defined(__gfx942__)
+  expect_large_tiles_right<float8_fnuz_t>(512, 256, 3);
+#else
+  expect_large_tiles_right<float8_t>(384, 512, 3);
+#endif
 }
 
 template <class A>
@@ -206,7 +215,14 @@ void expect_mx_right() {
 template <bool Wanted = test_level == level::extended>
 void expect_scaled_forms_right() {
   if constexpr (Wanted) {
+    using fnuz = std::conditional_t<Wanted, float8_fnuz_t, void>;
     expect_scaled_right<std::conditional_t<Wanted, float8_t, void>>();
+    for (int blocks = 1; blocks < 5; ++blocks) {
+      expect_large_tiles_right<fnuz>(512, 256, blocks);
+      expect_large_tiles_right<float8_t>(512, 256, blocks);
+    }
+    // Two workgroups share each tile.
+    expect_large_tiles_right<fnuz>(256, 256, 41);
   } else {
     GTEST_SKIP() << "at the extended level";
   }

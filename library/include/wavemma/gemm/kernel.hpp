@@ -20,11 +20,13 @@ template <int Shape, class T, bool StridedB, uint32_t Variant = 0>
 struct shape_config {
   static constexpr gemm_shape shape = shape_table::rows[Shape];
   static constexpr int threads = shape.threads;
-  static constexpr int stages = shape.stages;
+  /// The stages that a step of the schedule takes.
+  static constexpr int pushes = shape.has(shape_trait::two_pushes) ? 2 : 1;
+  static constexpr int stages = shape.stages * pushes;
   static constexpr int per_unit = shape.per_unit;
   static constexpr int m = shape.m;
   static constexpr int n = tile_cols(shape, format_of<T>, this_target());
-  static constexpr int k = shape.k_bytes / sizeof(T);
+  static constexpr int k = shape.k_bytes / sizeof(T) / pushes;
   static constexpr bool persistent = shape.has(shape_trait::persistent);
   static constexpr pace wave_pace =
       shape.has(shape_trait::staggered) ? pace::staggered : pace::together;
@@ -136,7 +138,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
       if (j.steps <= 8) let_later_kernels_start();
       auto product = Config::template begin<typename Config::product>(b, j);
       WAVEMMA_NO_UNROLL
-      for (int left = j.steps; left > 0; --left) {
+      for (int left = j.steps; left > 0; left -= Config::pushes) {
         stages.wait();
         product.add(stages, a, b, j, j.first_step + j.steps - left);
       }
@@ -167,7 +169,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
 }
 
 template <class Config, class Epilogue>
-__global__ void __launch_bounds__(Config::stream::block_threads, Config::per_unit)
+__global__ void __launch_bounds__(Config::stream::block_threads, this_target().residency_bound(Config::threads, Config::per_unit))
     gemm_kernel([[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_a a,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::jobs jobs,
@@ -180,6 +182,8 @@ __global__ void __launch_bounds__(Config::stream::block_threads, Config::per_uni
     job only;
     auto schedule = jobs.schedule;
     schedule.next(only);
+    only.first_step *= Config::pushes;
+    only.steps *= Config::pushes;
     detail::run_gemm<Config>(a, b, single_job(only), jobs, epilogue);
   }
 }

@@ -27,6 +27,8 @@ inline constexpr uint32_t for_scales = 256;
 inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
 /// Of compressed weights, it takes only 4-bit integers.
 inline constexpr uint32_t only_nibbles = 512;
+/// Each stage is held as two of half the length. It is not for a persistent shape.
+inline constexpr uint32_t two_pushes = 1024;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
@@ -92,7 +94,7 @@ inline constexpr gemm_shape rows[] = {
     {rdna & ~gfx11,      256, 128, 128, 128,  1,     2,      0, for_weights},                // 31
     {cdna & ~gfx950,     256, 128, 128, 128,  1,     2,      0, for_scales},                 // 32
     {gfx950,             256, 128, 128, 128,  2,     2,      0, for_scales},                 // 33
-    {rdna,               256, 128, 128, 128,  1,     2,      0, for_scales},                 // 34
+    {rdna,               256, 128, 128, 128,  1,     3,      0, for_scales},                 // 34
     {sm_90,              256, 128, 128, 128,  6,     1,      2, for_scales | persistent | pairs},  // 35
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
@@ -105,6 +107,7 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256,  16, 128, 256,  1,     4,      0, for_weights},                // 44
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
+    {cdna & ~gfx950,     512, 256, 128, 128,  1,     1,      0, for_scales | staggered | two_pushes},  // 47
     {sm_90,              256,  16,  64, 1024, 3,     2,      0, for_weights | persistent | only_nibbles},  // 47
     {sm_90,              256,  16, 128, 512,  4,     2,      0, for_weights | persistent | only_nibbles},  // 48
     {sm_90,              128,  16,  32, 1024, 4,     2,      0, for_weights | persistent | only_nibbles},  // 49

@@ -120,6 +120,10 @@ struct target {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool moves_halves() const {
     return is(family::gfx11 | family::gfx117);
   }
+  /// The second launch bound for so many workgroups on a CU, or a WGP. AMD counts a SIMD's waves.
+  [[nodiscard]] WAVEMMA_CONSTEXPR int residency_bound(int threads, int workgroups) const {
+    return is(family::gfx12_w32) ? workgroups * greater(threads / 128, 1) : workgroups;
+  }
   /// Whether one instruction multiplies and adds two pairs of this 16-bit format.
   [[nodiscard]] WAVEMMA_CONSTEXPR bool multiplies_pairs(format f) const {
     return is(family::sm_80_up) || (f == format::f16 && !is_nvidia());
