@@ -178,7 +178,7 @@ void expect_large_tiles_right(int rows, int cols, int blocks) {
 // On the four CUs of a model, these are one round of the largest tiles.
 TEST(scaled, large_tiles) {
 #if defined(WAVEMMA_MODEL) && defined(__gfx942__)
-  expect_large_tiles_right<float8_fnuz_t>(512, 256, 3);
+  expect_large_tiles_right<float8_fnuz_t>(512, 256, 4);
 #else
   expect_large_tiles_right<float8_t>(384, 512, 3);
 #endif
@@ -217,12 +217,12 @@ void expect_scaled_forms_right() {
   if constexpr (Wanted) {
     using fnuz = std::conditional_t<Wanted, float8_fnuz_t, void>;
     expect_scaled_right<std::conditional_t<Wanted, float8_t, void>>();
-    for (int blocks = 1; blocks < 5; ++blocks) {
+    for (int blocks = 4; blocks < 8; ++blocks) {
       expect_large_tiles_right<fnuz>(512, 256, blocks);
       expect_large_tiles_right<float8_t>(512, 256, blocks);
     }
-    // Two workgroups share each tile.
-    expect_large_tiles_right<fnuz>(256, 256, 41);
+    // Two workgroups share each tile of the last round.
+    expect_large_tiles_right<fnuz>(512, 384, 31);
   } else {
     GTEST_SKIP() << "at the extended level";
   }
