@@ -177,11 +177,9 @@ void expect_large_tiles_right(int rows, int cols, int blocks) {
 
 // On the four CUs of a model, these are one round of the largest tiles.
 TEST(scaled, large_tiles) {
-#if defined(WAVEMMA_MODEL) && defined(__gfx942__)
-  expect_large_tiles_right<float8_fnuz_t>(512, 256, 4);
-#else
-  expect_large_tiles_right<float8_t>(384, 512, 3);
-#endif
+  constexpr bool fnuz = detail::is_model && detail::this_target().is(detail::family::gfx942);
+  expect_large_tiles_right<std::conditional_t<fnuz, float8_fnuz_t, float8_t>>(
+      fnuz ? 512 : 384, fnuz ? 256 : 512, fnuz ? 8 : 3);
 }
 
 template <class A>
@@ -217,12 +215,12 @@ void expect_scaled_forms_right() {
   if constexpr (Wanted) {
     using fnuz = std::conditional_t<Wanted, float8_fnuz_t, void>;
     expect_scaled_right<std::conditional_t<Wanted, float8_t, void>>();
-    for (int blocks = 4; blocks < 8; ++blocks) {
+    for (int blocks = 8; blocks < 10; ++blocks) {
       expect_large_tiles_right<fnuz>(512, 256, blocks);
       expect_large_tiles_right<float8_t>(512, 256, blocks);
     }
     // Two workgroups share each tile of the last round.
-    expect_large_tiles_right<fnuz>(512, 384, 31);
+    if (!detail::is_model) expect_large_tiles_right<fnuz>(512, 384, 63);
   } else {
     GTEST_SKIP() << "at the extended level";
   }

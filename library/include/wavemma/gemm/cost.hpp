@@ -161,7 +161,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   if (work.repacked_bytes == 0) return time;
   // The first shape reads such operands an element at a time.
   const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
-  return plan.shape == 0 ? 2 * time : time + repack;
+  return shape.has(shape_trait::any_operand) ? 2 * time : time + repack;
 }
 
 }  // namespace wavemma::detail

@@ -37,11 +37,23 @@ struct shape_config {
       has_shape(shape, this_target(), format_of<T>, keeps_layout&& StridedB, Variant);
   /// See `prefetch_start`.
   static constexpr int early_steps = 0;
+  /// See `handing_over`.
+  static constexpr bool hands_over = false;
   using jobs = gemm_jobs;
 
   template <class Product, class B>
   WAVEMMA_DEVICE static Product begin(const B& /*b*/, const job& /*j*/) {
     return Product();
+  }
+
+  template <class Product, class Stages, class A, class B>
+  WAVEMMA_DEVICE static void add_job(Product& product, Stages& stages, const A& a, const B& b,
+                                     const job& j) {
+    WAVEMMA_NO_UNROLL
+    for (int left = j.steps; left > 0; left -= pushes) {
+      stages.wait();
+      product.add(stages, a, b, j, j.first_step + j.steps - left);
+    }
   }
 };
 
@@ -121,6 +133,19 @@ WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step)
   }
 }
 
+/// A feed's schedule that lets the next kernel start after the last push. That kernel then finds
+/// one place on each CU; any later, its workgroups would crowd on those that end first.
+template <class Schedule>
+struct handing_over {
+  Schedule schedule;
+
+  WAVEMMA_DEVICE bool next(job& result) {
+    if (schedule.next(result)) return true;
+    let_later_kernels_start();
+    return false;
+  }
+};
+
 template <class Config, class Schedule, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
                              Schedule schedule, const typename Config::jobs& jobs,
@@ -135,14 +160,10 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
     if constexpr (has_sink<Epilogue> && Config::buffers != 0) epilogue.d.prefetch();
     for (job j; schedule.next(j);) {
       // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
-      if (j.steps <= 8) let_later_kernels_start();
+      if (!Config::hands_over && j.steps <= 8) let_later_kernels_start();
       auto product = Config::template begin<typename Config::product>(b, j);
-      WAVEMMA_NO_UNROLL
-      for (int left = j.steps; left > 0; left -= Config::pushes) {
-        stages.wait();
-        product.add(stages, a, b, j, j.first_step + j.steps - left);
-      }
-      let_later_kernels_start();
+      Config::add_job(product, stages, a, b, j);
+      if (!Config::hands_over) let_later_kernels_start();
       auto& sums = product.wait();
       const auto finish = [&](auto&& with) WAVEMMA_LAMBDA {
         const int row = j.row + product.row();
@@ -164,8 +185,9 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   if constexpr (stream::uses_tma) Config::prefetch(a, b);
   if constexpr (stream::uses_tma && Config::early_steps > 0)
     detail::prefetch_start<Config::early_steps>(schedule, push_step);
+  using fed = conditional<Config::hands_over, handing_over<Schedule>, Schedule>;
   stream::template run<Config::wave_pace, Config::per_unit>(
-      memory, wavemma::feed_of(schedule, push_step), work);
+      memory, wavemma::feed_of(fed{schedule}, push_step), work);
 }
 
 template <class Config, class Epilogue>

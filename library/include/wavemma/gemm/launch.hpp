@@ -112,7 +112,7 @@ class gemm_runner {
     const dense_schedule schedule(plan.settings);
     const size_t slot_bytes =
         join_memory::slot_size<accumulator_t<Fed>>(plan.settings.tile_m, plan.settings.tile_n);
-    const size_t repacked = in_parts || plan.shape != 0 ? work.repacked_bytes : 0;
+    const size_t repacked = in_parts || !gemm_shapes[plan.shape].has(shape_trait::any_operand) ? work.repacked_bytes : 0;
     const size_t bytes = repacked + (slot_bytes * schedule.slots());
     if (scratch::is_query(*options_, bytes)) return true;
     if (repacked != 0 && a_.tiles() + b_.tiles() >= (wide_int{1} << 32) / repack_threads)
@@ -146,9 +146,11 @@ class gemm_runner {
     if constexpr (Shape == gemm_shape_count) {
       return hipErrorInvalidValue;
     } else {
-      if constexpr (Shape == 0 && !in_parts) {
-        if (launch.plan.shape == 0) return detail::launch_shape<0>(*given_, *epilogue_, launch);
-      } else if constexpr ((compiled >> Shape & 1U) != 0) {
+      constexpr bool is_compiled = (compiled >> Shape & 1U) != 0;
+      if constexpr (is_compiled && gemm_shapes[Shape].has(shape_trait::any_operand) && !in_parts) {
+        if (launch.plan.shape == Shape)
+          return detail::launch_shape<Shape>(*given_, *epilogue_, launch);
+      } else if constexpr (is_compiled) {
         if (launch.plan.shape == Shape) {
           return detail::launch_shape<Shape>(ready{a_.ready(), b_.ready().transposed()}, *epilogue_,
                                              launch);

@@ -29,9 +29,12 @@ inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
 inline constexpr uint32_t only_nibbles = 512;
 /// Each stage is held as two of half the length. It is not for a persistent shape.
 inline constexpr uint32_t two_pushes = 1024;
+/// It reads operands where they are, at any alignment, where the others need them repacked.
+inline constexpr uint32_t any_operand = 2048;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
+inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
 }  // namespace shape_trait
 
 struct gemm_shape {
@@ -60,7 +63,7 @@ inline constexpr families rdna = gfx11 | wmma12_w32 | wmma12_w64 | gfx1250;
 // clang-format off
 inline constexpr gemm_shape rows[] = {
     // targets       threads    m    n    k  stages  per CU  buffers
-    {~unknown,           256,  64,  64,  64,  2,     3,      0, 0},                          // 0
+    {~unknown,           256,  64,  64,  64,  2,     3,      0, any_operand},                // 0
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, staggered},                  // 1
     {gfx950,             512, 256, 256, 128,  2,     1,      0, keeps_layout | staggered},   // 2
     {rdna,               256, 128, 128, 128,  1,     2,      0, 0},                          // 3
@@ -108,12 +111,17 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
     {cdna & ~gfx950,     512, 256, 128, 128,  1,     1,      0, for_scales | staggered | two_pushes},  // 47
-    {sm_90,              256,  16,  64, 1024, 3,     2,      0, for_weights | persistent | only_nibbles},  // 47
-    {sm_90,              256,  16, 128, 512,  4,     2,      0, for_weights | persistent | only_nibbles},  // 48
-    {sm_90,              128,  16,  32, 1024, 4,     2,      0, for_weights | persistent | only_nibbles},  // 49
-    {sm_90,              128,  16, 128, 256,  5,     3,      0, for_weights | persistent | only_nibbles},  // 50
-    {sm_90,              128,  16,  64, 512,  4,     3,      0, for_weights | persistent | only_nibbles},  // 51
-    {sm_90,              256,  16,  32, 2048, 2,     2,      0, for_weights | persistent | only_nibbles},  // 52
+    {sm_90,              256,  16,  64, 1024, 3,     2,      0, nibbles},                    // 48
+    {sm_90,              256,  16,  32, 1024, 4,     2,      0, nibbles},                    // 49
+    {sm_90,              128,  16,  32, 1024, 4,     2,      0, nibbles},                    // 50
+    {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 51
+    {sm_90,              128,  16,  48, 1024, 3,     2,      0, nibbles},                    // 52
+    {sm_90,              384,  16,  96, 1024, 4,     1,      0, nibbles},                    // 53
+    {sm_90,              256,  16, 128, 512,  4,     2,      0, nibbles},                    // 54
+    {sm_90,              128,  16,  64, 128,  2,     8,      0, keeps_layout | any_operand}, // 55
+    {sm_90,              128,  32,  64, 128,  2,     8,      0, keeps_layout | any_operand}, // 56
+    {sm_90,              256,  16, 128, 128,  2,     6,      0, keeps_layout | any_operand}, // 57
+    {sm_90,              128,  16,  64, 128,  1,     12,     0, keeps_layout | any_operand}, // 58
 };
 // clang-format on
 }  // namespace shape_table

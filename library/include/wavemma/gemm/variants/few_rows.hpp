@@ -17,22 +17,29 @@ class few_rows_product {
   using sums_of = fragment<accumulator, lines, 16, K, float>;
 
  public:
-  template <class Stages, class A, class B>
-  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& j, int step) {
-    const auto group_at = [&](int k) WAVEMMA_LAMBDA {
-      return b.weights.side_at((step * Shape::k) + k) - b.weights.side_at(step * Shape::k);
-    };
-    if (WAVEMMA_LIKELY(b.weights.sizes % 128 == 0)) {
-      add_part<128>(stages, slice(), slices == 1 ? 0 : group_at(128 * slice()));
+  /// All of a job's steps, so that the loop has no choice to make. The last stage stays held.
+  template <class Stages, class Format>
+  WAVEMMA_DEVICE void add_job(Stages& stages, const Format& weights, const job& j) {
+    const int size = weights.group.value();
+    // Whether a slice lies in one group, which has the same place in every stage.
+    const bool whole = size >= weights.end || size % Shape::k == 0 || size == 128 || (slices > 1 && size == 256);
+    if (WAVEMMA_LIKELY(whole)) {
+      const int group = slices == 1 ? 0 : weights.side_at(128 * slice());
+      WAVEMMA_NO_UNROLL
+      for (int left = j.steps; left > 0; --left) {
+        stages.wait();
+        add_part<128>(stages, slice(), group);
+      }
     } else {
       WAVEMMA_NO_UNROLL
-      for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
-        add_part<32>(stages, i, group_at(32 * i));
+      for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k; k += Shape::k) {
+        stages.wait();
+        WAVEMMA_NO_UNROLL
+        for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
+          add_part<32>(stages, i, weights.side_at(k + (32 * i)) - weights.side_at(k));
+      }
     }
-    if constexpr (slices > 1) {
-      if (step + 1 == j.first_step + j.steps) gather(stages);
-    }
-    stages.release();
+    if constexpr (slices > 1) gather(stages);
   }
 
   WAVEMMA_DEVICE auto& wait() {

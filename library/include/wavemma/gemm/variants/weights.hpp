@@ -163,6 +163,7 @@ struct weights_variant {
   struct config : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
     static constexpr bool few_rows = Format::has_nibbles && Base::m == 16 && Shape != 25;
+    static constexpr bool hands_over = few_rows && Base::persistent;
     static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
     // Taking turns pays only where unpacking is slow.
     static constexpr pace wave_pace =
@@ -199,6 +200,16 @@ struct weights_variant {
         a.prefetch();
         b.main.prefetch();
         b.side.prefetch();
+      }
+    }
+
+    template <class Stages>
+    WAVEMMA_DEVICE static void add_job(product& sums, Stages& stages, const source_a& a,
+                                       const source_b& b, const job& j) {
+      if constexpr (few_rows) {
+        sums.add_job(stages, b.weights, j);
+      } else {
+        Base::add_job(sums, stages, a, b, j);
       }
     }
 
