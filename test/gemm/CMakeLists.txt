@@ -58,7 +58,7 @@ if(WAVEMMA_TEST_LEVEL STREQUAL "smoke")
   return()
 endif()
 if(WAVEMMA_TEST_LEVEL STREQUAL "regression")
-  set(models gfx950 sm_90a)
+  set(models gfx942 gfx950 sm_90a)
 endif()
 wavemma_add_program(gemm_variants_test GTEST MODELS ${models} LIBRARIES test_support
   SOURCES ../support/device.cpp grouped_test.cpp stream_test.cpp weights_test.cpp)

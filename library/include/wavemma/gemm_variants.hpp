@@ -19,8 +19,8 @@
 namespace wavemma {
 WAVEMMA_BEGIN_MODE
 
-/// D = A x transpose(W), for an A of `float16_t` or `bfloat16_t`. Each weight is rounded to that
-/// type.
+/// D = A x transpose(W), for an A of `float16_t` or `bfloat16_t`. A weight may be rounded to
+/// that type.
 template <class A, class Code, class Scale, class D, class Transform = detail::as_summed>
 hipError_t quantized_gemm(const matrix_view<A>& a, const quantized_weights<Code, Scale>& weights,
                           const matrix_view<D>& d, const call_options& options = {},

@@ -92,6 +92,16 @@ inline double multiply_rate(const gpu_speeds& speeds, format f) {
   return speeds.multiplies * (bits_of(f) == 8 ? speeds.byte_gain : 16.0 / bits_of(f));
 }
 
+/// Shares meet about eight at a time, and the last to arrive reads the others'.
+inline double join_time(double shares, double tile_bytes, const gpu_speeds& speeds) {
+  const double block = tile_bytes / 75.2;
+  const double reads = std::fmin(shares - 1, 7) + std::fmin(std::fdim(shares / 8, 1), 7);
+  const double time =
+      (std::ceil(std::log2(shares) / 3) * (speeds.meeting + block)) + (reads * block);
+  // Chiplets have a cache each, so their shares meet in memory.
+  return speeds.chiplets > 1 ? 2 * time : time;
+}
+
 inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
   const dense_settings& s = plan.settings;
   const gemm_shape& shape = gemm_shapes[plan.shape];
@@ -142,11 +152,12 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
                                     (1.0 * s.m * s.n * work.out_bytes));
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 
-  // Shares meet about eight at a time, and the last to arrive reads the others'.
-  const double block = area * (work.in == format::f64 ? 8 : 4) / 75.2;
-  const double reads = std::fmin(load.shares - 1, 7) + std::fmin(std::fdim(load.shares / 8, 1), 7);
-  const double join =
-      (std::ceil(std::log2(load.shares) / 3) * (speeds.meeting + block)) + (reads * block);
+  const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
+  if (shape.has(shape_trait::only_nibbles)) {
+    // Unpacking sets its pace, and a narrow tile reads A more often.
+    const double unpacking = load.steps * s.tile_k * (s.tile_n + 8) / 54;
+    return overlapped({load.neighbours * (unpacking + (400 * load.jobs)), memory}) + join;
+  }
 
   // With no cache of their own, all tiles queue for the few lines of a narrow B.
   const double crowd = gpu.has_tma && across == 1 ? 7 * down : 0;
@@ -155,9 +166,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const bool disfavoured =
       (s.cluster_across > 1 && down <= 8) || (gpu.has_tma && work.strided_a && s.tile_m < 64);
 
-  // Chiplets have a cache each, so their shares meet in memory.
-  const double time = (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) +
-                      (speeds.chiplets > 1 ? 2 * join : join) + (paired ? 173 : 0);
+  const double time = (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
   if (work.repacked_bytes == 0) return time;
   // The first shape reads such operands an element at a time.
   const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);

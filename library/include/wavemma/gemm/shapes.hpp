@@ -25,8 +25,9 @@ inline constexpr uint32_t for_weights = 64;
 inline constexpr uint32_t for_mx = 128;
 inline constexpr uint32_t for_scales = 256;
 inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
-/// Of compressed weights, it takes only 4-bit integers.
+/// Of compressed weights, it takes only 4-bit integers, or only the others.
 inline constexpr uint32_t only_nibbles = 512;
+inline constexpr uint32_t not_nibbles = 4096;
 /// Each stage is held as two of half the length. It is not for a persistent shape.
 inline constexpr uint32_t two_pushes = 1024;
 /// It reads operands where they are, at any alignment, where the others need them repacked.
@@ -88,7 +89,7 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  64,  96, 256,  4,     1,      0, keeps_layout},               // 22
     {~sm_90 & ~cdna,     256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
     {~sm_90,             256,  64, 128, 128,  2,     2,      0, for_weights},                // 24
-    {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent},   // 25
+    {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent | not_nibbles},  // 25
     {sm_90,              256, 128, 128, 128,  6,     1,      0, for_weights | persistent | pairs},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
     {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx},                     // 28

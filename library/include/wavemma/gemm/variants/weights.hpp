@@ -149,7 +149,7 @@ class transposed_unpacking_product {
 template <class T, class Format>
 struct weights_variant {
   static constexpr uint32_t traits = shape_trait::for_weights;
-  static constexpr shape_set shapes = shapes_with(traits) & ~(Format::has_nibbles ? 0 : shapes_with(shape_trait::only_nibbles));
+  static constexpr shape_set shapes = shapes_with(traits) & ~shapes_with(Format::has_nibbles ? shape_trait::not_nibbles : shape_trait::only_nibbles);
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = false;
   static constexpr bool pairs = true;
@@ -162,7 +162,7 @@ struct weights_variant {
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
-    static constexpr bool few_rows = Format::has_nibbles && Base::m == 16 && Shape != 25;
+    static constexpr bool few_rows = Format::has_nibbles && Base::m == 16;
     static constexpr bool hands_over = few_rows && Base::persistent;
     static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
     // Taking turns pays only where unpacking is slow.
