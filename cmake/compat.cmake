@@ -26,6 +26,7 @@ block()
   target_include_directories(wavemma::rocwmma INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${runtime}/hip_on_cuda>")
   target_include_directories(wavemma::nvcuda INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:${runtime}/cuda_on_hip>")
 
+  target_compile_definitions(wavemma::nvcuda INTERFACE "$<$<COMPILE_LANGUAGE:HIP>:WAVEMMA_NVCUDA_TARGET>")
   target_compile_definitions(wavemma::elementwise INTERFACE WAVEMMA_ELEMENTWISE=1)
   target_compile_definitions(wavemma::no_warp32 INTERFACE WAVEMMA_WARP32=0)
   target_compile_definitions(wavemma::warp32 INTERFACE WAVEMMA_WARP32=1)

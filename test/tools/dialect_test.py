@@ -1,5 +1,6 @@
 """C++ that only nvcc accepts means the same on AMD and on the model."""
 
+import re
 import unittest
 
 from scratch import ROOT, ScratchTest
@@ -9,23 +10,17 @@ from cxx.dialect import rewrite_dialect
 MARKER = '# 1 "a.cu"\n'
 LOAD = "template <int N> int load(int);"
 
-# A source, and what it becomes. P stands for the function that pads a list.
+# A source, and what it becomes.
 CHANGED = (
-    ("float4 v{1};", "float4 v{P<float4>(1)};"),
-    ("int3 a = {f(1, 2), 3,}, b{4};", "int3 a = {P<int3>(f(1, 2), 3),}, b{P<int3>(4)};"),
-    ("f(uint2{n});", "f(uint2{P<uint2>(n)});"),
-    ("float4 a[2][3] = {{0.0f}};", "float4 a[2][3] = {};"),
+    ("struct float4; void f(struct float4* p);", "; void f(float4* p);"),
+    ("using row = struct int2; struct int2 v{1};", "using row = int2; int2 v{1};"),
     ("#pragma unroll\nif (n) {}", "//#pragma unroll\nif (n) {}"),
     ("#pragma unroll\n#pragma unroll 2\nfor", "//#pragma unroll\n#pragma unroll 2\nfor"),
     (LOAD + "t.load<f<2>>(1);", LOAD + "t.template load<f<2>>(1);"),
     (LOAD + "t->load<N / 2>();", LOAD + "t->template load<N / 2>();"),
 )
 UNCHANGED = (
-    "float4 a{}, b{1, 2, 3, 4}, *c{nullptr}, d[] = {b};",
-    "float4 f(int n) { return g(n); } int a, b{1};",
-    "auto f() -> float2 { return v; }",
-    "void f(float4 a, int b = {1});",
-    "std::vector<float4> a{3}, b{4};",
+    "namespace own { struct float4; struct alignas(16) float4 {}; struct float4* p; }",
     "#pragma unroll 4\n\nfor (;;) {}",
     LOAD + "if (t.load < 1 && n > (2)) f(t.size < 1, n > (2), t.load << 1);",
     LOAD + "t.template load<1>(2);",
@@ -43,7 +38,7 @@ __global__ void __maxnreg__(64) kernel(const __grid_constant__ options given, T*
   __shared__ int staged;
   register int count = given.count;
   const dim3 narrowed{count, 1, 1};
-  uint4 zeros[2] = {0}, first = {count}, copy{first};
+  struct uint4 zeros[2] = {0}, first = {count}, copy{first};
 #pragma unroll
   if (count < 0) __brkpt();
   static_assert(std::is_same_v<decltype(min(threadIdx.x, count)), unsigned>);
@@ -60,27 +55,38 @@ void host(cudaEvent_t* event, float* out) {
 """
 
 # main's status has a bit for each value that is wrong.
-VECTORS = """#include <cuda_fp8.h>
-using row = float4;
-template <class T> __host__ __device__ T first(int n) { T v{n}; return v; }
+VECTORS = """#include <cuda_bf16.h>
+#include <cuda_fp8.h>
+#define BOTH __host__ __device__ inline
+BOTH int3 operator*(int3 a, float s) { return make_int3(a.x * s, a.y * s, a.z * s); }
+BOTH void operator+=(float2& a, float2 b) { a.x -= b.x; }
+template <class V, class = decltype(V::w)> BOTH V operator+(V a, int n) { return {a.x + n}; }
+template <class T> BOTH T first(int n) { return T{n}; }
+
+constexpr int2 pairs[2] = {1, 2, 3};
+static_assert(pairs[1].x == 3 && pairs[1].y == 0 && std::is_aggregate_v<uchar1>);
+static_assert(alignof(double4) == 16 && alignof(float4) == 16 && alignof(short4) == 8);
+static_assert(std::is_same_v<decltype(__half22float2(__half2())), float2>);
+static_assert(std::is_same_v<decltype(__bfloat1622float2(__nv_bfloat162())), float2>);
+
 __global__ void kernel(int* out) {
-  const auto v = first<int4>(7);
-  *out = (100 * v.x) + v.w;
+  const auto [x, y, z, w] = first<int4>(7);
+  *out = (100 * x) + w;
 }
 int main() {
-  const row v{2};
-  const row spread = (3 * v) + 1;
-  return (v.x != 2 || v.w != 0) | (first<int3>(5).z != 0) << 1 | (first<uchar2>(5).y != 0) << 2 |
-         (first<int1>(5).x != 5 || first<double4>(5).y != 0) << 3 |
-         (spread.x != 7 || spread.w != 1) << 4;
+  float2 sum = {1};
+  sum += sum;
+  return ((int3{10, 20} * 0.5).y != 10) | (sum.x != 0) << 1 | ((int4{1, 2} + 1).y != 0) << 2 |
+         (first<double4>(5).y != 0) << 3;
 }
 """
+HIP = "#include <hip/hip_runtime.h>\n"
+LATE = "#include <wavemma/wavemma.hpp>\n"
 
 
 class Pass(unittest.TestCase):
     def rewritten(self, text):
-        result = rewrite_dialect((MARKER + text).encode()).decode().removeprefix(MARKER)
-        return result.replace("::wavemma::detail::zero_padded", "P")
+        return rewrite_dialect((MARKER + text).encode()).decode().removeprefix(MARKER)
 
     def test_what_only_nvcc_accepts_is_rewritten(self):
         for text, expected in CHANGED:
@@ -116,47 +122,50 @@ class Amd(ScratchTest):
         code = self.code("__global__ void f(float* a, int* b) { *a = 1, *b = 2, a[1] = *a; }")
         self.assertRegex(code, "load (float|i32), ptr addrspace.1.")
 
-    def test_a_short_list_ends_in_zeros(self):
-        code = self.code("__global__ void f(int* a) { int4 v{7}; *a = (100 * v.x) + v.w; }")
-        self.assertIn("store i32 700,", code)
-
     def test_vectors_are_cudas(self):
         self.assertIn("store i32 700,", self.code(VECTORS))
-        # Unoptimised, a HIP source's copy of the constructor could take the place of ours.
-        self.write("b.cpp", "#include <hip/hip_runtime.h>\nfloat4 all() { return float4(2); }")
-        self.cxx("--target", "gfx942", "-O0", "b.cpp", "a.cu", "-o", "program")
+        self.write("late.cpp", LATE + VECTORS)
+        self.cxx("--target", "gfx942", "late.cpp", "-o", "program")
         self.call("./program")
 
-    def test_a_complex_number_from_one_part_is_real(self):
-        kernel = "__global__ void f(int* a) { cuComplex z{7}; *a = (100 * z.x) + z.y; }"
-        self.assertIn("store i32 700,", self.code("#include <cuComplex.h>\n" + kernel))
+    def test_a_vector_is_copied_whole(self):
+        self.write("a.cu", "__global__ void f(float4* a) { a[threadIdx.x] = a[threadIdx.x + 64]; }")
+        code = self.cxx("--target", "gfx942", "--offload-device-only", "-S", "-o", "-", "a.cu")
+        self.assertEqual(
+            re.findall(r"global_(?:load|store)\w+", code),
+            ["global_load_dwordx4", "global_store_dwordx4"],
+        )
 
-    def test_other_short_lists_of_an_alias_do_not_compile(self):
-        self.write("a.cu", "using row = int4;\nrow a{1, 2};\nrow b = {1};")
-        flags = ("--offload-host-only", "-fsyntax-only")
-        output = self.cxx("--target", "gfx942", *flags, "a.cu", succeeds=False)
-        self.assertRegex(output, r"(?s)a.cu:2:\d+: error.*a.cu:3:\d+: error")
+    def test_vectors_pass_to_a_hip_source(self):
+        self.write("a.cu", "float4 f(float4, char4); int main() { return f({1}, {0, 2}).w != 3; }")
+        self.write("b.cpp", HIP + "float4 f(float4 a, char4 b) { return a + a.x + b.y; }")
+        self.cxx("--target", "gfx942", "a.cu", "b.cpp", "-o", "program")
+        self.call("./program")
 
-    def run_with_a_bare_include_path(self, text, *flags):
+    def test_a_struct_with_two_layouts_is_refused(self):
+        shared = "struct body { char kind; double4 place; };"
+        self.write("a.cu", shared + "int main() {}")
+        self.write("b.cpp", HIP + shared)
+        self.cxx("--target", "gfx942", "a.cu", "b.cpp", "-o", "program")
+        self.assertIn("aligns to 16 bytes and HIP to 32", self.call("./program", succeeds=False))
+
+    def with_a_bare_include_path(self, text, *flags, **options):
         self.write("a.cu", text)
         folders = (f"-I{ROOT}/library/{f}" for f in ("include", "compat", "runtime/cuda_on_hip"))
-        flags += ("-std=c++17", "--offload-arch=gfx942", "-w", "-O0")
-        self.call(self.cxx("--find", "hip").strip(), *folders, *flags, "-xhip", "a.cu", "-oprogram")
-        self.call("./program")
+        flags += ("-std=c++17", "--offload-arch=gfx942", "-w", "-O0", "-xhip", "a.cu", "-oprogram")
+        return self.call(self.cxx("--find", "hip").strip(), *folders, *flags, **options)
 
     def test_vectors_are_cudas_with_a_bare_include_path(self):
-        self.run_with_a_bare_include_path("#include <cuda_runtime.h>\n" + VECTORS)
+        self.with_a_bare_include_path(VECTORS + "#include <rocwmma/rocwmma.hpp>")
+        self.call("./program")
+        output = self.with_a_bare_include_path(LATE + VECTORS, "-E", succeeds=False)
+        self.assertIn("include CUDA's headers before wavemma's", output)
 
     def test_a_hip_source_keeps_hips_vectors(self):
-        text = """#include <hip/hip_runtime.h>
-            int main() { return int4(7).w != (HIP_VERSION_MAJOR < 7 ? 7 : 0); }"""
+        text = HIP + "int main() { return (int4(7) + 1).w != (HIP_VERSION_MAJOR < 7 ? 8 : 1); }"
         forced = ("-DWAVEMMA_WARP32=1", "-include", "wavemma_cuda/warp32.hpp")
-        self.run_with_a_bare_include_path(text, *forced)
+        self.with_a_bare_include_path(text, *forced)
+        self.call("./program")
         self.write("a.cu", "#include <cuda_runtime.h>\n" + text)
         self.cxx("--target", "gfx942", "a.cu", "-o", "program")
-        self.call("./program")
-
-    def test_one_part_may_be_in_parentheses_in_cpp_20(self):
-        self.write("a.cu", "int main() { return int4(7).w; }")
-        self.cxx("--target", "gfx942", "-std=c++20", "a.cu", "-o", "program")
         self.call("./program")

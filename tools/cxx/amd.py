@@ -52,8 +52,13 @@ def _mode_flags(mode: Mode) -> list[str]:
     return [
         # A program may define names such as __shfl_sync before it includes anything.
         *([*_WARP32_FLAGS, "-Wno-macro-redefined"] if mode.warp32 else []),
+        # Before one of wavemma's headers can read HIP's own vectors.
+        *(
+            ["-include", "wavemma_cuda/hip_headers.hpp"]
+            if mode.cuda and not mode.cuda_runtime
+            else []
+        ),
         *mode.flags,
-        *(["-DWAVEMMA_HIP_VECTORS"] if mode.hip else []),  # See wavemma_cuda/one_part.hpp.
         *_aliasing_flags(mode),
     ]
 

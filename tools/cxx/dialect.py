@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from .tokens import Source, Token
+from .tokens import Source
 
-_VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)([234])\b", re.ASCII)
-_ZERO = re.compile(r"[{ ]*0(?:\.0*)?[fFuUlL]*[,} ]*")
+_VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b", re.ASCII)
+_HEAD = ("struct", "class", "alignas", "__attribute__")
 _TEMPLATE = re.compile(r"\btemplate\s*<", re.ASCII)
 _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)\s*(?=<)", re.ASCII)
 _UNROLL = r"[ \t]*#[ \t]*pragma[ \t]+(?:no)?unroll\b.*\n"
@@ -20,38 +20,29 @@ _TWO_HINTS = re.compile(rf"{_UNROLL}(?:\s|# \d.*\n)*{_UNROLL}")
 _Edits = Iterator[tuple[int, int, str]]
 
 
-def _lists(source: Source, position: int) -> Iterator[tuple[Token, bool]]:
-    """The braces that initialise the type which ends here, and whether each is an array's."""
-    shape = ""  # Of the declarator so far, with n for a name.
-    for token in source.after(position):
-        if token.text == "{}" and re.fullmatch(r"(n(\[\])*=?)?", shape):
-            yield token, "[]" in shape
-        elif token.text == "{}" and "=" not in shape:
-            return  # A function's body.
-        if token.text == "," and shape.startswith(("n", "*", "&")):
-            shape = ""
-        elif token.text in (",", ";") or (shape == "n" and token.is_name):
-            return  # Two names in a row are another parameter.
-        elif token.text != "const":
-            shape += "n" if token.is_name else token.text
+def _defines_struct(source: Source, name: re.Match[str]) -> bool:
+    before = takewhile(
+        lambda t: not t.is_name or t.text.startswith(_HEAD), source.before(name.start())
+    )
+    following = next(source.after(name.end()), None)
+    return (
+        following is not None
+        and following.text in ("{}", ":")
+        and any(token.text in ("struct", "class") for token in islice(before, 3))
+    )
 
 
-def _short_lists(source: Source) -> _Edits:
-    """CUDA's vectors are aggregates, so `float4 v{1}` is 1, 0, 0, 0. HIP's take few such lists."""
-    for vector in source.own_matches(_VECTOR):
-        if source.previous(vector.start()).text in ("struct", "class", "union"):
-            continue
-        for braces, is_array in _lists(source, vector.end()):
-            first, last = braces.start + 1, braces.end - 1
-            items = [token.text for token in source.after(first)]
-            if is_array:
-                if _ZERO.fullmatch(source.one_line(first, last)):
-                    yield first, last, ""
-            elif items and items[0] != "." and not {";", "{}"} & set(items):
-                end = source.previous(last).start if items[-1] == "," else last
-                if items[:-1].count(",") + 1 < int(vector[1]):
-                    yield first, first, f"::wavemma::detail::zero_padded<{vector[0]}>("
-                    yield end, end, ")"
+def _vector_structs(source: Source) -> _Edits:
+    """CUDA's vectors are structs, and ours are aliases, which `struct` may not precede."""
+    vectors = list(source.own_matches(_VECTOR))
+    tagged = [vector for vector in vectors if source.previous(vector.start()).text == "struct"]
+    own = {v[0] for v in vectors if _defines_struct(source, v)} if tagged else set()
+    for vector in tagged:
+        if vector[0] not in own:
+            keyword = source.previous(vector.start())
+            is_alone = any(token.text == ";" for token in islice(source.after(vector.end()), 1))
+            declares = is_alone and source.previous(keyword.start).text != "="
+            yield keyword.start, vector.end() if declares else keyword.end, ""
 
 
 def _stray_hints(source: Source) -> _Edits:
@@ -96,7 +87,7 @@ def _member_templates(source: Source) -> _Edits:
 
 
 def _edits(source: Source) -> _Edits:
-    yield from _short_lists(source)
+    yield from _vector_structs(source)
     yield from _stray_hints(source)
     yield from _member_templates(source)
 

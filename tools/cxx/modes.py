@@ -22,6 +22,7 @@ _CUDA_RUNTIME = ["-include", "cuda_runtime.h"]
 _INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
 _STUB = re.compile(rb'#include ".*\.cu"\s*', re.IGNORECASE)
 _DEVICE_CODE = re.compile(r"__attribute__\(\((?:device|global)\b")
+_WIDE_VECTOR = re.compile(r"\b(?:double|u?long(?:long)?)4\b")
 
 #: Preprocesses the source with these further flags, as far as that succeeds, and reports nothing.
 Preprocessor = Callable[[list[str]], bytes]
@@ -32,9 +33,8 @@ class Mode(NamedTuple):
     nvidia_layouts: bool = False
     cuda_runtime: bool = False  # Included first, as nvcc does.
     ptx: bool = False
-    cuda: bool = False  # It has CUDA's headers, and none of HIP's.
+    cuda: bool | None = None  # It has CUDA's headers, and none of HIP's. None if unread.
     dialect: bool = False  # See dialect.py.
-    hip: bool = False  # It has both CUDA's headers and HIP's.
     launchers: bool = False  # See launchers.py.
     agreements: tuple[str, ...] = ()  # Macros for wavemma_compat/agreement.hpp.
 
@@ -43,6 +43,7 @@ class Mode(NamedTuple):
         return [
             *([] if self.warp32 is None else [f"-DWAVEMMA_WARP32={int(self.warp32)}"]),
             *(["-DWAVEMMA_NVIDIA_LAYOUTS"] if self.nvidia_layouts else []),
+            *([] if self.cuda is None else [f"-DWAVEMMA_CUDA_VECTORS={int(self.cuda)}"]),
             *(f"-D{macro}" for macro in self.agreements),
             *(["-include", "wavemma_compat/agreement.hpp"] if self.agreements else []),
             *(_CUDA_RUNTIME if self.cuda_runtime else []),
@@ -60,7 +61,7 @@ def is_cu(path: str) -> bool:
 
 def plain_mode(request: Request) -> Mode:
     """The mode of a source with nothing of CUDA in it."""
-    return Mode(warp32=bool(request.warp32))
+    return Mode(warp32=bool(request.warp32), cuda=False)
 
 
 def mode_suffix(request: Request, mode: Mode) -> str:
@@ -92,7 +93,9 @@ def _includes_any(source: Source, *folders: str) -> bool:
 
 
 def _agreements(request: Request, mode: Mode, source: Source) -> Iterator[str]:
-    """What other device code must have in common with this source's, if the two are linked."""
+    """What other code must have in common with this source's, if the two are linked."""
+    if any(map(_WIDE_VECTOR.search, _own_texts(source))):
+        yield f"WAVEMMA_LINKED_VECTORS={2 if mode.cuda else 1}"
     if not request.has("-fgpu-rdc") or not any(map(_DEVICE_CODE.search, _own_texts(source))):
         return
     if not all(target.startswith("gfx1") for target in request.targets):
@@ -122,10 +125,9 @@ def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
     is_cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "wavemma/", "rocwmma/")
     warp32 = (has_mma_h or has_fragments or is_cuda) if request.warp32 is None else request.warp32
     layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
-    hip = _includes_any(source, "hip/", "rocwmma/")
-    cuda = source.includes(_CUDA_HEADERS) and not hip
+    cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "hip/", "rocwmma/")
     ptx = has_ptx(source, is_cuda=True)
-    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, cuda and has_dialect(source), hip)
+    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, cuda and has_dialect(source))
 
 
 def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:

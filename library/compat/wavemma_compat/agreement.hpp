@@ -1,6 +1,7 @@
 // With -fgpu-rdc, any source's device code can call any other's, so all must have the same warps
-// and fragments. wavemma-cxx gives each source a macro for those that it depends on, and a program
-// whose sources disagree stops before main.
+// and fragments. Any sources can share a struct, so its members must have one alignment.
+// wavemma-cxx gives each source a macro for those that it depends on, and a program whose sources
+// disagree stops before main.
 #pragma once
 
 #include <cstdio>
@@ -12,6 +13,7 @@ namespace wavemma::detail::agreement {
 // Each library's device code is linked alone.
 [[gnu::visibility("hidden")]] inline int warps = 0;
 [[gnu::visibility("hidden")]] inline int slots = 0;
+[[gnu::visibility("default")]] inline int vectors = 0;  // Structs pass between libraries too.
 // NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 inline bool require(int& agreed, int own, const char* message) noexcept {
@@ -33,6 +35,14 @@ inline bool require(int& agreed, int own, const char* message) noexcept {
     require(slots, WAVEMMA_LINKED_SLOTS,
             "-fgpu-rdc has linked device code whose fragments differ. Include <mma.h> in every "
             "source that has fragments and drop --elementwise, or drop -fgpu-rdc.");
+#endif
+
+#if defined(WAVEMMA_LINKED_VECTORS)
+[[maybe_unused]] static const bool on_vectors =
+    require(vectors, WAVEMMA_LINKED_VECTORS,
+            "a CUDA source and a HIP source both use double4, long4 or their kin, which CUDA "
+            "aligns to 16 bytes and HIP to 32. Include <cuda_runtime.h> and <hip/hip_runtime.h> "
+            "in the CUDA source, which then has HIP's vectors.");
 #endif
 
 }  // namespace wavemma::detail::agreement

@@ -13,22 +13,25 @@
 #define WAVEMMA_WARP32 1
 #endif
 #include <wavemma/target/modes.hpp>
-#if defined(__HIP__)
-#include <wavemma_cuda/one_part.hpp>
+
+// It has CUDA's vectors too; see wavemma_cuda/hip_headers.hpp.
+#if defined(__HIP__) && !defined(WAVEMMA_CUDA_VECTORS)
+#if !defined(HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H)
+#define WAVEMMA_CUDA_VECTORS 1
+#elif defined(WAVEMMA_BEFORE_HIP)
+#error \
+    "wavemma: include CUDA's headers before wavemma's, or build with wavemma-cxx or wavemma_translate_cuda. If float4 and its kin are to be HIP's classes, define WAVEMMA_CUDA_VECTORS=0 instead."
 #endif
-#if defined(__HIP__) && !defined(WAVEMMA_HIP_VECTORS)
-template <class T, auto Rank>
-inline constexpr bool wavemma::detail::fills_with_zeros<T[Rank]> = true;
 #endif
+
 #if defined(__HIP__) && WAVEMMA_WARP32
 #include <wavemma_cuda/warp32.hpp>
 #endif
-#include <hip/hip_runtime.h>
+#include <wavemma_cuda/hip_headers.hpp>
 
 // These use HIP's warp functions, so they must come before those are renamed.
 // clang-format off
 #include <wavemma_compat/hide_macros.hpp>
-#include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
 #if !defined(WAVEMMA_MODEL)
 #include <hip/hip_cooperative_groups.h>

@@ -6,6 +6,7 @@
 // HIP for nvcc renames functions with macros, which restore_macros.hpp must not undo.
 #if !defined(WAVEMMA_RTC)
 #include <hip/hip_runtime.h>
+#undef WAVEMMA_BEFORE_HIP  // A rocWMMA program is a HIP program.
 #endif
 
 // clang-format off

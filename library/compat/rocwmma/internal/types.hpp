@@ -8,7 +8,14 @@
 #else
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_fp16.h>
+// It calls constructors, which CUDA's vectors lack.
+#if defined(__HIP__) && defined(WAVEMMA_CUDA_VECTORS) && WAVEMMA_CUDA_VECTORS
+#define float2(...) __VA_OPT__(make_)##float2(__VA_ARGS__)
+#define float4(...) __VA_OPT__(make_)##float4(__VA_ARGS__)
+#endif
 #include <hip/hip_fp8.h>
+#undef float2
+#undef float4
 #endif
 
 #include <rocwmma/internal/config.hpp>

@@ -18,6 +18,11 @@
     "wavemma: amdgcnspirv leaves the GPU open until run time, but fragments depend on it. Name the GPUs, as in --offload-arch=gfx942."
 #endif
 
+// If HIP's headers follow, it was not the program that asked for them; see cuda_runtime.h.
+#if defined(__HIP__) && !defined(HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H)
+#define WAVEMMA_BEFORE_HIP
+#endif
+
 // Run-time compilers have the runtime built in, and no standard library.
 #if defined(__HIPCC_RTC__) || defined(__CUDACC_RTC__)
 #define WAVEMMA_RTC 1

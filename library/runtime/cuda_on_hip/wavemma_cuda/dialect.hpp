@@ -3,8 +3,6 @@
 
 #include <wavemma_ptx/addresses.hpp>
 
-#include <type_traits>
-
 // nvcc at most warns of these.
 #if defined(__clang__)
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
@@ -24,20 +22,3 @@ template <class = void>
 extern "C" WAVEMMA_DEVICE unsigned __nvvm_get_smem_pointer(void* pointer) {
   return wavemma::detail::ptx::shared_address(pointer);
 }
-
-namespace wavemma::detail {
-
-/// What braces around too few `parts` give with CUDA's vectors: the rest are zero.
-template <class Vector, class... Parts>
-WAVEMMA_CONSTEXPR Vector zero_padded(Parts... parts) {
-  using part = decltype(Vector::x);
-  if constexpr (sizeof...(parts) == 1 && !(std::is_convertible_v<Parts, part> && ...)) {
-    return Vector(parts...);  // A copy.
-  } else if constexpr (sizeof...(parts) * sizeof(part) < sizeof(Vector)) {
-    return detail::zero_padded<Vector>(parts..., part{});
-  } else {
-    return Vector{static_cast<part>(parts)...};
-  }
-}
-
-}  // namespace wavemma::detail

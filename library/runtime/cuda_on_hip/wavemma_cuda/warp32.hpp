@@ -6,19 +6,25 @@
 #error "wavemma: with WAVEMMA_WARP32=1, include <cuda_runtime.h> before HIP's headers."
 #endif
 
+// A build may include this before a source's first line, when its language is not yet known.
+#if !defined(WAVEMMA_CUDA_VECTORS) && defined(WAVEMMA_NVCUDA_TARGET)
+#define WAVEMMA_CUDA_VECTORS 1
+#elif !defined(WAVEMMA_CUDA_VECTORS)
+#define WAVEMMA_BEFORE_HIP
+#endif
+
 // HIP's variables get other names, so that ours can have these. Macros that stayed would also
 // rename the members of hipDeviceProp_t and its kin.
 // clang-format off
-#include <wavemma_cuda/one_part.hpp>
+#include <wavemma_cuda/vectors.hpp>
 #include <hip/hip_runtime_api.h>
 #define warpSize wavemma_real_warpSize
 #define threadIdx wavemma_real_threadIdx
 #define blockDim wavemma_real_blockDim
-#include <hip/hip_runtime.h>
+#include <wavemma_cuda/hip_headers.hpp>
 
 // These use or overload HIP's own functions, so they must come before those are renamed.
 #include <wavemma_compat/hide_macros.hpp>
-#include <hip/hip_bf16.h>
 #include <hip/hip_ext.h>
 #include <hip/hip_fp16.h>
 #include <wavemma_cuda/lanes.hpp>

@@ -1,6 +1,8 @@
 // dim3, and float4 and its kin.
 #pragma once
 
+#include "../../common/vectors.hpp"
+
 #include <cstddef>
 #include <type_traits>
 
@@ -13,47 +15,8 @@ struct dim3 {
       : x(width), y(height), z(depth) {}
 };
 
-template <class T, unsigned N>
-struct HIP_vector_type;
-template <class T>
-struct HIP_vector_type<T, 1> {
-  T x;
-};
-template <class T>
-struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
-  T x, y;
-};
-template <class T>
-struct HIP_vector_type<T, 3> {
-  T x, y, z;
-};
-template <class T>
-struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) HIP_vector_type<T, 4> {
-  T x, y, z, w;
-};
-
-#define WAVEMMA_VECTORS(name, T)                                        \
-  using name##1 = HIP_vector_type<T, 1>;                                \
-  using name##2 = HIP_vector_type<T, 2>;                                \
-  using name##3 = HIP_vector_type<T, 3>;                                \
-  using name##4 = HIP_vector_type<T, 4>;                                \
-  constexpr name##1 make_##name##1(T x) { return {x}; }                 \
-  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }         \
-  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
-  constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-WAVEMMA_VECTORS(char, char)
-WAVEMMA_VECTORS(uchar, unsigned char)
-WAVEMMA_VECTORS(short, short)
-WAVEMMA_VECTORS(ushort, unsigned short)
-WAVEMMA_VECTORS(int, int)
-WAVEMMA_VECTORS(uint, unsigned)
-WAVEMMA_VECTORS(long, long)
-WAVEMMA_VECTORS(ulong, unsigned long)
-WAVEMMA_VECTORS(longlong, long long)
-WAVEMMA_VECTORS(ulonglong, unsigned long long)
-WAVEMMA_VECTORS(float, float)
-WAVEMMA_VECTORS(double, double)
-#undef WAVEMMA_VECTORS
+// CUDA's vectors have no operators, and a CUDA program's own must not meet ours.
+#if !defined(WAVEMMA_CUDA_VECTORS) || !WAVEMMA_CUDA_VECTORS
 
 namespace wavemma::detail::model {
 
@@ -112,3 +75,5 @@ template <class T, unsigned N>
 constexpr bool operator!=(const HIP_vector_type<T, N>& a, const HIP_vector_type<T, N>& b) {
   return !(a == b);
 }
+
+#endif
