@@ -12,7 +12,7 @@ SPACE = re.compile(r"__wavemma_(device|constant|managed)__")
 
 _ATTRIBUTES = ("alignas", "__attribute__", "__attribute", "decltype")
 #: With these it is no variable, or not one definition.
-_OTHERS = {"extern", "template", "operator", "typedef", "using", "__wavemma_shared__"}
+_OTHERS = {"extern", "template", "operator", "typedef", "using", "return", "__wavemma_shared__"}
 _CLASS_KEYS = {"struct", "union", "class", "enum"}
 #: Two gaps go on each side of an array. In either order, these leave no padding next to it.
 _GAP_ALIGNMENTS = (64, 1, 1, 64)

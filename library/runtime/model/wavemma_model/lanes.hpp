@@ -23,13 +23,14 @@ constexpr bool on_device() {
   return __builtin_is_constant_evaluated() || workgroup::current != nullptr;
 }
 
-/// Takes the place of a host's side that does not compile with the device's declarations.
-[[noreturn, gnu::cold]] inline void refuse_host_side(call_site site = call_site::here()) {
+/// Takes the place of a host's side for which the device's declarations will not do.
+[[noreturn, gnu::cold]] inline void refuse_host_side(const char* need,
+                                                     call_site site = call_site::here()) {
   std::fprintf(stderr,
-               "%s:%d: error: the model cannot run this function on the host. It compiles the "
-               "declarations of the __CUDA_ARCH__ branches only, and the host's side needs others. "
-               "Declare those for both sides.\n",
-               site.file, site.line);
+               "%s:%d: error: the model cannot run this function on the host, which needs its own "
+               "side of %s. Outside a function's body, the model has only the __CUDA_ARCH__ "
+               "branch. Declare it alike for both sides, or test the macro in the body.\n",
+               site.file, site.line, need);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }
