@@ -51,6 +51,11 @@ class CommandLine(ScratchTest):
             "-DWAVEMMA_WARP32=1", self.arguments("--target", "sm_80", "a.cpp", "--warp32")
         )
 
+    def test_nvccs_threads_are_not_a_file(self):
+        self.assertIn(
+            "-t 2 a.cpp", " ".join(self.arguments("--target", "sm_90a", "-t", "2", "a.cpp"))
+        )
+
     def test_help(self):
         self.assertIn("usage: wavemma-cxx", self.cxx("a.cpp", "--help"))
 
@@ -84,6 +89,8 @@ class CommandLine(ScratchTest):
             ("--model sm_80a a.cpp", "did you mean sm_80"),
             ("--model gfx942:xnak- a.cpp", "unknown target"),
             ("--target gfx942,amdgcnspirv a.cpp", "amdgcnspirv is not supported"),
+            ("a.cpp --launch-nvcc nvcc", "--launch-nvcc must be the first argument"),
+            ("--launch-nvcc nvccc a.cpp", "error: nvccc: No such file"),
             ("a.cpp --target", "--target needs a value"),
             ("--target gfx942 --target sm_90 a.cpp", "different compilers"),
             ("--target gfx1100-w64 --target gfx1201 a.cpp", "differ in wave size"),

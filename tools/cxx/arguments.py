@@ -36,6 +36,8 @@ NVCC_WARNING_KINDS = re.compile(
     r"(all-warnings|cross-execution-space-call|reorder|deprecated-declarations"
     r"|default-stream-launch|missing-launch-bounds|ext-lambda-captures-this|,)+"
 )
+#: These take a value with nvcc, and none with other compilers.
+_MAY_TAKE_VALUE = {"-Werror": NVCC_WARNING_KINDS, "-t": re.compile(r"\d+")}
 
 
 class Kind(Enum):
@@ -138,7 +140,7 @@ def _arguments(argv: list[str]) -> Iterator[tuple[str, ...]]:
             if not rest:
                 raise UserError(f"{word} needs a value")
             yield word, rest.pop()
-        elif word == "-Werror" and rest and NVCC_WARNING_KINDS.fullmatch(rest[-1]):
+        elif word in _MAY_TAKE_VALUE and rest and _MAY_TAKE_VALUE[word].fullmatch(rest[-1]):
             yield word, rest.pop()
         elif word.partition("=")[0] in own:
             yield tuple(word.split("=", 1))

@@ -87,6 +87,8 @@ def main(argv: list[str]) -> int:
             _launch(argv[1:])
         elif argv[:1] == ["--launch-nvcc"]:
             nvidia.launch(argv[1:])
+        elif late := [word for word in argv if word in ("--launch", "--launch-nvcc")]:
+            raise UserError(f"{late[0]} must be the first argument")
         elif "--help" in argv or "-h" in argv:
             print(HELP, end="")
         elif argv in (["--find", "hip"], ["--find", "cuda"]):
@@ -98,7 +100,10 @@ def main(argv: list[str]) -> int:
             if not request.has("--check-names"):
                 _build(request)
     except (UserError, OSError) as error:
-        print(f"wavemma-cxx: error: {error}", file=sys.stderr)
+        text = str(error)
+        if isinstance(error, OSError) and error.filename:
+            text = f"{error.filename}: {error.strerror}"
+        print(f"wavemma-cxx: error: {text}", file=sys.stderr)
         return 1
     except subprocess.CalledProcessError as error:
         return max(error.returncode, 1)  # The compiler has said why.

@@ -235,6 +235,8 @@ def _compile(request: Request, compiler: list[str]) -> None:
     command += ["-DWAVEMMA_MODEL_ALIGNMENT_HOOK"] if aligns else []
     # These come last, since a later -Wall would turn clang's warnings on again.
     quiet = ["-Wno-unknown-pragmas", *(PREPROCESSED_CLANG_FLAGS if is_clang else _GCC_FLAGS)]
+    if re.search(r"clang version 1[0-4]\.", version):
+        quiet.remove("-Wno-gnu-line-marker")  # clang 15 added it.
     flags = request.of_kind(Kind.FLAG)
     sources = words(request.of_kind(Kind.SOURCE))
     reading = [*command, *request.preprocessor_flags, *quiet]
