@@ -183,6 +183,32 @@ TEST(cuda_copies, in_a_shared_pipeline) { expect_sums(with_shared_pipeline); }
 TEST(cuda_copies, between_roles) { expect_sums(with_roles, threads + 32); }
 TEST(cuda_copies, bound_to_a_barrier) { expect_sums(with_barrier); }
 
+using block_barrier = cuda::barrier<cuda::thread_scope_block>;
+static_assert(sizeof(block_barrier) == 8 && alignof(block_barrier) == 8);
+static_assert(sizeof(cuda::barrier<cuda::thread_scope_block, void (*)()>) == 32);
+static_assert(sizeof(cuda::pipeline_shared_state<cuda::thread_scope_block, 2>) == 40);
+
+__global__ void with_early_exits(int* out, unsigned count) {
+  __shared__ block_barrier barrier;
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  for (unsigned i = 0; i < count; ++i) {
+    if (i > threadIdx.x) {
+      barrier.arrive_and_drop();
+      return;
+    }
+    barrier.arrive_and_wait();
+    ++out[threadIdx.x];
+  }
+}
+
+TEST(cuda_barrier, lets_threads_leave_early) {
+  const managed<int> out(threads);
+  with_early_exits<<<1, threads>>>(out.get(), rounds);
+  finish_kernels();
+  for (int t = 0; t < threads; ++t) ASSERT_EQ(out[t], t < rounds ? t + 1 : rounds) << t;
+}
+
 #if defined(WAVEMMA_MODEL)
 __global__ void with_roles_in_a_warp() {
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;

@@ -7,13 +7,16 @@ from scratch import ROOT, ScratchTest
 
 from cxx.dialect import rewrite_dialect
 
-MARKER = '# 1 "a.cu"\n'
+MARKER = f'# 1 "{ROOT}/library/runtime/cuda_on_hip/wavemma_cuda/barrier.hpp"\n# 1 "a.cu"\n'
+DROP = "if (done) { b.arrive_and_drop(); "
 LOAD = "template <int N> int load(int);"
 
 # A source, and what it becomes.
 CHANGED = (
     ("struct float4; void f(struct float4* p);", "; void f(float4* p);"),
     ("using row = struct int2; struct int2 v{1};", "using row = int2; int2 v{1};"),
+    (DROP + "break; }", DROP + "if (::wavemma::detail::opaque_true()) break; }"),
+    (DROP + "return; } else f();", DROP + "if (::wavemma::detail::opaque_true()) return; } f();"),
     ("#pragma unroll\nif (n) {}", "//#pragma unroll\nif (n) {}"),
     ("#pragma unroll\n#pragma unroll 2\nfor", "//#pragma unroll\n#pragma unroll 2\nfor"),
     (LOAD + "t.load<f<2>>(1);", LOAD + "t.template load<f<2>>(1);"),
@@ -21,6 +24,8 @@ CHANGED = (
 )
 UNCHANGED = (
     "namespace own { struct float4; struct alignas(16) float4 {}; struct float4* p; }",
+    "int f() { b.arrive_and_drop(); return 1; }",
+    "for (;;) " + DROP + "return; } else f();",
     "#pragma unroll 4\n\nfor (;;) {}",
     LOAD + "if (t.load < 1 && n > (2)) f(t.size < 1, n > (2), t.load << 1);",
     LOAD + "t.template load<1>(2);",

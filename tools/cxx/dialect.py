@@ -6,12 +6,17 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
+from . import LIBRARY
 from .tokens import Source
 
 _VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b", re.ASCII)
 _HEAD = ("struct", "class", "alignas", "__attribute__")
 _TEMPLATE = re.compile(r"\btemplate\s*<", re.ASCII)
 _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)\s*(?=<)", re.ASCII)
+_DROP = re.compile(r"\barrive_and_drop\s*\(")
+_BARRIER = f"{LIBRARY}/runtime/cuda_on_hip/wavemma_cuda/barrier.hpp"
+_DECLARES = re.compile(r"[;{]|(?<![=!<>])=(?!=)")
+_JUMPS = ("return", "break", "continue", "goto")
 _UNROLL = r"[ \t]*#[ \t]*pragma[ \t]+(?:no)?unroll\b.*\n"
 _HINT = re.compile(rf"\n(?={_UNROLL})")
 _TWO_HINTS = re.compile(rf"{_UNROLL}(?:\s|# \d.*\n)*{_UNROLL}")
@@ -86,10 +91,39 @@ def _member_templates(source: Source) -> _Edits:
             yield call.start(1), call.start(1), "template "
 
 
+def _fall_through(source: Source, jump: int) -> _Edits:
+    """Lets an `if` block that ends in this jump seem able to go on to what follows it."""
+    brace = source.code.rfind("{", 0, list(source.before(jump))[-1].start)
+    before, after = list(islice(source.before(brace), 3)), list(islice(source.after(brace), 2))
+    if [token.text for token in before[:2]] != ["()", "if"]:
+        return
+    if after[-1].text == "else":
+        # After a jump it means nothing, unless the `if` declares a name or is itself a body.
+        is_body = before[-1].text not in ("if", ";", "{}")
+        if is_body or _DECLARES.search(source.code, before[0].start, brace):
+            return
+        yield after[-1].start, after[-1].end, ""
+    yield jump, jump, "if (::wavemma::detail::opaque_true()) "
+
+
+def _early_exits(source: Source) -> _Edits:
+    """A wave runs `if (done) { bar.arrive_and_drop(); return; }` only once all its lanes have left
+    the loop, and the others wait for the drop. A block that might fall through runs in its place.
+    """
+    jumps: set[int] = set()
+    for drop in source.own_matches(_DROP) if source.includes(_BARRIER) else ():
+        tokens = list(source.after(drop.start()))
+        firsts = (token for last, token in zip(tokens, tokens[1:]) if last.text in (";", "{}"))
+        jumps |= {token.start for token in firsts if token.text in _JUMPS}
+    for jump in jumps:
+        yield from _fall_through(source, jump)
+
+
 def _edits(source: Source) -> _Edits:
     yield from _vector_structs(source)
     yield from _stray_hints(source)
     yield from _member_templates(source)
+    yield from _early_exits(source)
 
 
 def has_dialect(source: Source) -> bool:

@@ -10,9 +10,32 @@
 
 namespace wavemma::detail {
 
-struct no_completion {
-  WAVEMMA_HOST_DEVICE void operator()() const {}
+struct no_completion {};
+
+/// The size and alignment are CUDA's, since programs place barriers in memory that they lay out.
+template <class Completion>
+struct alignas(8) barrier_state {
+  /// The phase's parity, above the count of arrivals to come.
+  mutable unsigned pending;
+  unsigned expected;
+  unsigned long long unused;
+  Completion completion;
+  bool also_unused;
 };
+template <>
+struct alignas(8) barrier_state<no_completion> {
+  mutable unsigned pending;
+  unsigned expected;
+};
+
+/// True, though the compiler cannot tell. tools/cxx/dialect.py says why.
+WAVEMMA_HOST_DEVICE bool opaque_true() {
+  int value = 1;  // NOLINT(misc-const-correctness): the assembly changes it.
+#if defined(WAVEMMA_AMD_DEVICE)
+  asm volatile("" : "+s"(value));
+#endif
+  return value != 0;
+}
 
 /// An AMD wave runs one branch at a time, so lanes that arrive and wait in one never let those in
 /// another arrive. A GPU cannot tell that from a long wait, but the model can.
@@ -54,25 +77,25 @@ class barrier {
 
   barrier() = default;
   WAVEMMA_HOST_DEVICE explicit barrier(ptrdiff_t expected, Completion completion = {})
-      : state_(static_cast<unsigned>(expected)), expected_(state_), completion_(completion) {}
+      : state_(start(static_cast<unsigned>(expected), completion)) {}
 
   friend WAVEMMA_HOST_DEVICE void init(barrier* self, ptrdiff_t expected,
                                        Completion completion = {}) {
-    const barrier fresh(expected, completion);
-    self->state_ = self->expected_ = fresh.state_;
+    self->state_.pending = self->state_.expected = static_cast<unsigned>(expected);
     if constexpr (!std::is_empty_v<Completion>) {
-      __builtin_memcpy(static_cast<void*>(&self->completion_), &completion, sizeof completion);
+      __builtin_memcpy(static_cast<void*>(&self->state_.completion), &completion,
+                       sizeof completion);
     }
   }
 
   WAVEMMA_DEVICE arrival_token arrive(ptrdiff_t count = 1) {
     fence();
-    const unsigned before = atomicSub(&state_, static_cast<unsigned>(count));
+    const unsigned before = atomicSub(&state_.pending, static_cast<unsigned>(count));
     if (before % phase_bit == count) {
       fence();
-      completion_();
+      if constexpr (completes) state_.completion();
       fence();
-      atomicAdd(&state_, phase_bit + atomicAdd(&expected_, 0U));
+      atomicAdd(&state_.pending, phase_bit + atomicAdd(&state_.expected, 0U));
     }
     rejoin();
     return before / phase_bit;
@@ -80,7 +103,7 @@ class barrier {
 
   /// Whether the latest phase of this parity is over.
   WAVEMMA_DEVICE bool try_wait_parity(bool parity) const {
-    const bool over = (atomicAdd(&state_, 0U) >= phase_bit) != parity;
+    const bool over = (atomicAdd(&state_.pending, 0U) >= phase_bit) != parity;
     if (over) fence();
     return over;
   }
@@ -97,12 +120,22 @@ class barrier {
     wavemma::detail::note_wait(nullptr, false, site);
   }
   WAVEMMA_DEVICE void arrive_and_drop() {
-    atomicSub(&expected_, 1U);
+    atomicSub(&state_.expected, 1U);
     arrive();
   }
 
  private:
+  using state = wavemma::detail::barrier_state<Completion>;
   static constexpr unsigned phase_bit = 1U << 31;
+  static constexpr bool completes = !std::is_same_v<Completion, wavemma::detail::no_completion>;
+
+  WAVEMMA_HOST_DEVICE static state start(unsigned count, [[maybe_unused]] Completion completion) {
+    if constexpr (completes) {
+      return {count, count, 0, completion, false};
+    } else {
+      return {count, count};
+    }
+  }
 
   /// Without this, clang may let the other lanes go on to their next wait while the last to arrive
   /// has not yet ended the phase. In lockstep it then never does.
@@ -118,10 +151,7 @@ class barrier {
     if constexpr (Scope > thread_scope_device) __threadfence_block();
   }
 
-  /// The phase's parity, above the count of arrivals to come.
-  mutable unsigned state_;
-  unsigned expected_;
-  Completion completion_;
+  state state_;
 };
 
 template <class Group, class Size, thread_scope Scope, class Completion>
