@@ -163,8 +163,10 @@ class Amd(ScratchTest):
     def test_vectors_are_cudas_with_a_bare_include_path(self):
         self.with_a_bare_include_path(VECTORS + "#include <rocwmma/rocwmma.hpp>")
         self.call("./program")
-        output = self.with_a_bare_include_path(LATE + VECTORS, "-E", succeeds=False)
-        self.assertIn("include CUDA's headers before wavemma's", output)
+        for first in (LATE, "#include <wavemma/gemm.hpp>\n"):
+            flags = ("-E", "--offload-host-only")
+            output = self.with_a_bare_include_path(first + VECTORS, *flags, succeeds=False)
+            self.assertIn("include CUDA's headers before wavemma's", output)
 
     def test_a_hip_source_keeps_hips_vectors(self):
         text = HIP + "int main() { return (int4(7) + 1).w != (HIP_VERSION_MAJOR < 7 ? 8 : 1); }"

@@ -39,6 +39,7 @@ struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) HIP_vector_type<T, 4> {
 #undef WAVEMMA_NATIVE
 
 /// HIP aligns its double4 to 32 bytes, so a function that takes CUDA's must not link with HIP's.
+/// It is global, as CUDA's is, so that a template finds the program's operators for it.
 template <class T>
 struct alignas(16) wavemma_wide_vector {
   T x, y, z, w;

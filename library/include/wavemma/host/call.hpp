@@ -1,6 +1,8 @@
 // What every operator's call has: a stream, a workspace, and the words in which it may be refused.
 #pragma once
 
+#include <wavemma/support/attributes.hpp>  // It notes whether HIP's headers came before ours.
+
 #include <hip/hip_runtime.h>
 
 #include <wavemma/support/utility.hpp>

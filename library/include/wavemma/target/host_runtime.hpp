@@ -1,6 +1,8 @@
 // What host code needs of the runtime where HIP, CUDA and the model spell it differently.
 #pragma once
 
+#include <wavemma/support/attributes.hpp>  // It notes whether HIP's headers came before ours.
+
 #include <hip/hip_runtime.h>
 
 #include <wavemma/target/kernel.hpp>
