@@ -126,8 +126,9 @@ def _edits(source: Source) -> _Edits:
     yield from _early_exits(source)
 
 
-def has_dialect(source: Source) -> bool:
-    return any(_edits(source))
+def has_dialect(source: Source, is_cuda: bool) -> bool:
+    """A source with HIP's headers is clang's C++, but may have CUDA's barriers too."""
+    return any(_edits(source) if is_cuda else _early_exits(source))
 
 
 def rewrite_dialect(text: bytes) -> bytes:

@@ -127,7 +127,7 @@ def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
     layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
     cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "hip/", "rocwmma/")
     ptx = has_ptx(source, is_cuda=True)
-    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, cuda and has_dialect(source))
+    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, has_dialect(source, cuda))
 
 
 def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:
