@@ -102,7 +102,23 @@ class Pass(unittest.TestCase):
             self.assertEqual(self.rewritten(text), text)
 
 
+def mix(test, kind):
+    """Each source keeps its own meaning of a shared template."""
+    test.write("half.h", "template <class T> T halved(T v) { return v * 0.5; }")
+    cuda = """int2 operator*(int2 a, float s) { return {int(a.x * s)}; }
+        int f(float4, char4);
+        int main() { return halved(int2{8}).x != 4 || f({1}, {0, 2}) != 3; }"""
+    hip = "int f(float4 a, char4 b) { return (a + a.x + b.y).w + halved(int2{8, 8}).x; }"
+    test.write("a.cu", '#include "half.h"\n' + cuda)
+    test.write("b.cpp", HIP + '#include "half.h"\n' + hip)
+    test.cxx(kind, "gfx942", "-O0", "b.cpp", "a.cu", "-o", "program")
+    test.call("./program")
+
+
 class Model(ScratchTest):
+    def test_vectors_pass_to_a_hip_source(self):
+        mix(self, "--model")
+
     def test_it_compiles(self):
         self.write("a.cu", PROGRAM)
         self.cxx("--model", "gfx942", "-fsyntax-only", "a.cu")
@@ -142,10 +158,7 @@ class Amd(ScratchTest):
         )
 
     def test_vectors_pass_to_a_hip_source(self):
-        self.write("a.cu", "float4 f(float4, char4); int main() { return f({1}, {0, 2}).w != 3; }")
-        self.write("b.cpp", HIP + "float4 f(float4 a, char4 b) { return a + a.x + b.y; }")
-        self.cxx("--target", "gfx942", "a.cu", "b.cpp", "-o", "program")
-        self.call("./program")
+        mix(self, "--target")
 
     def test_a_struct_with_two_layouts_is_refused(self):
         shared = "struct body { char kind; double4 place; };"

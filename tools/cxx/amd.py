@@ -23,7 +23,7 @@ from .compilers import (
 )
 from .dialect import rewrite_dialect
 from .launchers import separate_launchers
-from .modes import Mode, choose_mode, mode_suffix
+from .modes import Mode, choose_mode, copies_suffix
 from .ptx import compile_translated, rewrite_ptx
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
@@ -128,7 +128,7 @@ def _compile_alone(request: Request, compiler: list[str], mode: Mode) -> None:
         run([*compiler, *_mode_flags(mode), *_spelled(request.arguments)])
     if separates:
         default = Path(request.of_kind(Kind.SOURCE)[0].name).stem + ".o"
-        separate_launchers(Path(request.value("-o") or default), mode_suffix(request, mode))
+        separate_launchers(Path(request.value("-o") or default), copies_suffix(request, mode))
 
 
 def _compile(request: Request, compiler: list[str]) -> None:

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from . import LIBRARY
 from .tokens import Source
 
-_VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b", re.ASCII)
+VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b", re.ASCII)
 _HEAD = ("struct", "class", "alignas", "__attribute__")
 _TEMPLATE = re.compile(r"\btemplate\s*<", re.ASCII)
 _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)\s*(?=<)", re.ASCII)
@@ -39,7 +39,7 @@ def _defines_struct(source: Source, name: re.Match[str]) -> bool:
 
 def _vector_structs(source: Source) -> _Edits:
     """CUDA's vectors are structs, and ours are aliases, which `struct` may not precede."""
-    vectors = list(source.own_matches(_VECTOR))
+    vectors = list(source.own_matches(VECTOR))
     tagged = [vector for vector in vectors if source.previous(vector.start()).text == "struct"]
     own = {v[0] for v in vectors if _defines_struct(source, v)} if tagged else set()
     for vector in tagged:

@@ -4,6 +4,9 @@ The linker keeps one copy of an inline function or a template, and so every sour
 kernel of one mode. So in an object, each such function that can reach a static one gets a second
 name, with the mode as a suffix, and the object uses that. The first name stays, since another
 source may rely on an explicit instantiation.
+
+The same goes for a function with a vector in its name, which means one thing with CUDA's vectors
+and another with HIP's.
 """
 
 from __future__ import annotations
@@ -15,6 +18,7 @@ from pathlib import Path
 
 from . import LIBRARY, elf
 from .arguments import SOURCE_SUFFIXES
+from .dialect import VECTOR
 from .tokens import Source
 
 _INTERNAL = re.compile(rb"\bstatic\b[^;{}]*\b__global__|__global__[^;{}]*\bstatic\b|namespace\s*\{")
@@ -22,7 +26,7 @@ _INTERNAL = re.compile(rb"\bstatic\b[^;{}]*\b__global__|__global__[^;{}]*\bstati
 _NOT_THE_PROGRAMS = re.compile(r"/include/(hip|c\+\+)/|/lib/clang/|/wavemma-sources/")
 
 
-def has_static_kernel_in_header(source: Source) -> bool:
+def needs_own_copies(source: Source) -> bool:
     """It may say so wrongly, which costs only time."""
     paths = {
         Path(os.fsdecode(name.encode("latin-1")))
@@ -32,6 +36,8 @@ def has_static_kernel_in_header(source: Source) -> bool:
     sources = {path for path in paths if path.suffix.lower() in SOURCE_SUFFIXES}
     # A source that another includes serves as a header.
     headers = paths - sources if len(sources) == 1 else paths
+    if headers and any(source.own_matches(VECTOR)):
+        return True
     texts = (path.read_bytes() for path in headers if path.is_file())
     return any(b"__global__" in text and _INTERNAL.search(text) for text in texts)
 
@@ -67,7 +73,7 @@ class _Graph:
             if self.file.sections[index].flags & elf.WRITABLE
         )
 
-    def groups_that_reach_static_code(self) -> list[int]:
+    def groups_that_depend_on_mode(self) -> list[int]:
         copyable = set(filter(self._may_be_copied, list(self.exports)))
         users = defaultdict(set)
         for index in self.file.of_kind(elf.RELA):
@@ -83,6 +89,12 @@ class _Graph:
             for symbol in self.symbols
             if (symbol.binding, symbol.kind) == (elf.LOCAL, elf.FUNCTION)
             and symbol.section not in self._group_of
+        }
+        reached |= {
+            group
+            for group in copyable
+            for symbol in (self.symbols[index] for index in self.exports[group])
+            if symbol.kind == elf.FUNCTION and b"15HIP_vector_type" in symbol.name
         }
         pending = list(reached)
         while pending:
@@ -100,7 +112,7 @@ def separate_launchers(path: Path, mode: str) -> None:
     graph = _Graph(file)
     aliases: list[tuple[bytes, int]] = []
     new_index = {}
-    for group in graph.groups_that_reach_static_code():
+    for group in graph.groups_that_depend_on_mode():
         # A constructor's group has a name that none of its functions has.
         signature = file.sections[group].info
         for index in dict.fromkeys([signature, *graph.exports[group]]):

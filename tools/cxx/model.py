@@ -26,9 +26,18 @@ from .compilers import (
 )
 from .dialect import rewrite_dialect
 from .hooks import alignment_flags, cast_flags, checks_alignment, hook_flags
-from .launchers import has_static_kernel_in_header, separate_launchers
+from .launchers import needs_own_copies, separate_launchers
 from .matrix_builtins import MATRIX_BUILTIN
-from .modes import Mode, check_mode, choose_mode, is_cu, is_plain, mode_suffix, plain_mode
+from .modes import (
+    Mode,
+    check_mode,
+    choose_mode,
+    copies_suffix,
+    is_cu,
+    is_plain,
+    mode_suffix,
+    plain_mode,
+)
 from .passes import join_passes
 from .ptx import compile_translated, rewrite_ptx
 from .rewrite import rewrite
@@ -139,7 +148,7 @@ def _preprocess(request: Request, command: list[str], path: str) -> tuple[Mode, 
         if trial.returncode == 0 and is_plain(source := Source(trial.stdout.decode("latin-1"))):
             check_mode(request, path, mode)
             sys.stderr.buffer.write(trial.stderr)
-            return mode._replace(launchers=has_static_kernel_in_header(source)), source
+            return mode._replace(launchers=needs_own_copies(source)), source
     mode = mode_on_model(request, command, path)
     return mode, Source(output([*command, *mode.flags, *last]).decode("latin-1"))
 
@@ -188,6 +197,7 @@ class _Unit(NamedTuple):
     text: bytes
     suffix: str  # For its symbols; see symbols.py.
     launchers: bool
+    copies_suffix: str
     source: Source
 
 
@@ -215,7 +225,7 @@ def _compile_units(
         if unit.suffix:
             add_suffix(path, unit.suffix, unit.source.library_words())
         if unit.launchers:
-            separate_launchers(path, unit.suffix)
+            separate_launchers(path, unit.copies_suffix)
     if request.links:
         rest = words(objects.get(argument, argument) for argument in request.arguments)
         plain = (unit.text for file, unit in zip(files, units) if file not in marked)
@@ -246,7 +256,8 @@ def _compile(request: Request, compiler: list[str]) -> None:
     def translate(path: str) -> bytes:
         mode, source = _preprocess(request, reading, path)
         text = _translate(reading, path, mode, source, is_clang)
-        units.append(_Unit(text, mode_suffix(request, mode), mode.launchers, source))
+        suffix, copies = mode_suffix(request, mode), copies_suffix(request, mode)
+        units.append(_Unit(text, suffix, mode.launchers, copies, source))
         return text
 
     if request.has("-M", "-MM"):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from . import LIBRARY, UserError
 from .arguments import Request
 from .dialect import has_dialect
-from .launchers import has_static_kernel_in_header
+from .launchers import needs_own_copies
 from .ptx import PTX_FLAGS, has_ptx, has_ptx_fragments
 from .tokens import Source
 
@@ -74,6 +74,11 @@ def mode_suffix(request: Request, mode: Mode) -> str:
     return "_".join(name for has, name in traits if has)
 
 
+def copies_suffix(request: Request, mode: Mode) -> str:
+    """For the program's own inline functions; see launchers.py."""
+    return mode_suffix(request, mode) + ("_cuda" if mode.cuda else "")
+
+
 def is_plain(source: Source) -> bool:
     return not source.includes(_CUDA_HEADERS) and not has_ptx(source, is_cuda=False)
 
@@ -117,7 +122,7 @@ def _survey(request: Request, path: str, preprocess: Preprocessor) -> Mode:
         cuda_runtime, source = False, read()
     mode = plain_mode(request) if is_plain(source) else _cuda_mode(request, source, cuda_runtime)
     agreements = tuple(_agreements(request, mode, source)) if request.targets else ()
-    return mode._replace(launchers=has_static_kernel_in_header(source), agreements=agreements)
+    return mode._replace(launchers=needs_own_copies(source), agreements=agreements)
 
 
 def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
