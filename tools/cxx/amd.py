@@ -23,7 +23,7 @@ from .compilers import (
 )
 from .dialect import rewrite_dialect
 from .launchers import separate_launchers
-from .modes import Mode, choose_mode, mode_suffix
+from .modes import Mode, choose_mode, copies_suffix
 from .ptx import compile_translated, rewrite_ptx
 
 # What --warp32 adds to WAVEMMA_WARP32 on AMD targets.
@@ -52,8 +52,13 @@ def _mode_flags(mode: Mode) -> list[str]:
     return [
         # A program may define names such as __shfl_sync before it includes anything.
         *([*_WARP32_FLAGS, "-Wno-macro-redefined"] if mode.warp32 else []),
+        # Before one of wavemma's headers can read HIP's own vectors.
+        *(
+            ["-include", "wavemma_cuda/hip_headers.hpp"]
+            if mode.cuda and not mode.cuda_runtime
+            else []
+        ),
         *mode.flags,
-        *(["-DWAVEMMA_HIP_VECTORS"] if mode.hip else []),  # See wavemma_cuda/one_part.hpp.
         *_aliasing_flags(mode),
     ]
 
@@ -123,7 +128,7 @@ def _compile_alone(request: Request, compiler: list[str], mode: Mode) -> None:
         run([*compiler, *_mode_flags(mode), *_spelled(request.arguments)])
     if separates:
         default = Path(request.of_kind(Kind.SOURCE)[0].name).stem + ".o"
-        separate_launchers(Path(request.value("-o") or default), mode_suffix(request, mode))
+        separate_launchers(Path(request.value("-o") or default), copies_suffix(request, mode))
 
 
 def _compile(request: Request, compiler: list[str]) -> None:

@@ -6,12 +6,17 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from .tokens import Source, Token
+from . import LIBRARY
+from .tokens import Source
 
-_VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)([234])\b", re.ASCII)
-_ZERO = re.compile(r"[{ ]*0(?:\.0*)?[fFuUlL]*[,} ]*")
+VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b", re.ASCII)
+_HEAD = ("struct", "class", "alignas", "__attribute__")
 _TEMPLATE = re.compile(r"\btemplate\s*<", re.ASCII)
 _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)\s*(?=<)", re.ASCII)
+_DROP = re.compile(r"\barrive_and_drop\s*\(")
+_BARRIER = f"{LIBRARY}/runtime/cuda_on_hip/wavemma_cuda/barrier.hpp"
+_DECLARES = re.compile(r"[;{]|(?<![=!<>])=(?!=)")
+_JUMPS = ("return", "break", "continue", "goto")
 _UNROLL = r"[ \t]*#[ \t]*pragma[ \t]+(?:no)?unroll\b.*\n"
 _HINT = re.compile(rf"\n(?={_UNROLL})")
 _TWO_HINTS = re.compile(rf"{_UNROLL}(?:\s|# \d.*\n)*{_UNROLL}")
@@ -20,38 +25,29 @@ _TWO_HINTS = re.compile(rf"{_UNROLL}(?:\s|# \d.*\n)*{_UNROLL}")
 _Edits = Iterator[tuple[int, int, str]]
 
 
-def _lists(source: Source, position: int) -> Iterator[tuple[Token, bool]]:
-    """The braces that initialise the type which ends here, and whether each is an array's."""
-    shape = ""  # Of the declarator so far, with n for a name.
-    for token in source.after(position):
-        if token.text == "{}" and re.fullmatch(r"(n(\[\])*=?)?", shape):
-            yield token, "[]" in shape
-        elif token.text == "{}" and "=" not in shape:
-            return  # A function's body.
-        if token.text == "," and shape.startswith(("n", "*", "&")):
-            shape = ""
-        elif token.text in (",", ";") or (shape == "n" and token.is_name):
-            return  # Two names in a row are another parameter.
-        elif token.text != "const":
-            shape += "n" if token.is_name else token.text
+def _defines_struct(source: Source, name: re.Match[str]) -> bool:
+    before = takewhile(
+        lambda t: not t.is_name or t.text.startswith(_HEAD), source.before(name.start())
+    )
+    following = next(source.after(name.end()), None)
+    return (
+        following is not None
+        and following.text in ("{}", ":")
+        and any(token.text in ("struct", "class") for token in islice(before, 3))
+    )
 
 
-def _short_lists(source: Source) -> _Edits:
-    """CUDA's vectors are aggregates, so `float4 v{1}` is 1, 0, 0, 0. HIP's take few such lists."""
-    for vector in source.own_matches(_VECTOR):
-        if source.previous(vector.start()).text in ("struct", "class", "union"):
-            continue
-        for braces, is_array in _lists(source, vector.end()):
-            first, last = braces.start + 1, braces.end - 1
-            items = [token.text for token in source.after(first)]
-            if is_array:
-                if _ZERO.fullmatch(source.one_line(first, last)):
-                    yield first, last, ""
-            elif items and items[0] != "." and not {";", "{}"} & set(items):
-                end = source.previous(last).start if items[-1] == "," else last
-                if items[:-1].count(",") + 1 < int(vector[1]):
-                    yield first, first, f"::wavemma::detail::zero_padded<{vector[0]}>("
-                    yield end, end, ")"
+def _vector_structs(source: Source) -> _Edits:
+    """CUDA's vectors are structs, and ours are aliases, which `struct` may not precede."""
+    vectors = list(source.own_matches(VECTOR))
+    tagged = [vector for vector in vectors if source.previous(vector.start()).text == "struct"]
+    own = {v[0] for v in vectors if _defines_struct(source, v)} if tagged else set()
+    for vector in tagged:
+        if vector[0] not in own:
+            keyword = source.previous(vector.start())
+            is_alone = any(token.text == ";" for token in islice(source.after(vector.end()), 1))
+            declares = is_alone and source.previous(keyword.start).text != "="
+            yield keyword.start, vector.end() if declares else keyword.end, ""
 
 
 def _stray_hints(source: Source) -> _Edits:
@@ -95,14 +91,44 @@ def _member_templates(source: Source) -> _Edits:
             yield call.start(1), call.start(1), "template "
 
 
+def _fall_through(source: Source, jump: int) -> _Edits:
+    """Lets an `if` block that ends in this jump seem able to go on to what follows it."""
+    brace = source.code.rfind("{", 0, list(source.before(jump))[-1].start)
+    before, after = list(islice(source.before(brace), 3)), list(islice(source.after(brace), 2))
+    if [token.text for token in before[:2]] != ["()", "if"]:
+        return
+    if after[-1].text == "else":
+        # After a jump it means nothing, unless the `if` declares a name or is itself a body.
+        is_body = before[-1].text not in ("if", ";", "{}")
+        if is_body or _DECLARES.search(source.code, before[0].start, brace):
+            return
+        yield after[-1].start, after[-1].end, ""
+    yield jump, jump, "if (::wavemma::detail::opaque_true()) "
+
+
+def _early_exits(source: Source) -> _Edits:
+    """A wave runs `if (done) { bar.arrive_and_drop(); return; }` only once all its lanes have left
+    the loop, and the others wait for the drop. A block that might fall through runs in its place.
+    """
+    jumps: set[int] = set()
+    for drop in source.own_matches(_DROP) if source.includes(_BARRIER) else ():
+        tokens = list(source.after(drop.start()))
+        firsts = (token for last, token in zip(tokens, tokens[1:]) if last.text in (";", "{}"))
+        jumps |= {token.start for token in firsts if token.text in _JUMPS}
+    for jump in jumps:
+        yield from _fall_through(source, jump)
+
+
 def _edits(source: Source) -> _Edits:
-    yield from _short_lists(source)
+    yield from _vector_structs(source)
     yield from _stray_hints(source)
     yield from _member_templates(source)
+    yield from _early_exits(source)
 
 
-def has_dialect(source: Source) -> bool:
-    return any(_edits(source))
+def has_dialect(source: Source, is_cuda: bool) -> bool:
+    """A source with HIP's headers is clang's C++, but may have CUDA's barriers too."""
+    return any(_edits(source) if is_cuda else _early_exits(source))
 
 
 def rewrite_dialect(text: bytes) -> bytes:
