@@ -12,8 +12,8 @@ void expect_quantized_right(int low, int high, bool few_rows = false) {
     const int m = few_rows || call % 2 == 0 ? between(1, 16) : extent(call, 150);
     const int n = extent(call, 200);
     // Whole steps of 128 take a path of their own.
-    const int k = few_rows && call % 3 != 1 ? 128 * between(1, 13)
-                                            : 32 * between(1, call % 3 == 0 ? 40 : 9);
+    const int k =
+        few_rows && call % 3 != 1 ? 128 * between(1, 13) : 32 * between(1, call % 3 == 0 ? 40 : 9);
     const std::array<int, 5> sizes{128, 96, k, 32, 256};
     quantized_weights<Code, Scale> weights{nullptr, n, k, sizes.at(call % 5)};
     const int groups = weights.groups();

@@ -174,7 +174,8 @@ WAVEMMA_DEVICE Operand raised_codes(const words_of<Operand, 8>& words) {
   uint32_t sixteen = (is_f16 ? 0x4C00 : 0x4180) * both;
   detail::pin(sixteen);
   return detail::from_pairs<Operand>([&](int i) WAVEMMA_LAMBDA {
-    const uint32_t word = places.template word<8>(words, 2 * i) ^ ((raise_of<Code> - 16) * 0x11111111U);
+    const uint32_t word =
+        places.template word<8>(words, 2 * i) ^ ((raise_of<Code> - 16) * 0x11111111U);
     const uint32_t from = 2 * places.template within<8>(2 * i);
     const uint32_t moved = from < place ? word << (place - from) : word >> (from - place);
     return (moved & (15 * both << place)) | sixteen;

@@ -166,7 +166,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const bool disfavoured =
       (s.cluster_across > 1 && down <= 8) || (gpu.has_tma && work.strided_a && s.tile_m < 64);
 
-  const double time = (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
+  const double time =
+      (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
   if (work.repacked_bytes == 0) return time;
   // The first shape reads such operands an element at a time.
   const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);

@@ -191,7 +191,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
 }
 
 template <class Config, class Epilogue>
-__global__ void __launch_bounds__(Config::stream::block_threads, this_target().residency_bound(Config::threads, Config::per_unit))
+__global__ void __launch_bounds__(Config::stream::block_threads,
+                                  this_target().residency_bound(Config::threads, Config::per_unit))
     gemm_kernel([[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_a a,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::source_b b,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE typename Config::jobs jobs,

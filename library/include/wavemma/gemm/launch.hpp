@@ -112,7 +112,9 @@ class gemm_runner {
     const dense_schedule schedule(plan.settings);
     const size_t slot_bytes =
         join_memory::slot_size<accumulator_t<Fed>>(plan.settings.tile_m, plan.settings.tile_n);
-    const size_t repacked = in_parts || !gemm_shapes[plan.shape].has(shape_trait::any_operand) ? work.repacked_bytes : 0;
+    const size_t repacked = in_parts || !gemm_shapes[plan.shape].has(shape_trait::any_operand)
+                                ? work.repacked_bytes
+                                : 0;
     const size_t bytes = repacked + (slot_bytes * schedule.slots());
     if (scratch::is_query(*options_, bytes)) return true;
     if (repacked != 0 && a_.tiles() + b_.tiles() >= (wide_int{1} << 32) / repack_threads)

@@ -147,7 +147,7 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
                          f == format::i8 || f == format::u8;
   // A halved tile may no longer give each 32 threads a whole number of 16 x 16 blocks.
   const bool divides = shape.has(shape_trait::only_nibbles) ||
- shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
+                       shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
   return gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
          divides && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_wgmma) ||

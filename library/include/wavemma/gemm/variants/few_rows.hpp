@@ -22,7 +22,8 @@ class few_rows_product {
   WAVEMMA_DEVICE void add_job(Stages& stages, const Format& weights, const job& j) {
     const int size = weights.group.value();
     // Whether a slice lies in one group, which has the same place in every stage.
-    const bool whole = size >= weights.end || size % Shape::k == 0 || size == 128 || (slices > 1 && size == 256);
+    const bool whole =
+        size >= weights.end || size % Shape::k == 0 || size == 128 || (slices > 1 && size == 256);
     if (WAVEMMA_LIKELY(whole)) {
       const int group = slices == 1 ? 0 : weights.side_at(128 * slice());
       WAVEMMA_NO_UNROLL
@@ -32,7 +33,8 @@ class few_rows_product {
       }
     } else {
       WAVEMMA_NO_UNROLL
-      for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k; k += Shape::k) {
+      for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k;
+           k += Shape::k) {
         stages.wait();
         WAVEMMA_NO_UNROLL
         for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
@@ -79,7 +81,8 @@ class few_rows_product {
     per_row<weights_type, uint32_t> entries;
     fragment<matrix_b, lines, 16, K, T, void, word_k> inputs;
     wavemma::load_matrix_sync(codes, stages.template tile<1>().transposed().block(block(), index));
-    wavemma::load_matrix_sync(entries, stages.template tile<2>().transposed().block(block(), group));
+    wavemma::load_matrix_sync(entries,
+                              stages.template tile<2>().transposed().block(block(), group));
     wavemma::load_matrix_sync(inputs, stages.template tile<0>().transposed().block(index, 0));
     per_row<weights_type, int32_t> zeros;
     per_row<weights_type, Scale> scales;

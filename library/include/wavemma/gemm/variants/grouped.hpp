@@ -88,8 +88,10 @@ struct grouped_variant {
     }
 
     using plain_product = typename Dense::plain_product;
-    using base_product =
-        conditional<has_scales, typename scaled_product_for<plain_product, tile_a, Base::wave_pace, Base::pushes>::type, plain_product>;
+    using base_product = conditional<
+        has_scales,
+        typename scaled_product_for<plain_product, tile_a, Base::wave_pace, Base::pushes>::type,
+        plain_product>;
     struct product : base_product {
       template <class Stages>
       WAVEMMA_DEVICE void add(Stages& stages, const source_a& /*a*/,

@@ -17,7 +17,8 @@ class scaled_product : public Product {
  public:
   template <class Scales>
   WAVEMMA_DEVICE void begin(const Scales& scales, const job& j) {
-    scales_.find(scales, {j.row + this->row(), j.col + this->col()}, j.batch, j.first_step / Pushes);
+    scales_.find(scales, {j.row + this->row(), j.col + this->col()}, j.batch,
+                 j.first_step / Pushes);
     if constexpr (early) scales_.fetch(scales);
   }
 
@@ -30,9 +31,9 @@ class scaled_product : public Product {
       const uint32_t turn = static_cast<uint32_t>(step - j.first_step) % together;
       if constexpr (early) {
         if (turn == 0) {
-scales_.combine(scales, block);
-scales_.pin();
-}
+          scales_.combine(scales, block);
+          scales_.pin();
+        }
         factors = scales_.combined(turn);
       }
       // A step later, or ptxas would load into other registers first, and wait to move them.
@@ -49,7 +50,8 @@ scales_.pin();
                      scales.cols - j.col - this->col() - first, scales.of_b.stride));
         piece *= own;
       }
-      piece *= detail::part_of<per_row<piece_type>>(factors[first / 128], {decltype(row)::value, 0});
+      piece *=
+          detail::part_of<per_row<piece_type>>(factors[first / 128], {decltype(row)::value, 0});
     };
     this->add_changed(
         stages,
@@ -90,8 +92,8 @@ class halved_scaled_product : public Product {
   /// Each lane's sums must be just its elements of the halves, and converted operands take too many
   /// registers.
   static constexpr bool possible =
-      pace_of_k::way::native &&
-      relayout_plan<typename traits_of<part>::order, typename traits_of<half>::order, 4>::only_picks;
+      pace_of_k::way::native && relayout_plan<typename traits_of<part>::order,
+                                              typename traits_of<half>::order, 4>::only_picks;
 
   template <class Scales>
   WAVEMMA_DEVICE void begin(const Scales& scales, const job& j) {

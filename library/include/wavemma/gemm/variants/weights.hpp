@@ -149,7 +149,9 @@ class transposed_unpacking_product {
 template <class T, class Format>
 struct weights_variant {
   static constexpr uint32_t traits = shape_trait::for_weights;
-  static constexpr shape_set shapes = shapes_with(traits) & ~shapes_with(Format::has_nibbles ? shape_trait::not_nibbles : shape_trait::only_nibbles);
+  static constexpr shape_set shapes =
+      shapes_with(traits) &
+      ~shapes_with(Format::has_nibbles ? shape_trait::not_nibbles : shape_trait::only_nibbles);
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = false;
   static constexpr bool pairs = true;
@@ -174,12 +176,16 @@ struct weights_variant {
     template <int Rows, bool ByRows>
     using words = conditional<Base::persistent && ByRows, word_tile<uint32_t, Rows, Base::n>,
                               shared_tile<uint32_t, Rows, Base::n>>;
-    using main_tile = words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
+    using main_tile =
+        words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
     using side_tile = words<Base::k / 32, (Base::n > 32)>;
     using stream = tile_stream<
         Base::threads, Base::stages, typename Base::template fill<tile_a, row_major, past_a>,
         typename Base::template fill<main_tile>, typename Base::template fill<side_tile>>;
-    using product = conditional<few_rows, typename Format::template for_few_rows<Base>, conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>, unpacking_product<Base, T>>>;
+    using product =
+        conditional<few_rows, typename Format::template for_few_rows<Base>,
+                    conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
+                                unpacking_product<Base, T>>>;
     using source_a = typename Base::template source<tile_a, row_major, past_a>;
     struct source_b {
       typename Base::template source<main_tile> main;
