@@ -22,7 +22,7 @@ struct gemm_work {
   /// Whether K is the operand's strided direction in its tiles.
   bool strided_a = false;
   bool strided_b = false;
-  /// What every shape but the first must have copied beforehand.
+  /// What a shape that does not take `any_operand` must have copied beforehand.
   size_t repacked_bytes = 0;
   /// The part of B's bytes that compression leaves.
   double b_share = 1;
@@ -92,6 +92,17 @@ inline double multiply_rate(const gpu_speeds& speeds, format f) {
   return speeds.multiplies * (bits_of(f) == 8 ? speeds.byte_gain : 16.0 / bits_of(f));
 }
 
+/// The time of a step that has nothing to multiply.
+inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
+                            const gpu_speeds& speeds) {
+  const gemm_shape& shape = gemm_shapes[plan.shape];
+  // A thread reads an unaligned operand 16 bytes at a time, and waits for each read.
+  if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
+    return 900.0 * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
+  // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
+  return plan.settings.persistent && work.b_share < 0.5 ? 340 : speeds.least_step;
+}
+
 /// Shares meet about eight at a time, and the last to arrive reads the others'.
 inline double join_time(double shares, double tile_bytes, const gpu_speeds& speeds) {
   const double block = tile_bytes / 75.2;
@@ -137,8 +148,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / greater(shape.stages - 1, 1);
-  // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  const double least = s.persistent && work.b_share < 0.5 ? 340 : speeds.least_step;
+  const double least = least_step_of(plan, work, speeds);
   const double step = overlapped({multiply, shared, port, cache, latency, least});
 
   const double stored = work.out_bytes * ((2 * rows * cols) + area) / 3;
@@ -154,9 +164,11 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
 
   const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
   if (shape.has(shape_trait::only_nibbles)) {
-    // Unpacking sets its pace, and a narrow tile reads A more often.
-    const double unpacking = load.steps * s.tile_k * (s.tile_n + 8) / 54;
-    return overlapped({load.neighbours * (unpacking + (400 * load.jobs)), memory}) + join;
+    // Unpacking sets its pace, and one workgroup leaves gaps. Memory serves narrow tiles well only
+    // if neighbours read the same rows.
+    const double unpacking =
+        (load.steps + (0.6 * load.lone_steps)) * (s.tile_k + 128) * s.tile_n / 66;
+    return overlapped({(load.neighbours + 0.25) * (unpacking + (400 * load.jobs)), memory}) + join;
   }
 
   // With no cache of their own, all tiles queue for the few lines of a narrow B.
@@ -168,10 +180,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
 
   const double time =
       (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
-  if (work.repacked_bytes == 0) return time;
-  // The first shape reads such operands an element at a time.
-  const double repack = 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
-  return shape.has(shape_trait::any_operand) ? 2 * time : time + repack;
+  if (work.repacked_bytes == 0 || shape.has(shape_trait::any_operand)) return time;
+  return time + 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
 }
 
 }  // namespace wavemma::detail

@@ -99,7 +99,7 @@ class gemm_runner {
     hipError_t status = hipSuccess;
     if (try_plan(plan, work, status)) return status;
 
-    // Without scratch memory nothing is split, and only the first shape takes any operand.
+    // Without scratch memory nothing is split, and the first shape takes any operand.
     const gemm_plan plain_plan =
         plan_gemm(work, {work.repacked_bytes == 0 ? demands.shapes : 1, options.band, 1}, *device_);
     return plain_plan.shape >= 0 && try_plan(plain_plan, work, status) ? status

@@ -27,15 +27,17 @@ inline constexpr uint32_t for_scales = 256;
 inline constexpr uint32_t for_a_variant = for_weights | for_mx | for_scales;
 /// Of compressed weights, it takes only 4-bit integers, or only the others.
 inline constexpr uint32_t only_nibbles = 512;
-inline constexpr uint32_t not_nibbles = 4096;
+inline constexpr uint32_t not_nibbles = 1024;
 /// Each stage is held as two of half the length. It is not for a persistent shape.
-inline constexpr uint32_t two_pushes = 1024;
+inline constexpr uint32_t two_pushes = 2048;
 /// It reads operands where they are, at any alignment, where the others need them repacked.
-inline constexpr uint32_t any_operand = 2048;
+inline constexpr uint32_t any_operand = 4096;
+inline constexpr uint32_t only_16_bits = 8192;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
 inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
+inline constexpr uint32_t unaligned = keeps_layout | any_operand | only_16_bits;
 }  // namespace shape_trait
 
 struct gemm_shape {
@@ -112,17 +114,10 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
     {cdna & ~gfx950,     512, 256, 128, 128,  1,     1,      0, for_scales | staggered | two_pushes},  // 47
-    {sm_90,              256,  16,  64, 1024, 3,     2,      0, nibbles},                    // 48
-    {sm_90,              256,  16,  32, 1024, 4,     2,      0, nibbles},                    // 49
-    {sm_90,              128,  16,  32, 1024, 4,     2,      0, nibbles},                    // 50
-    {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 51
-    {sm_90,              128,  16,  48, 1024, 3,     2,      0, nibbles},                    // 52
-    {sm_90,              384,  16,  96, 1024, 4,     1,      0, nibbles},                    // 53
-    {sm_90,              256,  16, 128, 512,  4,     2,      0, nibbles},                    // 54
-    {sm_90,              128,  16,  64, 128,  2,     8,      0, keeps_layout | any_operand}, // 55
-    {sm_90,              128,  32,  64, 128,  2,     8,      0, keeps_layout | any_operand}, // 56
-    {sm_90,              256,  16, 128, 128,  2,     6,      0, keeps_layout | any_operand}, // 57
-    {sm_90,              128,  16,  64, 128,  1,     12,     0, keeps_layout | any_operand}, // 58
+    {sm_90,              128,  16,  32, 1024, 4,     2,      0, nibbles},                    // 48
+    {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 49
+    {sm_90,              128,  16,  64, 128,  2,     8,      0, unaligned},                  // 50
+    {sm_90,              128,  64,  16, 128,  2,     8,      0, unaligned},                  // 51
 };
 // clang-format on
 }  // namespace shape_table
@@ -150,6 +145,7 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
                        shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
   return gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
          divides && !(promoted && shape.has(shape_trait::full)) &&
+         (!shape.has(shape_trait::only_16_bits) || bits_of(f) == 16) &&
          (!shape.has(shape_trait::only_wgmma) ||
           (gpu.has_tma && for_wgmma && (!strided_b || shape.n % 64 == 0)));
 }
