@@ -54,6 +54,18 @@ TEST(gemm_plan, a_small_or_thin_product_keeps_a_third_of_the_gpu_busy) {
   }
 }
 
+TEST(gemm_plan, only_a_thin_product_reads_unaligned_operands_in_place) {
+  const auto in_place = [](int m, int n, int k) {
+    gemm_work work{m, n, k};
+    work.repacked_bytes = size_t{2} * (m + n) * k;
+    return gemm_shapes[gpu{"sm_90a", 132}.plan(work).shape].has(shape_trait::any_operand);
+  };
+  EXPECT_TRUE(in_place(8, 4097, 4095));
+  EXPECT_TRUE(in_place(16385, 4, 8191));
+  EXPECT_FALSE(in_place(33, 4097, 4095));
+  EXPECT_FALSE(in_place(1001, 1003, 1005));
+}
+
 TEST(gemm_plan, a_short_k_is_not_split) {
   for (const gpu& on : gpus) {
     EXPECT_EQ(dense_schedule(on.plan({256, 256, 64}).settings).slots(), 0) << on.name;

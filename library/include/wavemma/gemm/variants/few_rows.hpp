@@ -23,7 +23,7 @@ class few_rows_product {
     const int size = weights.group.value();
     // Whether a slice lies in one group, which has the same place in every stage.
     const bool whole =
-        size >= weights.end || size % Shape::k == 0 || size == 128 || (slices > 1 && size == 256);
+        size >= weights.end || size % Shape::k == 0 || (size % 128 == 0 && Shape::k % size == 0);
     if (WAVEMMA_LIKELY(whole)) {
       const int group = slices == 1 ? 0 : weights.side_at(128 * slice());
       WAVEMMA_NO_UNROLL
