@@ -11,7 +11,7 @@ using wavemma::row_major;
 template <int... Shapes>
 using on_models = std::conditional_t<wavemma::detail::is_model, wavemma::gemm_shape_list<Shapes...>,
                                      wavemma::every_gemm_shape>;
-using most = on_models<1, 2, 3, 4, 5, 6, 7, 8, 12, 15, 18, 20, 21, 22, 50, 51>;
+using most = on_models<1, 2, 3, 4, 5, 6, 7, 8, 12, 15, 18, 20, 21, 22, 50, 53>;
 
 struct relu_plus_batch {
   wavemma::matrix_batch<double> d;

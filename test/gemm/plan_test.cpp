@@ -62,7 +62,7 @@ TEST(gemm_plan, only_a_thin_product_reads_unaligned_operands_in_place) {
   };
   EXPECT_TRUE(in_place(8, 4097, 4095));
   EXPECT_TRUE(in_place(16385, 4, 8191));
-  EXPECT_FALSE(in_place(33, 4097, 4095));
+  EXPECT_FALSE(in_place(128, 4097, 4095));
   EXPECT_FALSE(in_place(1001, 1003, 1005));
 }
 

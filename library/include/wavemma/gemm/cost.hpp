@@ -100,7 +100,7 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
     return 900.0 * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  return plan.settings.persistent && work.b_share < 0.5 ? 340 : speeds.least_step;
+  return plan.settings.persistent && work.b_share < 0.5 ? 470 : speeds.least_step;
 }
 
 /// Shares meet about eight at a time, and the last to arrive reads the others'.
@@ -165,9 +165,9 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
   if (shape.has(shape_trait::only_nibbles)) {
     // Unpacking sets its pace, and one workgroup leaves gaps. Memory serves narrow tiles well only
-    // if neighbours read the same rows.
-    const double unpacking =
-        (load.steps + (0.6 * load.lone_steps)) * (s.tile_k + 128) * s.tile_n / 66;
+    // if all read the same rows at once.
+    const bool apart = load.shares > 1 && load.jobs > 1;
+    const double unpacking = load.steps * (s.tile_k + 128) * s.tile_n / (apart ? 44 : 66);
     return overlapped({(load.neighbours + 0.25) * (unpacking + (400 * load.jobs)), memory}) + join;
   }
 
@@ -181,7 +181,7 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   const double time =
       (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
   if (work.repacked_bytes == 0 || shape.has(shape_trait::any_operand)) return time;
-  return time + 2500 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
+  return time + 4000 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
 }
 
 }  // namespace wavemma::detail

@@ -118,6 +118,8 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 49
     {sm_90,              128,  16,  64, 128,  2,     8,      0, unaligned},                  // 50
     {sm_90,              128,  64,  16, 128,  2,     8,      0, unaligned},                  // 51
+    {sm_90,              128,  32,  64, 128,  2,     8,      0, unaligned},                  // 52
+    {sm_90,              128,  64,  32, 128,  2,     8,      0, unaligned},                  // 53
 };
 // clang-format on
 }  // namespace shape_table
