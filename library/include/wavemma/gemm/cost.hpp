@@ -96,9 +96,11 @@ inline double multiply_rate(const gpu_speeds& speeds, format f) {
 inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
                             const gpu_speeds& speeds) {
   const gemm_shape& shape = gemm_shapes[plan.shape];
-  // A thread reads an unaligned operand 16 bytes at a time, and waits for each read.
+  // A thread reads an unaligned operand 16 bytes at a time, and waits for each read. A small one
+  // is mostly in the cache.
+  const double read = work.repacked_bytes != 0 && work.repacked_bytes < 1U << 19U ? 450 : 900;
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
-    return 900.0 * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
+    return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
   return plan.settings.persistent && work.b_share < 0.5 ? 470 : speeds.least_step;
 }
