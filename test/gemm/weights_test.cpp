@@ -146,6 +146,21 @@ TEST(weights, padding_does_not_meet_a_large_scale) {
   d.expect_sums(1, [&](int, int, int) { return scale; });
 }
 
+TEST(weights, an_outlier_does_not_leak_through_a_zero_weight) {
+  quantized_weights<int4_t, bfloat16_t> weights{nullptr, 1, 128, 128};
+  const auto codes = generated<int4_t>(128, [](int i) { return i == 5 ? 0 : 1; });
+  const float scale = 1;
+  std::vector<uint32_t> words(weights.layout().words());
+  ASSERT_EQ(pack_weights(words.data(), weights, codes.data(), &scale), hipSuccess);
+  const device_vector<bfloat16_t> a(
+      generated<bfloat16_t>(128, [](int i) { return i == 5 ? 1e30F : 1.0F; }));
+  const device_vector<uint32_t> packed(words);
+  const result d(1, 1);
+  weights.data = packed.data();
+  ASSERT_EQ(quantized_gemm(matrix_view(a.data(), 1, 128), weights, d.view()), hipSuccess);
+  d.expect_sums(127, [](int, int, int) { return 1; });
+}
+
 // Users store these words, so they may never change.
 TEST(weights, the_stored_form_is_version_1) {
   const auto codes = generated<uint4_t>(64, [](int i) { return i < 32 ? i % 16 : 1; });

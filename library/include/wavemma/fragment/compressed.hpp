@@ -151,35 +151,36 @@ WAVEMMA_DEVICE Operand subtract_pairs(const operand_places<Operand, Groups>& pla
   });
 }
 
-/// Interleaved 4-bit codes less their zeros, on a target that `multiplies_pairs`.
+/// Interleaved 4-bit codes less their zeros, which is exact. A lane must have whole words.
 template <class Operand, class Code, class Zeros>
 WAVEMMA_DEVICE Operand less_zeros(const words_of<Operand, 8>& words, const Zeros& zeros) {
-  const Zeros groups[] = {zeros};
-  return detail::subtract_pairs<Operand, format_of<Code>, nibble_order::interleaved>(
-      operand_places<Operand>(), words, groups,
-      [](uint32_t pair, int /*element*/) WAVEMMA_LAMBDA { return pair; });
-}
-
-template <class Code>
-inline constexpr int raise_of = is_signed(format_of<Code>) ? 24 : 16;
-
-/// Such codes plus `raise_of<Code>`, which takes no arithmetic: they are the fraction of a float
-/// from 16 to 31. A lane must have whole words.
-template <class Operand, class Code>
-WAVEMMA_DEVICE Operand raised_codes(const words_of<Operand, 8>& words) {
-  constexpr bool is_f16 = traits_of<Operand>::element_format == format::f16;
-  constexpr uint32_t place = is_f16 ? 6 : 3;
-  constexpr uint32_t both = 0x10001;
+  constexpr format own = traits_of<Operand>::element_format;
   const operand_places<Operand> places;
-  uint32_t sixteen = (is_f16 ? 0x4C00 : 0x4180) * both;
-  detail::pin(sixteen);
-  return detail::from_pairs<Operand>([&](int i) WAVEMMA_LAMBDA {
-    const uint32_t word =
-        places.template word<8>(words, 2 * i) ^ ((raise_of<Code> - 16) * 0x11111111U);
-    const uint32_t from = 2 * places.template within<8>(2 * i);
-    const uint32_t moved = from < place ? word << (place - from) : word >> (from - place);
-    return (moved & (15 * both << place)) | sixteen;
-  });
+  const Zeros groups[] = {zeros};
+  if constexpr (this_target().multiplies_pairs(own)) {
+    return detail::subtract_pairs<Operand, format_of<Code>, nibble_order::interleaved>(
+        places, words, groups, [](uint32_t pair, int /*element*/) WAVEMMA_LAMBDA { return pair; });
+  } else {
+    constexpr uint32_t bias = is_signed(format_of<Code>) ? 8 : 0;
+    uint32_t mask = 0x0F0F0F0F;
+    detail::pin(mask);
+    const auto value = [&](int i) WAVEMMA_LAMBDA {
+      const uint32_t place =
+          place_of_code<4, nibble_order::interleaved>(places.template within<8>(i));
+      const uint32_t word = places.template word<8>(words, i) ^ (bias * 0x11111111);
+      return detail::scale_small_byte(word >> place % 8 & mask, place / 8, 1,
+                                      -(static_cast<float>(places.of_group(groups, i)) + bias));
+    };
+    if constexpr (own == format::bf16) {
+      // There is nothing to round.
+      return detail::from_pairs<Operand>([&](int i) WAVEMMA_LAMBDA {
+        return pair_up({detail::bit_cast<uint32_t>(value(2 * i)), true},
+                       {detail::bit_cast<uint32_t>(value((2 * i) + 1)), true});
+      });
+    } else {
+      return detail::from_floats<Operand>(value);
+    }
+  }
 }
 
 }  // namespace detail

@@ -102,7 +102,7 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
     return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  return plan.settings.persistent && work.b_share < 0.5 ? 470 : speeds.least_step;
+  return plan.settings.persistent && work.b_share < 0.5 ? 340 : speeds.least_step;
 }
 
 /// Shares meet about eight at a time, and the last to arrive reads the others'.
@@ -170,7 +170,9 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
     // if all read the same rows at once.
     const bool apart = load.shares > 1 && load.jobs > 1;
     const double unpacking = load.steps * (s.tile_k + 128) * s.tile_n / (apart ? 44 : 66);
-    return overlapped({(load.neighbours + 0.25) * (unpacking + (400 * load.jobs)), memory}) + join;
+    const double busiest = (load.neighbours + 0.25) * (unpacking + (400 * load.jobs));
+    // The other shapes' estimates for weights are low by this much.
+    return 0.8 * (overlapped({busiest, memory}) + join);
   }
 
   // With no cache of their own, all tiles queue for the few lines of a narrow B.

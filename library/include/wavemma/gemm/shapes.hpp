@@ -37,7 +37,7 @@ inline constexpr uint32_t only_16_bits = 8192;
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
 inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
-inline constexpr uint32_t unaligned = keeps_layout | any_operand | only_16_bits;
+inline constexpr uint32_t in_place = keeps_layout | any_operand | only_16_bits;
 }  // namespace shape_trait
 
 struct gemm_shape {
@@ -116,10 +116,10 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     512, 256, 128, 128,  1,     1,      0, for_scales | staggered | two_pushes},  // 47
     {sm_90,              128,  16,  32, 1024, 4,     2,      0, nibbles},                    // 48
     {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 49
-    {sm_90,              128,  16,  64, 128,  2,     8,      0, unaligned},                  // 50
-    {sm_90,              128,  64,  16, 128,  2,     8,      0, unaligned},                  // 51
-    {sm_90,              128,  32,  64, 128,  2,     8,      0, unaligned},                  // 52
-    {sm_90,              128,  64,  32, 128,  2,     8,      0, unaligned},                  // 53
+    {sm_90,              128,  16,  64, 128,  2,     8,      0, in_place},                   // 50
+    {sm_90,              128,  64,  16, 128,  2,     8,      0, in_place},                   // 51
+    {sm_90,              128,  32,  64, 128,  2,     8,      0, in_place},                   // 52
+    {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
 };
 // clang-format on
 }  // namespace shape_table

@@ -91,20 +91,10 @@ class few_rows_product {
       scales.x[i] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[i]));
     });
 
-    using factors = per_row<sums_of<K>>;
     sums_of<K> part{};
-    if constexpr (this_target().multiplies_pairs(format_of<T>)) {
-      wavemma::mma_sync(part, detail::less_zeros<weights_type, Code>(codes, zeros), inputs, part);
-    } else {
-      // Without packed arithmetic, it is cheaper to take the zeros from the sums too.
-      weights_type ones;
-      wavemma::fill_fragment(ones, 1);
-      sums_of<K> totals{};
-      wavemma::mma_sync(totals, ones, inputs, totals);
-      wavemma::mma_sync(part, detail::raised_codes<weights_type, Code>(codes), inputs, part);
-      part -= totals * (wavemma::fragment_cast<factors>(zeros) + raise_of<Code>);
-    }
-    sums_ += wavemma::fragment_cast<sums_of<128>>(part * wavemma::fragment_cast<factors>(scales));
+    wavemma::mma_sync(part, detail::less_zeros<weights_type, Code>(codes, zeros), inputs, part);
+    part *= wavemma::fragment_cast<per_row<sums_of<K>>>(scales);
+    sums_ += wavemma::fragment_cast<sums_of<128>>(part);
   }
 
   uint32_t wave_ = uniform_wave_index();

@@ -70,8 +70,8 @@ bool check_quantized(const quantized_weights<Code, Scale>& weights, verdict& che
   static_assert(
       (bits == 4 || bits == 8) && sizeof(Scale) == 2 && is_float(format_of<Scale>),
       "quantized_weights: codes have 4 or 8 bits, and scales are float16_t or bfloat16_t.");
-  checks.require(weights.n >= 0 && weights.k > 0 && weights.k % 32 == 0, "K",
-                 "must be a positive multiple of 32, and N not negative.");
+  checks.require(weights.n >= 0, "N", "must not be negative.");
+  checks.require(weights.k > 0 && weights.k % 32 == 0, "K", "must be a positive multiple of 32.");
   return checks.require(weights.group > 0 && weights.group % 32 == 0, "group",
                         "must be a positive multiple of 32.");
 }
@@ -135,8 +135,8 @@ hipError_t compress_weights(uint32_t* words, const matrix_view<Given>& dense) {
     return wavemma::convert<float>(dense.data[(row * dense.ld) + col]) != 0;
   };
   detail::verdict checks({});
-  checks.require(dense.rows >= 0 && dense.cols > 0 && dense.cols % 32 == 0, "K",
-                 "must be a positive multiple of 32, and N not negative.");
+  checks.require(dense.rows >= 0, "N", "must not be negative.");
+  checks.require(dense.cols > 0 && dense.cols % 32 == 0, "K", "must be a positive multiple of 32.");
   if (dense.rows != 0) {
     checks.require_array("words", words);
     checks.require_array("The matrix", dense.data);
