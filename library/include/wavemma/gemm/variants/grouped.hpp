@@ -2,7 +2,7 @@
 // rows are gathered, and scales for blocks along K.
 #pragma once
 
-#include <wavemma/gemm/variants/scaled_products.hpp>
+#include <wavemma/gemm/variants/halved_scales.hpp>
 
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
@@ -88,10 +88,9 @@ struct grouped_variant {
     }
 
     using plain_product = typename Dense::plain_product;
-    using base_product = conditional<
-        has_scales,
-        typename scaled_product_for<plain_product, tile_a, Base::wave_pace, Base::pushes>::type,
-        plain_product>;
+    using with_scales = conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
+                                    scaled_product<plain_product, Base::wave_pace>>;
+    using base_product = conditional<has_scales, with_scales, plain_product>;
     struct product : base_product {
       template <class Stages>
       WAVEMMA_DEVICE void add(Stages& stages, const source_a& /*a*/,
@@ -109,7 +108,7 @@ struct grouped_variant {
     WAVEMMA_DEVICE static Product begin([[maybe_unused]] const source_b& b,
                                         [[maybe_unused]] const job& j) {
       Product fresh;
-      if constexpr (has_scales) fresh.begin(b.scales, j);
+      if constexpr (has_scales) fresh.find_scales(b.scales, j);
       return fresh;
     }
   };

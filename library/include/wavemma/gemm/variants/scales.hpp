@@ -79,28 +79,29 @@ WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
   return entry < a.matrix().rows ? entry : -1;
 }
 
-/// Reads the scales of a wave's `Part` of the sums, block after block. The part has whole blocks of
-/// 128 columns, or lies within one. With wgmma, `Together` is 4: the lanes that share a row each
-/// read another block's scales, as a wait for a load in every step would idle the matrix unit.
-template <class Part, int Together>
-class scale_reader {
-  static constexpr int row_count = per_row<Part>::num_elements;
-  static constexpr int col_blocks = ceil_div(Part::num_cols, 128);
+/// Multiplies each step apart, and adds it to the total with its block's scales. A wave's part has
+/// whole blocks of 128 columns, or lies within one.
+template <class Product, pace Pace>
+class scaled_product : public Product {
+  using part = typename Product::part;
+  static constexpr int row_count = per_row<part>::num_elements;
+  /// Whether scales are read ahead of their step. Only where workgroups share a CU can they be
+  /// late.
+  static constexpr bool early = Product::is_async || Pace != pace::together;
+  /// With wgmma the four lanes that share a row each read another block's, as a wait for a load in
+  /// every step would idle the matrix unit.
+  static constexpr int together = Product::is_async ? 4 : 1;
+  static constexpr int col_blocks = ceil_div(part::num_cols, 128);
 
  public:
-  /// For each block of columns, its scale times those of the rows.
-  using factors = array<per_row<Part>, col_blocks>;
-
-  /// The part is at `origin` of the result for B number `batch`.
   template <class Rows, bool ByCols>
-  WAVEMMA_DEVICE void find(const scale_tiles<Rows, ByCols>& scales, coord origin, int batch,
-                           int block) {
+  WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows, ByCols>& scales, const job& j) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
-    const int first = lesser(block + (lane_id() % Together), scales.last_block);
-    per_row<Part, int32_t> rows{};
+    const int first = lesser(j.first_step + (lane_id() % together), scales.last_block);
+    per_row<part, int32_t> rows{};
     wavemma::for_each_element(rows, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
-      source = detail::source_row(scales.a, origin.row + own);
+      source = detail::source_row(scales.a, j.row + this->row() + own);
     });
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
       const uint32_t line = static_cast<uint32_t>(rows.x[i]) >> (of_a.lines == 1 ? 0 : 7);
@@ -108,18 +109,53 @@ class scale_reader {
       down_[i] = of_a.data + (first * of_a.k_stride) + (exists_[i] ? line * of_a.stride : 0);
     });
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
-      const uint32_t col = lesser(origin.col + (128 * i), scales.cols - 1);
+      const uint32_t col = lesser(j.col + this->col() + (128 * i), scales.cols - 1);
       across_[i] =
-          of_b.data + (batch * of_b.expert_stride) +
+          of_b.data + (j.batch * of_b.expert_stride) +
           (ByCols ? col * of_b.stride : (col / 128 * of_b.stride) + (first * of_b.k_stride));
     });
+    if constexpr (early) fetch<ByCols>();
   }
 
-  template <class Rows, bool ByCols>
-  WAVEMMA_DEVICE void fetch(const scale_tiles<Rows, ByCols>& /*scales*/) {
+  template <class Stages, class Rows, bool ByCols>
+  WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
+                          int block) {
+    array<per_row<part>, col_blocks> factors;
+    const auto prepare = [&]() WAVEMMA_LAMBDA {
+      const uint32_t turn = static_cast<uint32_t>(block - j.first_step) % together;
+      if (early && turn == 0) combine(scales, block);
+      factors = factors_of(turn);
+      // A step later, or ptxas would load into other registers first, and wait to move them.
+      if (turn == 1 % together) fetch<ByCols>();
+    };
+    const auto change = [&](auto& piece, auto row, auto col) WAVEMMA_LAMBDA {
+      using piece_type = plain<decltype(piece)>;
+      constexpr int first = decltype(col)::value;
+      if constexpr (ByCols) {
+        const size_t offset = (block * scales.of_b.k_stride) + (first % 128 * scales.of_b.stride);
+        per_col<piece_type> own;
+        wavemma::load_matrix_sync(
+            own, matrix_view<const float, col_major>(across_[first / 128] + offset, 1,
+                                                     scales.cols - j.col - this->col() - first,
+                                                     scales.of_b.stride));
+        piece *= own;
+      }
+      if constexpr (!early && first == 0 && decltype(row)::value == 0) {
+        combine(scales, block);
+        factors = factors_;
+      }
+      piece *=
+          detail::part_of<per_row<piece_type>>(factors[first / 128], {decltype(row)::value, 0});
+    };
+    this->add_changed(stages, change, prepare);
+  }
+
+ protected:
+  template <bool ByCols>
+  WAVEMMA_DEVICE void fetch() {
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
       // AMD would branch around the load, and ptxas would hoist a choice that came after it.
-      if (Together == 1 || exists_[i]) of_rows_.x[i] = *down_[i];
+      if (!Product::is_async || exists_[i]) of_rows_.x[i] = *down_[i];
     });
     detail::unrolled<col_blocks>([&](int i)
                                      WAVEMMA_LAMBDA { of_cols_[i] = ByCols ? 1 : *across_[i]; });
@@ -129,39 +165,31 @@ class scale_reader {
   template <class Rows, bool ByCols>
   WAVEMMA_DEVICE void combine(const scale_tiles<Rows, ByCols>& scales, int block) {
     const size_t step =
-        block + (lane_id() % Together) + Together <= scales.last_block ? Together : 0;
+        block + (lane_id() % together) + together <= scales.last_block ? together : 0;
     detail::unrolled<row_count>([&](int i)
                                     WAVEMMA_LAMBDA { down_[i] += step * scales.of_a.k_stride; });
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
       if constexpr (!ByCols) across_[i] += step * scales.of_b.k_stride;
       detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
-        factors_[i].x[row] = (Together > 1 || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
+        float& factor = factors_[i].x[row];
+        factor = (Product::is_async || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
+        // Or clang would put it after the next copies, and wait for those too.
+        if constexpr (early) detail::pin(factor);
       });
     });
   }
 
-  /// Or clang would put `combine` after the next copies, and wait for those too.
-  WAVEMMA_DEVICE void pin() {
-    detail::unrolled<col_blocks * row_count>(
-        [&](int i) WAVEMMA_LAMBDA { detail::pin(factors_[i / row_count].x[i % row_count]); });
-  }
-
   /// Those of the lane that has read for this turn.
-  [[nodiscard]] WAVEMMA_DEVICE factors combined([[maybe_unused]] uint32_t turn = 0) const {
+  [[nodiscard]] WAVEMMA_DEVICE auto factors_of([[maybe_unused]] uint32_t turn) const {
     auto found = factors_;
-    if constexpr (Together > 1) {
+    if constexpr (together > 1) {
       const check::call call("scaled_gemm", call_site::here());
       detail::unrolled<col_blocks * row_count>([&](int i) WAVEMMA_LAMBDA {
         float& factor = found[i / row_count].x[i % row_count];
-        factor = detail::shuffle(factor, (lane_id() & -Together) | turn, Together - 1);
+        factor = detail::shuffle(factor, (lane_id() & -together) | turn, together - 1);
       });
     }
     return found;
-  }
-
-  /// Where B has a scale for each column: that of the part's column `col`, in the first block.
-  [[nodiscard]] WAVEMMA_DEVICE const float* of_column(const tile_scales& of_b, int col) const {
-    return across_[col / 128] + (col % 128 * of_b.stride);
   }
 
  private:
@@ -169,9 +197,9 @@ class scale_reader {
   array<const float*, row_count> down_{};
   array<const float*, col_blocks> across_{};
   array<bool, row_count> exists_{};
-  per_row<Part> of_rows_{};
+  per_row<part> of_rows_{};
   array<float, col_blocks> of_cols_{};
-  factors factors_{};
+  array<per_row<part>, col_blocks> factors_{};
 };
 
 inline void check_scales(const char* name, const line_scales& scales, verdict& checks) {
