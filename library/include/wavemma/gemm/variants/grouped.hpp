@@ -257,9 +257,10 @@ hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& gi
   if constexpr (is_same<Scales, tile_scales>) {
     checks.require(!has_groups || of_a.lines == 1, "a_scales",
                    "must have blocks of one row, as groups start anywhere.");
-    if (of_b.lines == 1)
+    if (of_b.lines == 1) {
       return launch(scale_tiles<rows_type, true>{a, cols, (length - 1) / 128, of_a, of_b},
                     as_summed{});
+    }
     return launch(scale_tiles<rows_type, false>{a, cols, (length - 1) / 128, of_a, of_b},
                   as_summed{});
   } else if constexpr (is_same<Scales, line_scales>) {
