@@ -121,6 +121,7 @@ struct target {
     return is(family::gfx11 | family::gfx117);
   }
   /// The second launch bound for so many workgroups on a CU, or a WGP. AMD counts a SIMD's waves.
+  /// Only on gfx12 is the count converted, as only there was a shape seen to gain by it.
   [[nodiscard]] WAVEMMA_CONSTEXPR int residency_bound(int threads, int workgroups) const {
     return is(family::gfx12_w32) ? workgroups * greater(threads / 128, 1) : workgroups;
   }
