@@ -46,7 +46,8 @@ def starts_of(real: Tensor) -> Tensor | None:
 
 
 def make_mask(**request: Any) -> Tensor | None:
-    """Called once for each forward pass. Returns nothing, the starts, or a mask of booleans."""
+    """Called once for each forward pass. Returns nothing, the starts, which keys are real, or a
+    boolean for each query and key. The last is slowest, as it hides that attention is causal."""
     real = request.get("attention_mask")
     is_plain = request.get("mask_function", causal_mask_function) is causal_mask_function
     if (
@@ -54,9 +55,9 @@ def make_mask(**request: Any) -> Tensor | None:
         and real is not None
         and real.size(1) == request["q_length"] == request["kv_length"]
         and not real.all()
-        and (starts := starts_of(real.bool())) is not None
     ):
-        return starts
+        starts = starts_of(real.bool())
+        return real.bool() if starts is None else starts
     return sdpa_mask(**request)
 
 
@@ -78,6 +79,8 @@ def attend(
         out = wavemma.packed_attention(*tokens, *mask, is_causal=True, scale=scaling)
         return out.unflatten(0, (q.size(0), -1)), None
     is_causal = mask is None and q.size(2) > 1
+    if mask is not None and mask.dim() == 2:
+        mask, is_causal = mask[:, None, None], True
     out = wavemma.scaled_dot_product_attention(q, k, v, mask, dropout, is_causal, scaling, True)
     return out.transpose(1, 2), None
 
