@@ -29,6 +29,17 @@ ATTENTION = [
     (4, 32, 2500, 64, True),
 ]
 
+#: Three of each of the benchmark's families: M, N, K, the layouts of A and B, and any batch.
+GEMM = [
+    *[(1, 12288, 4096, "rc"), (24, 6144, 4096, "rc"), (64, 8192, 8192, "rc")],
+    *[(256, 4096, 4096, "rc"), (640, 4608, 3584, "rc"), (577, 3072, 768, "rc")],
+    *[(2048, 12288, 4096, "rc"), (5000, 5120, 13824, "rc"), (4096, 1024, 4096, "rc")],
+    *[(3000, 4096, 11008, "rr"), (4096, 4096, 2048, "cr"), (3072, 1024, 8192, "cr")],
+    *[(side, side, side, "rc") for side in (512, 1536, 4096)],
+    *[(512, 512, 64, "rc", 128), (1024, 64, 1024, "rr", 48), (128, 1024, 2048, "rc", 64)],
+    *[(16, 50257, 768, "rc"), (8192, 16, 4096, "rc"), (16, 4096, 16384, "cr")],
+]
+
 
 def normal(*shape):
     return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
@@ -65,6 +76,18 @@ def compare(name, ours, theirs, operations=0):
     own, peer = map(statistics.median, times.values())
     rate = f"{operations / own / 1e6:6.0f} TFLOP/s" if operations else ""
     print(f"{name:48} {own:8.1f} us, peer {peer:8.1f} us, ratio {peer / own:5.3f} {rate}")
+
+
+def gemm():
+    for m, n, k, layouts, *batch in GEMM:
+        a, b = (
+            normal(*batch, rows, cols) if layout == "r" else normal(*batch, cols, rows).mT
+            for layout, rows, cols in zip(layouts, (m, k), (k, n))
+        )
+        weights = copies(b, 2 * b.numel())
+        ours, theirs = ([partial(f, a, w) for w in weights] for f in (wavemma.matmul, torch.matmul))
+        name = f"gemm {' x '.join(map(str, (*batch, m, n, k)))} {layouts}"
+        compare(name, ours, theirs, 2 * m * b.numel())
 
 
 def cudnn(*tensors, **options):
@@ -165,7 +188,7 @@ def grouped():
 
 
 def main():
-    families = {"backward": partial(attention, backward=True)}
+    families = {"gemm": gemm, "backward": partial(attention, backward=True)}
     families |= {f.__name__: f for f in (attention, flex, decode, int4, sparse, scaled, grouped)}
     if unknown := set(sys.argv[1:]) - set(families):
         sys.exit(f"no family is called {min(unknown)}: choose from {', '.join(families)}")
