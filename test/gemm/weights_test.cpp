@@ -9,7 +9,7 @@ using namespace wavemma;
 template <class T, class Code, class Scale = T>
 void expect_quantized_right(int low, int high, bool few_rows = false) {
   for (int call = 0; call < (few_rows ? 2 : 1) * random_calls; ++call) {
-    const int m = few_rows || call % 2 == 0 ? between(1, 16) : extent(call, 150);
+    const int m = few_rows || call % 2 == 0 ? between(1, call % 4 < 2 ? 8 : 16) : extent(call, 150);
     const int n = extent(call, 200);
     // Whole steps of 128 take a path of their own.
     const int k =

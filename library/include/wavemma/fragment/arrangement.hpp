@@ -249,6 +249,20 @@ struct shared_by {};
 template <class Whole, format F, class Policy>
 struct shared_arrangement : Whole {};
 
+namespace exposed {
+/// The policy that numbers NVIDIA's rows anew, so that a lane has adjacent ones and loads a
+/// col_major matrix wide. A product of an A with such rows has them too.
+struct adjacent_rows {};
+}  // namespace exposed
+
+template <class Whole, format F>
+struct shared_arrangement<Whole, F, adjacent_rows> : Whole {
+  struct order {
+    static constexpr layout value =
+        with_rows_in(Whole::order::value, rows(8, lowest_bit(Whole::height)) + rows(1, 8));
+  };
+};
+
 template <class Whole, format F, class Team, class Order>
 struct shared_arrangement<Whole, F, shared_by<Team, Order>> {
   static constexpr int height = Whole::height;

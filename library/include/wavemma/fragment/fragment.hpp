@@ -37,10 +37,10 @@ struct one_wave {
 
 template <class Policy>
 struct team_for : type_is<one_wave> {
-  static constexpr bool known = is_same<Policy, default_k> || is_same<Policy, wide_k> ||
-                                is_same<Policy, chained_k> || is_same<Policy, distinct_lanes> ||
-                                is_same<Policy, wmma_slots> || is_same<Policy, sparse_k> ||
-                                is_same<Policy, halved_k> || is_same<Policy, word_k>;
+  static constexpr bool known =
+      is_same<Policy, default_k> || is_same<Policy, wide_k> || is_same<Policy, chained_k> ||
+      is_same<Policy, distinct_lanes> || is_same<Policy, wmma_slots> || is_same<Policy, sparse_k> ||
+      is_same<Policy, halved_k> || is_same<Policy, word_k> || is_same<Policy, adjacent_rows>;
 };
 template <class Team, class Order>
 struct team_for<shared_by<Team, Order>> : type_is<Team> {

@@ -169,7 +169,8 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
     // Unpacking sets its pace, and one workgroup leaves gaps. Memory serves narrow tiles well only
     // if all read the same rows at once.
     const bool apart = load.shares > 1 && load.jobs > 1;
-    const double unpacking = load.steps * (s.tile_k + 128) * s.tile_n / (apart ? 44 : 66);
+    const double unpacking =
+        load.steps * (s.tile_k + 128) * s.tile_n * (s.tile_m + 32) / (apart ? 2100 : 3170);
     const double busiest = (load.neighbours + 0.25) * (unpacking + (400 * load.jobs));
     // The other shapes' estimates for weights are low by this much.
     return 0.8 * (overlapped({busiest, memory}) + join);

@@ -80,13 +80,15 @@ WAVEMMA_CONSTEXPR void renumber_rows(digits& all, const digits& order) {
   }
 }
 
-/// `l`, of `height` rows, with its rows in the order above.
-WAVEMMA_CONSTEXPR layout reorder_rows(layout l, const tiling& t, int height) {
-  if (t.run == 0) return l;
-  const digits order = row_order(t, height);
+WAVEMMA_CONSTEXPR layout with_rows_in(layout l, const digits& order) {
   renumber_rows(l.element, order);
   renumber_rows(l.lane, order);
   return l;
+}
+
+/// `l`, of `height` rows, with its rows in `row_order`.
+WAVEMMA_CONSTEXPR layout reorder_rows(const layout& l, const tiling& t, int height) {
+  return t.run == 0 ? l : with_rows_in(l, row_order(t, height));
 }
 
 /// A row-major tile dealt out to `threads` threads for copying: each takes `run` adjacent elements,

@@ -1,5 +1,6 @@
-// The product of 16 rows of A and 4-bit integer weights. With so few rows, unpacking takes longer
-// than multiplying, and there are fewer sums than weights. So a group's scale goes on its sums.
+// The product of 8 or 16 rows of A and 4-bit integer weights. With so few rows, unpacking takes
+// longer than multiplying, and there are fewer sums than weights. So a group's scale goes on its
+// sums.
 #pragma once
 
 #include <wavemma/wavemma.hpp>
@@ -14,7 +15,17 @@ class few_rows_product {
   static constexpr int across = Shape::threads / lane_count / slices;
   static constexpr int lines = Shape::n / across;
   template <int K>
-  using sums_of = fragment<accumulator, lines, 16, K, float>;
+  using sums_of = fragment<accumulator, lines, Shape::m, K, float>;
+  using result_type = transposed_t<sums_of<128>>;
+
+  /// The same registers, with the rows that they have in memory. Any order of the channels serves,
+  /// so a lane takes adjacent ones. AMD's layouts have that already.
+  template <class Fragment, class Traits = traits_of<Fragment>>
+  using stored = conditional<
+      this_target().has_nvidia_layouts(),
+      fragment<typename Traits::use, Traits::m, Traits::n, Traits::k, typename Traits::element_type,
+               typename Traits::memory_order, adjacent_rows>,
+      Fragment>;
 
  public:
   /// All of a job's steps, so that the loop has no choice to make. The last stage stays held.
@@ -41,13 +52,16 @@ class few_rows_product {
           add_part<32>(stages, i, weights.side_at(k + (32 * i)) - weights.side_at(k));
       }
     }
-    if constexpr (slices > 1) gather(stages);
+    sums_ *= 1 / code_unit<T>;
+    if constexpr (slices > 1) {
+      gather(stages);
+    } else {
+      using order = typename traits_of<stored<sums_of<128>>>::order;
+      result_ = detail::rearranged<result_type, transposed_layout<order>>(detail::values_of(sums_));
+    }
   }
 
-  WAVEMMA_DEVICE auto& wait() {
-    result_ = wavemma::transpose(sums_);
-    return result_;
-  }
+  WAVEMMA_DEVICE auto& wait() { return result_; }
   [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
   /// Only the first slice's waves have a result.
   [[nodiscard]] WAVEMMA_DEVICE int col() const { return slice() == 0 ? block() * lines : 1 << 30; }
@@ -56,30 +70,34 @@ class few_rows_product {
   [[nodiscard]] WAVEMMA_DEVICE int slice() const { return slices == 1 ? 0 : wave_ / across; }
   [[nodiscard]] WAVEMMA_DEVICE int block() const { return slices == 1 ? wave_ : wave_ % across; }
 
-  /// Each wave leaves its sums where its codes were, which is just the room that they need.
+  /// Each wave leaves its sums where its codes were, which is room enough.
   template <class Stages>
   WAVEMMA_DEVICE void gather(Stages& stages) {
     using room = shared_tile<float, Shape::n, 16 * slices, col_major>;
+    constexpr int apart = 16 / Shape::m;
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
     auto& all = const_cast<room&>(reinterpret_cast<const room&>(stages.template tile<1>()));
     wave_barrier(call_site::here());
-    if (slice() != 0) wavemma::store_matrix_sync(all.block(block(), slice()), sums_);
+    wavemma::store_matrix_sync(all.block(block(), apart * slice()),
+                               detail::bit_cast<stored<sums_of<128>>>(sums_));
     stages.synchronize();
     if (slice() != 0) return;
+    wavemma::load_matrix_sync(result_, all.transposed().block(0, block()));
     detail::unrolled<slices - 1>([&](int i) WAVEMMA_LAMBDA {
-      sums_of<128> other;
-      wavemma::load_matrix_sync(other, all.block(block(), i + 1));
-      sums_ += other;
+      result_type other;
+      wavemma::load_matrix_sync(other, all.transposed().block(apart * (i + 1), block()));
+      result_ += other;
     });
   }
 
   /// Adds part `index` of the stage, which lies in the stage's group number `group`.
   template <int K, class Stages>
   WAVEMMA_DEVICE void add_part(const Stages& stages, int index, int group) {
-    using weights_type = fragment<matrix_a, lines, 16, K, T, void, word_k>;
-    words_of<weights_type, 8> codes;
-    per_row<weights_type, uint32_t> entries;
-    fragment<matrix_b, lines, 16, K, T, void, word_k> inputs;
+    using weights_type = fragment<matrix_a, lines, Shape::m, K, T, void, word_k>;
+    using words_type = words_of<weights_type, 8>;
+    stored<words_type> codes;
+    stored<per_row<weights_type, uint32_t>> entries;
+    fragment<matrix_b, lines, Shape::m, K, T, void, word_k> inputs;
     wavemma::load_matrix_sync(codes, stages.template tile<1>().transposed().block(block(), index));
     wavemma::load_matrix_sync(entries,
                               stages.template tile<2>().transposed().block(block(), group));
@@ -92,14 +110,16 @@ class few_rows_product {
     });
 
     sums_of<K> part{};
-    wavemma::mma_sync(part, detail::less_zeros<weights_type, Code>(codes, zeros), inputs, part);
+    const auto weights =
+        detail::less_zeros<weights_type, Code>(detail::bit_cast<words_type>(codes), zeros);
+    wavemma::mma_sync(part, weights, inputs, part);
     part *= wavemma::fragment_cast<per_row<sums_of<K>>>(scales);
     sums_ += wavemma::fragment_cast<sums_of<128>>(part);
   }
 
   uint32_t wave_ = uniform_wave_index();
   sums_of<128> sums_{};
-  transposed_t<sums_of<128>> result_;
+  result_type result_;
 };
 
 }  // namespace wavemma::detail

@@ -102,9 +102,13 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
   template <class Stages, class A, class B>
   WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& /*j*/, int step) {
     using operand_type = typename unpacking_product::part_b;
+    // With nothing to unpack, a wave that has its stage goes ahead of those that copy.
+    constexpr bool urgent = is_same<decltype(b.weights), sparse_format<T>> && !Stages::is_staggered;
+    if constexpr (urgent) set_urgent<true>();
     this->add_with(stages, b.weights.template read<operand_type>(
                                stages.template tile<1>(), stages.template tile<2>(),
                                this->col() / operand_type::num_cols, step * Shape::k));
+    if constexpr (urgent) set_urgent<false>();
   }
 };
 
@@ -164,7 +168,7 @@ struct weights_variant {
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct config : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
-    static constexpr bool few_rows = Format::has_nibbles && Base::m == 16;
+    static constexpr bool few_rows = Format::has_nibbles && Base::m <= 16;
     static constexpr bool hands_over = few_rows && Base::persistent;
     static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
     // Taking turns pays only where unpacking is slow.
@@ -173,9 +177,12 @@ struct weights_variant {
             ? pace::alternating
             : Base::wave_pace;
     using tile_a = shared_tile<T, Base::m, Base::k>;
+    // On gfx12, a swizzle's addresses would take the registers of a fourth workgroup.
+    static constexpr bool plain_rows = this_target().is(family::gfx12_w32) && !few_rows;
     template <int Rows, bool ByRows>
-    using words = conditional<Base::persistent && ByRows, word_tile<uint32_t, Rows, Base::n>,
-                              shared_tile<uint32_t, Rows, Base::n>>;
+    using words =
+        conditional<(Base::persistent && ByRows) || plain_rows, word_tile<uint32_t, Rows, Base::n>,
+                    shared_tile<uint32_t, Rows, Base::n>>;
     using main_tile =
         words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
     using side_tile = words<Base::k / 32, (Base::n > 32)>;
