@@ -23,6 +23,8 @@ from .compilers import (
 )
 from .dialect import rewrite_dialect
 from .launchers import separate_launchers
+from .meetings import MEETINGS_FLAGS, watch_meetings
+from .meetings.attempts import compile_watched
 from .modes import Mode, choose_mode, copies_suffix
 from .ptx import compile_translated, rewrite_ptx
 
@@ -59,6 +61,7 @@ def _mode_flags(mode: Mode) -> list[str]:
             else []
         ),
         *mode.flags,
+        *(MEETINGS_FLAGS if mode.meetings else []),
         *_aliasing_flags(mode),
     ]
 
@@ -69,7 +72,7 @@ def _aliasing_flags(mode: Mode) -> list[str]:
 
 
 def _is_rewritten(mode: Mode) -> bool:
-    return mode.ptx or mode.dialect
+    return mode.ptx or mode.dialect or mode.meetings
 
 
 def _choose_mode(request: Request, command: list[str], path: str) -> Mode:
@@ -95,23 +98,24 @@ def _compile_rewritten(request: Request, compiler: list[str], mode: Mode) -> Non
 
     path = request.of_kind(Kind.SOURCE)[0].name
     text = translate(path)
+    is_linked = request.has("-fgpu-rdc")
     if request.has("-E"):
-        write_preprocessed(request, text)
+        write_preprocessed(request, watch_meetings(text, is_linked).text)
         return
     # clang gives a bundle no identifier, and two objects without one do not link.
     identity = sha256(os.fsencode(Path(path).resolve()) + text).hexdigest()[:16]
     with TemporaryDirectory(prefix="wavemma-") as scratch:
-        rest = _spelled(
-            request.with_sources(lambda _: text, Path(scratch), ".hipi"), "hip-cpp-output"
-        )
-        flags = [
-            *_aliasing_flags(mode),
-            "-Xclang",
-            f"-cuid={identity}",
-            *rest,
-            *PREPROCESSED_CLANG_FLAGS,
-        ]
-        compile_translated([*compiler, *flags], [text])
+
+        def command(text: bytes) -> list[str]:
+            arguments = request.with_sources(lambda _: text, Path(scratch), ".hipi")
+            flags = [*_aliasing_flags(mode), "-Xclang", f"-cuid={identity}"]
+            flags += _spelled(arguments, "hip-cpp-output")
+            return [*compiler, *flags, *PREPROCESSED_CLANG_FLAGS]
+
+        if mode.meetings:
+            compile_watched(path, text, is_linked, command)
+        else:
+            compile_translated(command(text), [text])
 
 
 def _compile_alone(request: Request, compiler: list[str], mode: Mode) -> None:

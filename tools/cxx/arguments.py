@@ -117,7 +117,7 @@ class Request:
             if argument.kind is Kind.SOURCE:
                 # The stem names the default output; the folder keeps equal stems apart.
                 translated = scratch / str(index) / (Path(argument.name).stem + suffix)
-                translated.parent.mkdir()
+                translated.parent.mkdir(exist_ok=True)
                 translated.write_bytes(translate(argument.name))
                 arguments.append(Argument(Kind.SOURCE, (str(translated),)))
             elif argument.name not in _DEPENDENCY_FLAGS:

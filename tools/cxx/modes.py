@@ -14,6 +14,7 @@ from . import LIBRARY, UserError
 from .arguments import Request
 from .dialect import has_dialect
 from .launchers import needs_own_copies
+from .meetings import may_have_meetings
 from .ptx import PTX_FLAGS, has_ptx, has_ptx_fragments
 from .tokens import Source
 
@@ -36,6 +37,7 @@ class Mode(NamedTuple):
     cuda: bool | None = None  # It has CUDA's headers, and none of HIP's. None if unread.
     dialect: bool = False  # See dialect.py.
     launchers: bool = False  # See launchers.py.
+    meetings: bool = False  # See meetings/. Only for AMD GPUs.
     agreements: tuple[str, ...] = ()  # Macros for wavemma_compat/agreement.hpp.
 
     @property
@@ -132,7 +134,9 @@ def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
     layouts = warp32 and (has_fragments or (has_mma_h and not request.elementwise))
     cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "hip/", "rocwmma/")
     ptx = has_ptx(source, is_cuda=True)
-    return Mode(warp32, layouts, cuda_runtime, ptx, cuda, has_dialect(source, cuda))
+    mode = Mode(warp32, layouts, cuda_runtime, ptx, cuda, has_dialect(source, cuda))
+    meetings = bool(request.targets) and may_have_meetings(source, request.has("-fgpu-rdc"))
+    return mode._replace(meetings=meetings)
 
 
 def choose_mode(request: Request, path: str, preprocess: Preprocessor) -> Mode:

@@ -30,6 +30,8 @@ _NAME = re.compile(rf"(?!\d){_WORD}", re.ASCII)
 _BRACKET = re.compile(r"[][(){}]")
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)"(.*)\n', re.MULTILINE)
 _ESCAPE = re.compile(r"\\([0-7]{3})|\\(.)")
+#: Splits what clang has preprocessed for the host and for each GPU.
+NEXT_PASS = re.compile(r"(\n// __CLANG_OFFLOAD_BUNDLE____START__)")
 _GROUPS = {bracket: pair for pair in ("()", "[]", "{}") for bracket in pair}
 
 
@@ -43,6 +45,15 @@ class Token(NamedTuple):
     @property
     def is_name(self) -> bool:
         return _NAME.fullmatch(self.text) is not None
+
+
+class Part(NamedTuple):
+    """A stretch of text from one file."""
+
+    file: str
+    is_system: bool
+    start: int
+    end: int
 
 
 def _mask(match: re.Match[str]) -> str:
@@ -146,6 +157,11 @@ class Source:
             for marker, end in zip(self._markers, ends)
             if "3" not in marker[3] and not _path(marker[2]).startswith((f"{LIBRARY}/", "<"))
         ]
+
+    def parts(self) -> Iterator[Part]:
+        ends = [*(marker.start() for marker in self._markers[1:]), len(self.text)]
+        for marker, end in zip(self._markers, ends):
+            yield Part(_path(marker[2]), "3" in marker[3], marker.end(), end)
 
     def own_files(self) -> set[str]:
         return {file for file, _, _ in self._own_ranges}

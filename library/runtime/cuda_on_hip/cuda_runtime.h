@@ -53,6 +53,9 @@
 #include <wavemma_cuda/math.hpp>
 #include <wavemma_cuda/memory.hpp>
 #include <wavemma_cuda/reductions.hpp>
+#if defined(WAVEMMA_MEETINGS) && defined(WAVEMMA_AMD_DEVICE)
+#include <wavemma_cuda/meetings.hpp>
+#endif
 #include "../common/rounding.hpp"
 #include <wavemma/support/restore_macros.hpp>
 // clang-format on

@@ -10,7 +10,7 @@ from hashlib import sha256
 
 from .. import UserError
 from ..compilers import link, run
-from ..tokens import Source
+from ..tokens import NEXT_PASS, Source
 from .statements import Statement, candidates, is_blank, is_ptx, statement_at
 from .syntax import Refusal, quoted, without_comments
 
@@ -18,7 +18,6 @@ from .syntax import Refusal, quoted, without_comments
 PTX_FLAGS = ["-include", "wavemma_ptx/instructions.hpp"]
 
 _MATRIX = re.compile(r"\b(?:mma|ldmatrix|stmatrix|movmatrix)\.")
-_NEXT_PASS = re.compile(r"(\n// __CLANG_OFFLOAD_BUNDLE____START__)")
 _REFUSALS = re.compile(r"struct (wavemma_ptx_(model|device|host)) \{")
 _REFUSAL = "wavemma_refusal_"
 _REPORTED = re.compile(rb"attribute(?: error)?: wavemma-cxx: (.*)")
@@ -95,7 +94,7 @@ def _rewrite_pass(text: str, has_warps: bool) -> str:
 
 def rewrite_ptx(text: bytes, has_warps: bool) -> bytes:
     """`text` was preprocessed with PTX_FLAGS. `has_warps` says that a warp has 32 lanes."""
-    passes = _NEXT_PASS.split(text.decode("latin-1"))
+    passes = NEXT_PASS.split(text.decode("latin-1"))
     return "".join(_rewrite_pass(each, has_warps) for each in passes).encode("latin-1")
 
 

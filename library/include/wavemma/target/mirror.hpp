@@ -86,12 +86,12 @@ WAVEMMA_DEVICE uint32_t read(uint32_t word, uint32_t thread) {
 }
 
 /// Moves each bit of `mask` to the index that has bits `Low` and `High` swapped.
-template <uint32_t Low, uint32_t High>
-WAVEMMA_DEVICE wide_uint swap_index_bits(wide_uint mask) {
+template <uint32_t Low, uint32_t High, class Mask>
+WAVEMMA_DEVICE Mask swap_index_bits(Mask mask) {
   constexpr uint32_t distance = (1U << High) - (1U << Low);
   constexpr auto without = [](uint32_t bit) { return ~0ULL / ((1ULL << (1U << bit)) + 1); };
-  constexpr wide_uint rising = ~without(Low) & without(High);
-  const wide_uint changes = (mask ^ mask >> distance) & rising;
+  constexpr auto rising = static_cast<Mask>(~without(Low) & without(High));
+  const Mask changes = (mask ^ mask >> distance) & rising;
   return mask ^ changes ^ changes << distance;
 }
 
@@ -105,8 +105,8 @@ WAVEMMA_DEVICE uint32_t ballot(bool predicate) {
 }
 
 #if WAVEMMA_WARP32 && !defined(WAVEMMA_RTC)
-/// Host memory, which the host names here before it lets warps share waves. Each source file has
-/// its own, as it has its own code object.
+/// Host memory, which the host names here before it launches a kernel that may be refused. Each
+/// source file has its own, as it has its own code object.
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
 [[maybe_unused]] static __attribute__((device)) int* refusal_flag;
 #endif

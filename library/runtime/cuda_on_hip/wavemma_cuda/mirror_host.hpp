@@ -34,7 +34,7 @@ static inline known_kernel find(const void* kernel) {
   return {address, address == kernel ? 1 : copies_on(current_device())};
 }
 
-/// Tells this file's kernels where to say that they met a matrix call.
+/// Tells this file's kernels where to say that they are refused.
 static inline hipError_t lend_refusal_flag(hipStream_t stream) {
   static std::atomic<unsigned> generations[64];
   std::atomic<unsigned>& lent = generations[current_device() % 64];
@@ -77,6 +77,9 @@ static inline hipError_t launch(const void* kernel, dim3 grid, dim3 block, void*
     shared_bytes += (block.z - 1 - attributes.sharedSizeBytes - shared_bytes) % most_layers;
     block = {1, block.x, block.y * block.z};
   }
+#if defined(WAVEMMA_MEETINGS)
+  if (error == hipSuccess) error = lend_refusal_flag(stream);
+#endif
   if (error == hipSuccess) {
     error = hipExtLaunchKernel(address, grid, block, arguments, shared_bytes, stream, start, stop,
                                flags);

@@ -22,7 +22,8 @@ class refusals {
     return only;
   }
 
-  /// Where a kernel writes 1 if it meets a matrix call while its warps share waves.
+  /// Where a kernel writes 1 if it meets a matrix call while its warps share waves, or minus the
+  /// line of a function whose lanes meet across branches.
   int* const& flag() {
     const std::lock_guard lock(mutex_);
     if (flag_ != nullptr) return flag_;
@@ -97,7 +98,15 @@ class refusals {
     return flag != nullptr && __atomic_load_n(flag, __ATOMIC_RELAXED) != 0;
   }
 
-  static void describe_failure() {
+  void describe_failure() const {
+    if (const int line = -__atomic_load_n(flag_, __ATOMIC_RELAXED); line > 0) {
+      std::fprintf(stderr,
+                   "wavemma: lanes of a warp wait for each other at _sync calls in different "
+                   "branches, under the function at line %d. This GPU runs one branch at a time: "
+                   "move the calls out of the branches, or name only each branch's lanes.\n",
+                   line);
+      return;
+    }
     std::fputs(
         "wavemma: a kernel with matrix calls has a block of over 512 threads. Each 32-thread warp "
         "takes a whole wave of this GPU: launch smaller blocks.\n",
@@ -111,7 +120,7 @@ class refusals {
     // A HIP source's reset may have freed the flag.
     void* mapped = nullptr;
     if (hipHostGetDevicePointer(&mapped, self.flag_, 0) != hipSuccess || !self.is_raised()) return;
-    describe_failure();
+    self.describe_failure();
     std::fflush(nullptr);
     std::_Exit(EXIT_FAILURE);
   }

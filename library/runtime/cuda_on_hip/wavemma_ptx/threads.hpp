@@ -61,6 +61,15 @@ WAVEMMA_DEVICE registers<2> shuffle(u32 word, u32 operand, u32 limits, u32 mask,
   return {{warp::read("shfl.sync", mask, word, lane, site), ptx::bits(in_range)}};
 }
 
+#if defined(WAVEMMA_MEETINGS) && defined(WAVEMMA_AMD_DEVICE)
+template <direction Way>
+WAVEMMA_DEVICE registers<2> shuffle(u32 word, u32 operand, u32 limits, warp::watched_mask mask) {
+  const u32 width = 32 - ((limits >> 8U) % 32);
+  const bool stays = (width & (width - 1)) == 0 && (Way != direction::bfly || operand % 32 < width);
+  return shuffle<Way>(word, operand, limits, mask.among(stays ? warp::segment(width) : ~0U));
+}
+#endif
+
 /// redux.sync.
 template <class T, class Combine>
 WAVEMMA_DEVICE T reduced(T own, u32 mask, Combine combine, WAVEMMA_SITE) {
