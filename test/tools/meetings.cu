@@ -98,7 +98,8 @@ int main(int, char** words) {
     if (std::strncmp(kernels[i].name, words[1], std::strlen(words[1])) != 0) continue;
     *wrong = 0;
     kernels[i].kernel<<<1, std::atoi(words[2])>>>(wrong);
-    if (cudaDeviceSynchronize() != cudaSuccess || *wrong != 0) {
+    if (cudaDeviceSynchronize() != cudaSuccess || cudaGetLastError() != cudaSuccess ||
+        *wrong != 0) {
       std::printf("%s failed\n", kernels[i].name);
       return 1;
     }

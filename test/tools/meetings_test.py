@@ -56,7 +56,7 @@ TOGETHER = (
     "all(); if (lane < 16) { SYNC; all(); } all();",
     "for (int i = lane; i < n; i += 32) { all(); SYNC; }",
     "int t = lane, l = t % 32; for (int i = 16; i > 0; i /= 2) if (l < i) SYNC;",
-    "const int steps = n / N; for (int i = 0; i < steps; ++i) for (int j = i; j < rounds; j++) SYNC;",
+    "const int m = n / N; for (int i = 0; i < m; ++i) for (int j = i; j < rounds; j++) SYNC;",
     "if (blockIdx.x > n) { all(); return; } some();",
     "if constexpr (f<N>()) some(); else some();",
     "return N ? all() : all();",
@@ -70,6 +70,7 @@ CARRIED = (
     ("DEVICE void f(void); void f(int); DEVICE void f(void) { SYNC; }", "f()"),
     ("namespace n { template <class T, int = 1> DEVICE auto f(T) -> T { SYNC; } }", "n::f<int>(1)"),
     ("struct s { DEVICE s() : a{1}, b(2) {} DEVICE void f() const { SYNC; } };", "s().f()"),
+    ("struct s { friend DEVICE void f(s) { SYNC; } };", "f(s())"),
     ("DEVICE int f() { SYNC; } DEVICE int g() { int f = 1; return f; }", "f()"),
     ("DEVICE void f(int) { SYNC; } KERNEL f(); void g() { f<<<1, 1>>>(); }", "f(std::f(1))"),
 )
@@ -145,7 +146,13 @@ class Fuzz(unittest.TestCase):
         count = 2000
         runs = ["{1, 2},", "all() ", "all<", "[]", "a::", "t.sync().", "if (n) SYNC; else ", "do "]
         runs += ["int n = 1;", "if (lane) return; SYNC;", "[] { SYNC; };", "const ", "f() "]
-        pairs = [("{", "}"), ("all(", ")"), ("[&] {", "};"), ("for (;;) {", "}"), ("struct s {", "}")]
+        pairs = [
+            ("{", "}"),
+            ("all(", ")"),
+            ("[&] {", "};"),
+            ("for (;;) {", "}"),
+            ("struct s {", "}"),
+        ]
         texts = [run * count + "SYNC;" for run in runs]
         texts += [start * n + "SYNC;" + end * n for start, end in pairs for n in (250, count)]
         texts = [each for text in texts for each in (kernel(text), kernel("") + source(text))]

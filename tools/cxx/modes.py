@@ -135,7 +135,7 @@ def _cuda_mode(request: Request, source: Source, cuda_runtime: bool) -> Mode:
     cuda = source.includes(_CUDA_HEADERS) and not _includes_any(source, "hip/", "rocwmma/")
     ptx = has_ptx(source, is_cuda=True)
     mode = Mode(warp32, layouts, cuda_runtime, ptx, cuda, has_dialect(source, cuda))
-    meetings = bool(request.targets) and may_have_meetings(source, request.has("-fgpu-rdc"))
+    meetings = not request.models and may_have_meetings(source, request.has("-fgpu-rdc"))
     return mode._replace(meetings=meetings)
 
 

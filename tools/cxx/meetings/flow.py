@@ -117,7 +117,9 @@ class Flow:
         words = self._words
         test, is_same = self._header(bracket)
         first, index = self._statement(words.next(bracket), end)
-        second, index = self._statement(index + 1, end) if words[index] == "else" else (_Effect(), index)
+        second, index = (
+            self._statement(index + 1, end) if words[index] == "else" else (_Effect(), index)
+        )
         jumps = first.jumps | second.jumps
         if is_same or words[bracket - 1] == "constexpr":
             lanes = _both(test, max(first.lanes, second.lanes))
@@ -139,7 +141,9 @@ class Flow:
         is_same &= not body.splits
         lanes = max(body.lanes, test)
         if lanes == Lanes.NESTED:
-            is_nested = is_same and body.bounded and self._uniform.is_fixed(body.bounded, keyword, index)
+            is_nested = (
+                is_same and body.bounded and self._uniform.is_fixed(body.bounded, keyword, index)
+            )
             lanes = lanes if is_nested else Lanes.APART
         elif lanes and not is_same:
             lanes = Lanes.APART if words[keyword] == "switch" else _guarded(lanes)

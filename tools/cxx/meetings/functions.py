@@ -86,8 +86,9 @@ def _function(words: Words, head: list[int], brace: int, in_class: bool) -> Func
     if words[brace] != "{":
         return None
     text = "" if words[name] == "operator" else words[name]
-    is_member = in_class or words[name - 1] == "::"
-    return Function(text, head[0], brace, marks_of(words, head), is_member)
+    marks = marks_of(words, head)
+    is_member = (in_class or words[name - 1] == "::") and "friend" not in marks
+    return Function(text, head[0], brace, marks, is_member)
 
 
 def _inner_scope(words: Words, brace: int, outer: Scope, bodies: dict[int, Function]) -> Scope:

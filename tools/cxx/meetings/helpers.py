@@ -29,7 +29,9 @@ class Helper:
 
 def _library_scopes(words: Words) -> set[str]:
     """With the program's aliases for them."""
-    aliases = (i for i, text in enumerate(words.texts) if text == "=" and words[i - 2] == "namespace")
+    aliases = (
+        i for i, text in enumerate(words.texts) if text == "=" and words[i - 2] == "namespace"
+    )
     return _LIBRARIES | {
         words[i - 1] for i in aliases if _LIBRARIES.intersection(words.texts[i : i + 5])
     }

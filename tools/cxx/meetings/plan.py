@@ -136,7 +136,9 @@ class Plan:
         for root in self.roots:
             line = max(self._source.line_of(words.tokens[root.body].start())[1], 1)
             record = f"{_WARP}meeting_record wavemma_record({line});"
-            yield Insertion(root.body + 1, f"{record} const {_WARP}watch {WATCH}{{&wavemma_record}};")
+            yield Insertion(
+                root.body + 1, f"{record} const {_WARP}watch {WATCH}{{&wavemma_record}};"
+            )
         for name in sorted(self.carried):
             yield from self._helper_edits(name)
         for head, function in self._lambdas.items():

@@ -74,7 +74,8 @@ class meeting_record {
     bool found = false;
     others &= ballot("", ~0U, missed != 0, {});
     for (; holds_in_any(others != 0); others &= others - 1) {
-      const unsigned theirs = read("", ~0U, missed, __builtin_ctz(others | 1U << 31U), {});
+      const auto other = static_cast<unsigned>(__builtin_ctz(others | 1U << 31U));
+      const unsigned theirs = read("", ~0U, missed, other, {});
       found |= others != 0 && (theirs >> lane() & 1U) != 0;
     }
     return found;
@@ -82,7 +83,7 @@ class meeting_record {
 
   WAVEMMA_DEVICE void refuse() const {
 #if WAVEMMA_WARP32
-    // There is no flag if another source has launched the kernel by its address.
+    // There may be no flag in a graph, or if another source launches the kernel by its address.
     if (int* const flag = mirror::refusal_flag; flag != nullptr) {
       __scoped_atomic_store_n(flag, -line_, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);
       return;
@@ -141,7 +142,8 @@ struct watch {
 };
 
 /// The caller's lanes, if the warp is cut into segments of this width.
-WAVEMMA_DEVICE unsigned segment(unsigned width) {
+WAVEMMA_DEVICE unsigned segment(int given) {
+  const auto width = static_cast<unsigned>(given);
   return width - 1 < size - 1 ? ((1U << width) - 1) << (lane() & ~(width - 1)) : ~0U;
 }
 

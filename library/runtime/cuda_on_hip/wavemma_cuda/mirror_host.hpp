@@ -34,8 +34,9 @@ static inline known_kernel find(const void* kernel) {
   return {address, address == kernel ? 1 : copies_on(current_device())};
 }
 
-/// Tells this file's kernels where to say that they are refused.
-static inline hipError_t lend_refusal_flag(hipStream_t stream) {
+/// Tells this file's kernels where to say that they are refused. A kernel that can trap in its
+/// place is not worth a copy in a captured graph.
+static inline hipError_t lend_refusal_flag(hipStream_t stream, bool can_trap = false) {
   static std::atomic<unsigned> generations[64];
   std::atomic<unsigned>& lent = generations[current_device() % 64];
   const unsigned generation = refusals::all().generation();
@@ -43,6 +44,7 @@ static inline hipError_t lend_refusal_flag(hipStream_t stream) {
   void* address = nullptr;
   hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
   hipError_t error = hipStreamIsCapturing(stream, &capture);
+  if (can_trap && capture != hipStreamCaptureStatusNone) return error;
   if (error == hipSuccess) error = hipGetSymbolAddress(&address, HIP_SYMBOL(refusal_flag));
   if (error != hipSuccess) return error;
   if (capture == hipStreamCaptureStatusNone) lent = generation;
@@ -78,7 +80,7 @@ static inline hipError_t launch(const void* kernel, dim3 grid, dim3 block, void*
     block = {1, block.x, block.y * block.z};
   }
 #if defined(WAVEMMA_MEETINGS)
-  if (error == hipSuccess) error = lend_refusal_flag(stream);
+  if (error == hipSuccess) error = lend_refusal_flag(stream, /*can_trap=*/true);
 #endif
   if (error == hipSuccess) {
     error = hipExtLaunchKernel(address, grid, block, arguments, shared_bytes, stream, start, stop,

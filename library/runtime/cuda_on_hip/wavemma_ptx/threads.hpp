@@ -66,7 +66,8 @@ template <direction Way>
 WAVEMMA_DEVICE registers<2> shuffle(u32 word, u32 operand, u32 limits, warp::watched_mask mask) {
   const u32 width = 32 - ((limits >> 8U) % 32);
   const bool stays = (width & (width - 1)) == 0 && (Way != direction::bfly || operand % 32 < width);
-  return shuffle<Way>(word, operand, limits, mask.among(stays ? warp::segment(width) : ~0U));
+  const u32 lanes = stays ? warp::segment(static_cast<int>(width)) : ~0U;
+  return shuffle<Way>(word, operand, limits, mask.among(lanes));
 }
 #endif
 
