@@ -100,6 +100,13 @@ class Model(ProgramTest):
         self.assertIn("model::launch_config(", self.model("-E", "my kernel.cu"))
         self.assertIn("host_value", self.model("-S", "host.cpp", "-o", "-"))
 
+    def test_a_report_names_the_header_that_has_the_kernel(self):
+        self.write("kernel.cuh", "__global__ void overrun(int* p) {\n  p[1] = 1;\n}\n")
+        main = "int main() { int* p; cudaMalloc(&p, 4); overrun<<<1, 1>>>(p); }"
+        self.write("a.cu", '#include "kernel.cuh"\n' + main)
+        self.cxx("--model", "gfx942", "-O1", "a.cu", "-o", "program")
+        self.assertIn("kernel.cuh:2: error", self.call("./program", succeeds=False))
+
     def test_diagnostics_keep_their_lines(self):
         self.write("bad.hip", PROGRAM + b"void f() { reverse\n<<<1,\n1>>>((int*)0);\nmistake; }")
         output = self.model("-fsyntax-only", "bad.hip", succeeds=False)

@@ -46,7 +46,8 @@ def hook_flags(request: Request, version: str) -> list[str]:
     if clang and int(clang[1]) < _OLDEST_CLANG:
         return []
     # Reports name lines, which takes the least level of debug information.
-    return [*request.default("-g1", "-g"), *(_CLANG_FLAGS if clang else _GCC_FLAGS)]
+    # In g++'s DWARF 5, addr2line 2.40 gives a header's kernel the name of the main source.
+    return ["-gdwarf-4", "-g1", *(_CLANG_FLAGS if clang else _GCC_FLAGS)]
 
 
 def _has_sanitizer(request: Request) -> bool:
