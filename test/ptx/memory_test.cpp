@@ -160,6 +160,38 @@ TEST(Ptx, AFlagOrdersAccesses) {
   EXPECT_EQ(words[3], 1U);
 }
 
+// The first warp waits for both halves of a flag, and copies with their halves swapped.
+__global__ void move_128_bits(unsigned __int128* data) {
+  if (threadIdx.x == 32) {
+    asm volatile("st.global.L1::no_allocate.b128 [%0 + 16], %1;" ::"l"(data), "q"(data[4])
+                 : "memory");
+    asm volatile("{.reg .b128 x; mov.b128 x, {%1, %2}; st.release.gpu.b128 [%0], x;}" ::"l"(data),
+                 "l"(3ULL), "l"(5ULL)
+                 : "memory");
+  }
+  if (threadIdx.x != 0) return;
+  unsigned __int128 flag = 0;
+  while (flag == 0) {
+    asm volatile("ld.acquire.gpu.b128 %0, [%1];" : "=q"(flag) : "l"(data) : "memory");
+  }
+  data[2] = flag;
+  asm volatile(
+      "{.reg .b128 x<2>; .reg .b64 low, high; ld.global.b128 x0, [%0 + 16]; mov.b128 x1, x0;"
+      " mov.b128 {low, high}, x1; mov.b128 x0, {high, low};"
+      " st.relaxed.sys.global.b128 [%0 + 48], x0;}" ::"l"(data)
+      : "memory");
+}
+
+TEST(Ptx, RegistersOf128Bits) {
+  const managed<unsigned long long> words(10);
+  words[8] = 7;
+  words[9] = ~7ULL;
+  move_128_bits<<<1, threads>>>(reinterpret_cast<unsigned __int128*>(words.data()));
+  finish();
+  const unsigned long long expected[] = {3, 5, 7, ~7ULL, 3, 5, ~7ULL, 7};
+  for (size_t i = 0; i < 8; ++i) EXPECT_EQ(words[i], expected[i]) << i;
+}
+
 constexpr size_t answers = 13;
 
 __global__ void talk(unsigned* out) {

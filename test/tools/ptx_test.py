@@ -19,6 +19,7 @@ from cxx.ptx.table import FIELDS, MATRIX_ROWS, ROWS, Row
 LEVEL = os.environ.get("WAVEMMA_TEST_LEVEL", "smoke")
 HEAD = 'struct wavemma_ptx_model {};\n# 1 "a.cu"\n'
 TYPES = "pred f16x2 bf16x2 f16 bf16 tf32 f32 f64 e4m3x2 s4 u8 b16 s16 b32 u32 s32 b64 u64 s64"
+TYPES += " b128"
 
 
 def rewritten(text: str, head: str = HEAD, has_warps: bool = True) -> str:
@@ -71,6 +72,7 @@ PTX = [
     "cp.async.cg.shared.global.L2::128B [%0], [%2], 16, %3; cp.async.wait_group %3; // done",
     "lop3.b32 %0, %1, 0xF, 017, 0b1; cvt.rn.relu.f16x2.f32 %1, %0, %2; /* c */ neg.f16x2 %0, %1;",
     "atom.global.add.u32 _, [%2], 1; shfl.sync.bfly.b32 %0, %1, 1, 31, -1; bar.sync 0;",
+    "{.reg .b128 x; mov.b128 x, {%0, %1}; st.release.gpu.b128 [%2], x; ld.b128 x, [%2];}",
 ]
 NOT_PTX = [
     'asm volatile("s_waitcnt vmcnt(0); v_add_f32 %0, %1, %1;" : "=v"(x) : "v"(y));',
@@ -113,6 +115,7 @@ class Pass(unittest.TestCase):
             ("add.cc.u32 %0, %1, %2;", "'add.cc.u32' is not supported in this form"),
             ("bar.sync 1, 128;", "'bar.sync' is not supported with the operands '1, 128'"),
             ("ld.v4.u32 {%0, %1}, [%2];", "'ld.v4.u32' is not supported with the operands"),
+            ("{.reg .b128 x; atom.exch.b128 x, [%2], x;}", "'atom.exch.b128' is not supported"),
             ("mov.u32 %0, %%smid;", "'%smid' is not an operand"),
             ("mov.u32 %7, 1;", "'%7' is not an operand"),
             ("mov.u32 %0, 1 +;", "'1 +' is not a register or a number"),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .table import FIELDS, ROWS, Row
 
-TYPE = re.compile(r"[bsu](1|4|8|16|32|64)|b?f16(x2)?|tf32|f32|f64|(e4m3|e5m2)(x2)?|pred")
+TYPE = re.compile(r"[bsu](1|4|8|16|32|64)|b128|b?f16(x2)?|tf32|f32|f64|(e4m3|e5m2)(x2)?|pred")
 
 _FIELD = re.compile(r"(?<!\{)\{(\w\w+)\}")
 _LAYOUTS = re.compile(r"\.(row|col)\.(row|col)\b")  # The only modifiers whose order matters.

@@ -7,6 +7,7 @@ A row has
               =T a result        =T|  the same, with an optional second: d|p
               T*n  n in braces   []   an address, in the instruction's space or the one named
               _   one that is not used
+            A b128 register is written as its two halves, b64*2;
   code      C++, in which {a}, {b}, ... are the operands after the result. It calls the functions of
             wavemma_ptx/. On a packed type it runs for each half;
   options   a pattern for the other modifiers that it may have.
@@ -202,6 +203,7 @@ _CHOICES = [
     Row("mov", "b32", "=b8*4 T", "split<8, 4>({a})"),
     Row("mov", "b64", "=b32*2 T", "split<32, 2>({a})"),
     Row("mov", "b64", "=b16*4 T", "split<16, 4>({a})"),
+    Row("mov", "b128", "=b64*2 b64*2", "{a}"),
     Row("selp", _SCALAR, "=T T T pred", "{c} ? {a} : {b}"),
     Row("slct", _pair(_SCALAR, "s32|f32"), "=T T T U", "{c} >= 0 ? {a} : {b}"),
     Row("setp", f"{_BITS}|{_INT}", "=pred| T T", "outcomes({a} {compare} {b})"),
@@ -260,6 +262,11 @@ _MEMORY = [
         f"cg|cv|{_HINTS}"),
     Row("ldu", _STORED, "=T*{vector} []", _LOAD),
     Row("st", _STORED, "[] T*{vector}", "store<{T}, {order}, {scope}>({a}, {b})",
+        f"wb|cg|cs|wt|{_HINTS}"),
+    Row("ld", "b128", "=b64*2 []", "load_b128<{order}, {scope}>({a})", f"nc|ca|cs|lu|{_HINTS}"),
+    Row("ld", "b128", "=b64*2 []", "load_b128<order::fresh, {scope}>({a})", f"nc|cg|cv|{_HINTS}"),
+    Row("ldu", "b128", "=b64*2 []", "load_b128<{order}, {scope}>({a})"),
+    Row("st", "b128", "[] b64*2", "store_b128<{order}, {scope}>({a}, {b})",
         f"wb|cg|cs|wt|{_HINTS}"),
     *(Row(f"red.{name}", types, operands, code, _HINTS)
       for name, types, operands, code, _ in _ATOMICS),

@@ -37,6 +37,11 @@ def _half_width(type_: str) -> int:
     return 8 if type_[0] == "e" else 16
 
 
+def _halves(name: str) -> list[str]:
+    """The two registers that stand for one of 128 bits, the lower first."""
+    return [f"{name}$low", f"{name}$high"]
+
+
 def _is_float(type_: str) -> bool:
     return "f" in type_ or type_[0] == "e"
 
@@ -86,12 +91,18 @@ class _Block:
 
     def _bind(self, name: str, constraint: str, expression: str) -> None:
         if re.fullmatch("[=+]&?[hrlfd]", constraint):
-            output = f"wavemma_o{name[1:]}"
+            output = f"wavemma_o{self._count}"
             self._head.append(f"[[maybe_unused]] auto& {output} = {expression};")
             start = f"{PTX}bits({output})" if constraint[0] == "+" else "0"
             self._outputs[self._new_register(name, start)] = output
         elif re.fullmatch("[hrlfdni]", constraint):
             self._new_register(name, f"{PTX}bits({expression})")
+        elif re.fullmatch("([=+]&?)?q", constraint):
+            whole = f"wavemma_q{self._count}"
+            kind = "const unsigned __int128" if constraint == "q" else "auto&"
+            self._head.append(f"{kind} {whole} = {expression};")
+            for index, half in enumerate(_halves(name)):
+                self._bind(half, constraint[:-1] + "l", f"{PTX}half_of({whole}, {index})")
         else:
             raise Refusal(f"the constraint {quoted(constraint)} of inline PTX is not supported")
 
@@ -221,15 +232,18 @@ class _Block:
         writes = (self._write(name.strip(), f"wavemma_d[{i}]") for i, name in enumerate(names))
         return f"const auto wavemma_d = {self._code(form, sources)}; {' '.join(writes)}"
 
+    def _as_halves(self, operand: str) -> str:
+        low, high = _halves(operand)
+        return f"{{{low}, {high}}}" if self._find(low) else operand
+
     def _instruction(self, opcode: str, operands: list[str]) -> str:
         if "L2::cache_hint" in opcode:
             operands = operands[:-1]
+        split = [self._as_halves(operand) for operand in operands]
         fitting = list(forms(opcode))
         for form in fitting:
-            if len(form.operands) == len(operands) and all(
-                map(self._fits, form.operands, operands)
-            ):
-                return self._call(form, operands)
+            if len(form.operands) == len(split) and all(map(self._fits, form.operands, split)):
+                return self._call(form, split)
         if fitting:
             how = f" with the operands {quoted(', '.join(operands))}"
         else:
@@ -258,7 +272,10 @@ class _Block:
         elif isinstance(item, Registers):
             if not TYPE.fullmatch(item.type):
                 raise Refusal(f"PTX registers of the type {quoted(item.type)} are not supported")
-            variables = [self._new_register(name) for name in item.names]
+            names = item.names
+            if item.type == "b128":
+                names = [half for name in names for half in _halves(name)]
+            variables = [self._new_register(name) for name in names]
             self._predicates.update(variables if item.type == "pred" else [])
         elif isinstance(item, Label):
             if item.name in scope.labels:

@@ -100,6 +100,25 @@ WAVEMMA_ACCESS void store(char* to, const registers<Count>& stored,
 }
 #undef WAVEMMA_SCOPED
 
+// An ordered access to a b128 must not tear, as two atomics would. AMD has no atomic so wide, but
+// a volatile vector is one instruction, which goes past the caches that are not coherent.
+template <order Order>
+inline constexpr order whole_order = Order == order::weak ? order::weak : order::fresh;
+
+template <order Order, scope Scope>
+WAVEMMA_ACCESS registers<2> load_b128(const char* from, call_site site = call_site::here()) {
+  const registers<2> loaded = ptx::load<b64, 2, whole_order<Order>, Scope>(from, site);
+  if constexpr (Order == order::acquire) fence<Scope>();
+  return loaded;
+}
+
+template <order Order, scope Scope>
+WAVEMMA_ACCESS void store_b128(char* to, const registers<2>& stored,
+                               call_site site = call_site::here()) {
+  if constexpr (Order == order::release) fence<Scope>();
+  ptx::store<b64, whole_order<Order>, Scope>(to, stored, site);
+}
+
 /// Runs an atomic, which is relaxed, between the fences that its order asks for.
 template <order Order, scope Scope, class Atomic>
 WAVEMMA_ACCESS auto ordered(Atomic atomic) {

@@ -75,6 +75,13 @@ WAVEMMA_DEVICE void put(T& output, reg held) {
   output = ptx::value<std::remove_cv_t<T>>(held);
 }
 
+/// A b128 is two registers. This gives half of an operand whose constraint is "q".
+template <class T>
+WAVEMMA_DEVICE auto& half_of(T& whole, int index) {
+  static_assert(sizeof(T) == 16, "asm: the constraint q needs an operand of 128 bits.");
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const reg, reg>*>(&whole)[index];
+}
+
 /// Joins parts of `Width` bits, the lowest first.
 template <int Width, int Count>
 WAVEMMA_DEVICE reg joined(const registers<Count>& parts) {
