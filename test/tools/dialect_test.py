@@ -149,6 +149,12 @@ class Amd(ScratchTest):
         self.cxx("--target", "gfx942", "late.cpp", "-o", "program")
         self.call("./program")
 
+    def test_hips_private_macros_are_not_the_programs(self):
+        text = """enum { MASK2, HW_ID, XCC_ID, MAYBE_UNDEF, ADDRESS_SPACE_CONSTANT };
+            static_assert(MASK1 == 5);"""
+        self.write("a.cu", text)
+        self.cxx("--target", "gfx942", "-DMASK1=5", "-fsyntax-only", "a.cu")
+
     def test_a_vector_is_copied_whole(self):
         self.write("a.cu", "__global__ void f(float4* a) { a[threadIdx.x] = a[threadIdx.x + 64]; }")
         code = self.cxx("--target", "gfx942", "--offload-device-only", "-S", "-o", "-", "a.cu")
