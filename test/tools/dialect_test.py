@@ -33,6 +33,7 @@ UNCHANGED = (
 
 PROGRAM = """#include <algorithm>
 #include <cstdint>
+#include <cuda_bf16.h>
 extern "C" __device__ uint32_t __nvvm_get_smem_pointer(void*);
 struct __builtin_align__(16) options { int count; };
 static_assert(alignof(options) == 16);
@@ -54,6 +55,8 @@ void host(cudaEvent_t* event, float* out) {
   static_assert(min(2.5F, 3.0F) == 2.5F && max(-1, 3U) == ~0U);
   using namespace std;
   *out = max(*out, 1.0F) + min(1, 2);
+  static_assert(std::is_same_v<decltype(max(__half(), *out)), float>);
+  static_assert(std::is_same_v<decltype(min(1.0, __nv_bfloat16())), double>);
   cudaEventCreate(event, cudaEventDisableTiming);
   kernel<<<1, 1>>>(options{int(rsqrtf(4) + rsqrt(4))}, out);
 }

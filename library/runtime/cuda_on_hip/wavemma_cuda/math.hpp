@@ -1,12 +1,12 @@
-// Mathematics that HIP lacks on the host, or does in another type. The model has its own.
+// Mathematics that HIP lacks on the host, or does in another type. The model has most of it.
 #pragma once
-
-#if defined(__HIP__)
 
 #include <wavemma/support/attributes.hpp>
 
 #include <cmath>
 #include <type_traits>
+
+#if defined(__HIP__)
 
 // HIP's min and max take two different types as doubles on the device, and any two as ints on the
 // host. The attribute prefers ours to those, but not to a function whose parameters have one type.
@@ -38,3 +38,28 @@ __host__ auto rsqrt(Real x) -> decltype(std::sqrt(x)) {
 }
 
 #endif
+
+namespace wavemma::detail {
+
+/// Whether `Small` is a class such as half, which has no common type with `Real` because each
+/// converts to the other.
+template <class Small, class Real>
+inline constexpr bool is_small_real =
+    std::conjunction_v<std::is_class<Small>, std::is_floating_point<Real>,
+                       std::is_convertible<Small, Real>, std::is_convertible<Real, Small>>;
+
+}  // namespace wavemma::detail
+
+// CUDA's min and max are overloads for float and double, so the half is what converts.
+#define WAVEMMA_EXTREME(name)                                                                   \
+  template <class A, class B, std::enable_if_t<wavemma::detail::is_small_real<A, B>, char> = 0> \
+  WAVEMMA_HOST_DEVICE B name(A a, B b) {                                                        \
+    return ::name(static_cast<B>(a), b);                                                        \
+  }                                                                                             \
+  template <class A, class B, std::enable_if_t<wavemma::detail::is_small_real<B, A>, char> = 0> \
+  WAVEMMA_HOST_DEVICE A name(A a, B b) {                                                        \
+    return ::name(a, static_cast<A>(b));                                                        \
+  }
+WAVEMMA_EXTREME(min)
+WAVEMMA_EXTREME(max)
+#undef WAVEMMA_EXTREME
