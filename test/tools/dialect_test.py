@@ -33,6 +33,7 @@ UNCHANGED = (
 
 PROGRAM = """#include <algorithm>
 #include <cstdint>
+#include <cuda_bf16.h>
 extern "C" __device__ uint32_t __nvvm_get_smem_pointer(void*);
 struct __builtin_align__(16) options { int count; };
 static_assert(alignof(options) == 16);
@@ -54,6 +55,8 @@ void host(cudaEvent_t* event, float* out) {
   static_assert(min(2.5F, 3.0F) == 2.5F && max(-1, 3U) == ~0U);
   using namespace std;
   *out = max(*out, 1.0F) + min(1, 2);
+  static_assert(std::is_same_v<decltype(max(__half(), *out)), float>);
+  static_assert(std::is_same_v<decltype(min(1.0, __nv_bfloat16())), double>);
   cudaEventCreate(event, cudaEventDisableTiming);
   kernel<<<1, 1>>>(options{int(rsqrtf(4) + rsqrt(4))}, out);
 }
@@ -148,6 +151,12 @@ class Amd(ScratchTest):
         self.write("late.cpp", LATE + VECTORS)
         self.cxx("--target", "gfx942", "late.cpp", "-o", "program")
         self.call("./program")
+
+    def test_hips_private_macros_are_not_the_programs(self):
+        text = """enum { MASK2, HW_ID, XCC_ID, MAYBE_UNDEF, ADDRESS_SPACE_CONSTANT };
+            static_assert(MASK1 == 5);"""
+        self.write("a.cu", text)
+        self.cxx("--target", "gfx942", "-DMASK1=5", "-fsyntax-only", "a.cu")
 
     def test_a_vector_is_copied_whole(self):
         self.write("a.cu", "__global__ void f(float4* a) { a[threadIdx.x] = a[threadIdx.x + 64]; }")
