@@ -10,6 +10,7 @@ from cxx.dialect import rewrite_dialect
 MARKER = f'# 1 "{ROOT}/library/runtime/cuda_on_hip/wavemma_cuda/barrier.hpp"\n# 1 "a.cu"\n'
 DROP = "if (done) { b.arrive_and_drop(); "
 LOAD = "template <int N> int load(int);"
+DEVICE, HOST = "__attribute__((device)) ", "__attribute__((host)) "
 
 # A source, and what it becomes.
 CHANGED = (
@@ -19,6 +20,10 @@ CHANGED = (
     (DROP + "return; } else f();", DROP + "if (::wavemma::detail::opaque_true()) return; } f();"),
     ("#pragma unroll\nif (n) {}", "//#pragma unroll\nif (n) {}"),
     ("#pragma unroll\n#pragma unroll 2\nfor", "//#pragma unroll\n#pragma unroll 2\nfor"),
+    ("void f(half __restrict__ a[], half __restrict__* b);", "void f(half a[], half* b);"),
+    ("half const __restrict (*rows)[8];", "half const (*rows)[8];"),
+    (DEVICE + "constexpr int f();", HOST + DEVICE + "constexpr int f();"),
+    (f"constexpr {DEVICE}bool operator==(T);", f"constexpr {HOST}{DEVICE}bool operator==(T);"),
     (LOAD + "t.load<f<2>>(1);", LOAD + "t.template load<f<2>>(1);"),
     (LOAD + "t->load<N / 2>();", LOAD + "t->template load<N / 2>();"),
 )
@@ -26,6 +31,9 @@ UNCHANGED = (
     "namespace own { struct float4; struct alignas(16) float4 {}; struct float4* p; }",
     "int f() { b.arrive_and_drop(); return 1; }",
     "for (;;) " + DROP + "return; } else f();",
+    "void f(int* const __restrict__ a, int& __restrict__ b) __restrict__ noexcept;",
+    "template <class T> struct plain<T __restrict__>;",
+    f"{DEVICE}constexpr int n = f(); {DEVICE}int g(); {DEVICE}{HOST}constexpr int h();",
     "#pragma unroll 4\n\nfor (;;) {}",
     LOAD + "if (t.load < 1 && n > (2)) f(t.size < 1, n > (2), t.load << 1);",
     LOAD + "t.template load<1>(2);",
@@ -37,19 +45,23 @@ PROGRAM = """#include <algorithm>
 extern "C" __device__ uint32_t __nvvm_get_smem_pointer(void*);
 struct __builtin_align__(16) options { int count; };
 static_assert(alignof(options) == 16);
+__device__ constexpr int twice(int n) { return 2 * n; }
+struct shape { static constexpr int size = twice(2); };
+constexpr int elements = twice(shape::size);
 template <class T> struct tile { template <int N> __device__ T load(T x) { return N * x; } };
 
 template <class T>
 __global__ void __maxnreg__(64) kernel(const __grid_constant__ options given, T* out) {
   __shared__ int staged;
-  register int count = given.count;
+  register int count = given.count + elements;
   const dim3 narrowed{count, 1, 1};
   struct uint4 zeros[2] = {0}, first = {count}, copy{first};
 #pragma unroll
   if (count < 0) __brkpt();
   static_assert(std::is_same_v<decltype(min(threadIdx.x, count)), unsigned>);
+  T __restrict__* result = out;
   tile<T> own;
-  *out = own.load<2>(narrowed.x) + zeros[1].w + copy.x + __nvvm_get_smem_pointer(&staged);
+  *result = own.load<2>(narrowed.x) + zeros[1].w + copy.x + __nvvm_get_smem_pointer(&staged);
 }
 void host(cudaEvent_t* event, float* out) {
   static_assert(min(2.5F, 3.0F) == 2.5F && max(-1, 3U) == ~0U);

@@ -13,6 +13,9 @@ VECTOR = re.compile(r"\b(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]
 _HEAD = ("struct", "class", "alignas", "__attribute__")
 _TEMPLATE = re.compile(r"\btemplate\s*<", re.ASCII)
 _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)\s*(?=<)", re.ASCII)
+_RESTRICT = re.compile(r"\b__restrict(?:__)?\b", re.ASCII)
+_DEVICE = re.compile(r"__attribute__\(\(device\)\)")
+_HOST = "__attribute__((host))"
 _DROP = re.compile(r"\barrive_and_drop\s*\(")
 _BARRIER = f"{LIBRARY}/runtime/cuda_on_hip/wavemma_cuda/barrier.hpp"
 _DECLARES = re.compile(r"[;{]|(?<![=!<>])=(?!=)")
@@ -58,6 +61,40 @@ def _stray_hints(source: Source) -> _Edits:
             is_loop = following is not None and following.text in ("for", "while", "do", "[]")
             if not is_loop or _TWO_HINTS.match(source.text, hint.end()):
                 yield hint.end(), hint.end(), "//"
+
+
+def _stray_restricts(source: Source) -> _Edits:
+    """nvcc allows `half __restrict__ row[]`. After an alias of a pointer, only a hint is lost."""
+    for word in source.own_matches(_RESTRICT):
+        before = (token.text for token in source.before(word.start()))
+        qualified = next((text for text in before if text not in ("const", "volatile")), "")
+        following = next(source.after(word.end()), None)
+        declares = following is not None and (following.is_name or following.text in ("*", "()"))
+        if declares and qualified not in ("*", "&", "()"):
+            yield word.start(), word.end(), ""
+
+
+def _parameters(source: Source, position: int) -> int | None:
+    """Where the parameters start, if the declaration around `position` is of a function."""
+    last, is_operator = "", False
+    for token in source.after(position):
+        is_operator |= token.text == "operator"
+        if token.text == "()" and last not in ("__attribute__", "decltype", "alignas"):
+            return token.start
+        if token.text in (";", "{}") or (token.text == "=" and not is_operator):
+            break
+        last = token.text
+    return None
+
+
+def _device_constants(source: Source) -> _Edits:
+    """With nvcc any constant may call a `__device__ constexpr` function, even the host's."""
+    for device in source.own_matches(_DEVICE):
+        head = list(takewhile(lambda t: t.is_name or t.text == "()", source.before(device.start())))
+        if (end := _parameters(source, device.start())) is not None:
+            specifiers = source.code[head[-1].start if head else device.start() : end]
+            if re.search(r"\bconstexpr\b", specifiers) and _HOST not in specifiers:
+                yield device.start(), device.start(), _HOST + " "
 
 
 def _function_templates(source: Source) -> set[str]:
@@ -122,6 +159,8 @@ def _early_exits(source: Source) -> _Edits:
 def _edits(source: Source) -> _Edits:
     yield from _vector_structs(source)
     yield from _stray_hints(source)
+    yield from _stray_restricts(source)
+    yield from _device_constants(source)
     yield from _member_templates(source)
     yield from _early_exits(source)
 
