@@ -24,6 +24,16 @@ const std::initializer_list<gpu> gpus = {{"gfx90a", 110}, {"gfx942", 304}, {"gfx
                                          {"sm_90a", 132}};
 
 // Any other would not compile.
+TEST(gemm_plan, four_bit_weights_get_a_tile_no_taller_than_they_need) {
+  const target code = parse_target("sm_90a");
+  const gemm_demands demands{shapes_on(code, format::bf16, false, shape_trait::for_weights)};
+  for (const int m : {1, 8, 9, 16}) {
+    gemm_work work{m, 8192, 8192, 1, format::bf16, 2};
+    work.b_share = 0.25;
+    EXPECT_EQ(cheapest_plan(work, demands, code, 132).settings.tile_m, round_up(m, 8));
+  }
+}
+
 TEST(gemm_plan, each_shape_on_offer_splits_among_its_waves) {
   for (const gpu& on : gpus) {
     for (const format in : {format::f16, format::i8, format::f32, format::f64}) {

@@ -151,6 +151,7 @@ def beside_dense(name, m, weight, packed, linear):
 def int4():
     layers = [(1, 8192, 8192), (16, 8192, 8192), (8, 14336, 4096), (4, 4096, 14336)]
     layers += [(8, 13824, 5120), (16, 5120, 13824), (8, 6144, 4096), (1, 4096, 4096)]
+    layers += [(16, 6144, 4096), (16, 5120, 5120), (4, 3584, 3584), (8, 2048, 2048)]
     for m, n, k in [*layers, (2048, 8192, 8192)]:
         codes = torch.randint(16, (n, k), device="cuda", dtype=torch.uint8)
         scales = normal(n, k // 128) / 16

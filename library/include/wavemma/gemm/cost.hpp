@@ -168,12 +168,17 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
   if (shape.has(shape_trait::only_nibbles)) {
     // Unpacking sets its pace, and one workgroup leaves gaps. Memory serves narrow tiles well only
     // if all read the same rows at once.
-    const bool apart = load.shares > 1 && load.jobs > 1;
+    const bool apart = load.shares > 1 && load.jobs * load.neighbours > 1;
     const double unpacking =
         load.steps * (s.tile_k + 128) * s.tile_n * (s.tile_m + 32) / (apart ? 2100 : 3170);
-    const double busiest = (load.neighbours + 0.25) * (unpacking + (400 * load.jobs));
+    // A kernel starts while the last one ends, so a nearly full layer spills into any spare place.
+    const bool spills = shape.per_unit > load.neighbours && load.workgroups > 1.55 * units;
+    const double busiest =
+        (load.neighbours + (spills ? 1.25 : 0.25)) * (unpacking + (400 * load.jobs));
+    // More stages hide latency in a long job, but leave the next kernel less room to start in.
+    const double ring = (20 * load.steps / shape.stages) - (16.0 * shape.per_unit);
     // The other shapes' estimates for weights are low by this much.
-    return 0.8 * (overlapped({busiest, memory}) + join);
+    return 0.8 * (overlapped({busiest, memory}) + ring + join);
   }
 
   // With no cache of their own, all tiles queue for the few lines of a narrow B.

@@ -121,6 +121,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  32,  64, 128,  2,     8,      0, in_place},                   // 52
     {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
     {sm_90,              128,  8,   32, 1024, 4,     3,      0, nibbles},                    // 54
+    {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
 };
 // clang-format on
 }  // namespace shape_table
