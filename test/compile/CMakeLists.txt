@@ -35,6 +35,7 @@ add_compile_test(lookup names_test.Functions NEEDS HIP MODEL)
 add_compile_test(gemm-amd codegen_test.Gemm NEEDS HIP)
 add_compile_test(gemm-nvidia codegen_test.NvidiaGemm NEEDS CUDA)
 add_compile_test(routes-amd targets_test.Amd.test_routes NEEDS HIP)
+add_compile_test(variants-amd targets_test.Amd.test_variants NEEDS HIP)
 add_compile_test(names-amd targets_test.Amd.test_names NEEDS HIP)
 add_compile_test(targets-nvidia targets_test.Nvidia NEEDS CUDA)
 

@@ -6,9 +6,18 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from compiled import amd_kernels, amd_names, nvidia_kernels, rows_of, same_instruction
+from compiled import (
+    HERE,
+    amd_kernels,
+    amd_names,
+    nvidia_kernels,
+    output,
+    rows_of,
+    same_instruction,
+)
 
 from codegen.assembly import MATRIX
+from codegen.compiler import WAVEMMA_CXX
 
 AMD_FAMILIES = ["gfx9-4-generic", "gfx1100-w64", "gfx1201-w64", "gfx1250", "gfx1030", "gfx906"]
 AMD_FAMILIES += ["gfx1170", "gfx1171-w64"]  # From clang 23 on.
@@ -49,6 +58,11 @@ class Amd(unittest.TestCase):
                     (line,) = kernel.matching(MATRIX)
                     self.assertTrue(same_instruction(rows[row], line.split()[0]), (rows[row], line))
 
+    def test_variants(self):
+        for target in ["gfx90a", "gfx1100", "gfx1201"]:
+            with self.subTest(target=target):
+                output(WAVEMMA_CXX, "--target", target, "-fsyntax-only", HERE / "variants.cpp")
+
     def test_names(self):
         self.assertIn("gfx11-generic", amd_names())
         check_one_product(self, amd_names())
@@ -63,6 +77,9 @@ class OldestClang(unittest.TestCase):
 
 
 class Nvidia(unittest.TestCase):
+    def test_variants_without_tma(self):
+        output(WAVEMMA_CXX, "--target", "sm_90", "-ptx", "-o", os.devnull, HERE / "variants.cpp")
+
     def test_routes(self):
         for target in ["sm_75", "sm_89"]:
             with self.subTest(target=target):

@@ -6,6 +6,35 @@ namespace {
 
 using namespace wavemma;
 
+template <class T, class Code, class Scale>
+void expect_product_right(int m, quantized_weights<Code, Scale> weights, int low, int high,
+                          bool wants_zeros) {
+  const int n = weights.n;
+  const int k = weights.k;
+  const int groups = weights.groups();
+  const auto a = whole_numbers<T>(m * k, -3, 3);
+  const auto codes = whole_numbers<Code>(n * k, low, high);
+  const auto scales = powers_of_two<float>(n * groups);
+  const auto zeros = whole_numbers<Code>(n * groups, low, high);
+  const bool has_zeros = wants_zeros && !detail::is_float(detail::format_of<Code>);
+  std::vector<uint32_t> words(weights.layout().words());
+  ASSERT_EQ(pack_weights(words.data(), weights, codes.data(), scales.data(),
+                         has_zeros ? zeros.data() : nullptr),
+            hipSuccess);
+
+  const device_vector<T> left(a);
+  const device_vector<uint32_t> right(words);
+  const result d(m, n);
+  weights.data = right.data();
+  ASSERT_EQ(quantized_gemm(matrix_view(left.data(), m, k), weights, d.view()), hipSuccess)
+      << last_refusal();
+  d.expect_sums(k, [&](int row, int col, int i) {
+    const int group = (col * groups) + (i / weights.group);
+    const double zero = has_zeros ? number(zeros[group]) : (low == 0 ? (high + 1) / 2 : 0);
+    return number(a[(row * k) + i]) * (number(codes[(col * k) + i]) - zero) * scales[group];
+  });
+}
+
 template <class T, class Code, class Scale = T>
 void expect_quantized_right(int low, int high, bool few_rows = false) {
   for (int call = 0; call < (few_rows ? 2 : 1) * random_calls; ++call) {
@@ -15,29 +44,8 @@ void expect_quantized_right(int low, int high, bool few_rows = false) {
     const int k =
         few_rows && call % 3 != 1 ? 128 * between(1, 13) : 32 * between(1, call % 3 == 0 ? 40 : 9);
     const std::array<int, 5> sizes{128, 96, k, 32, 256};
-    quantized_weights<Code, Scale> weights{nullptr, n, k, sizes.at(call % 5)};
-    const int groups = weights.groups();
-    const auto a = whole_numbers<T>(m * k, -3, 3);
-    const auto codes = whole_numbers<Code>(n * k, low, high);
-    const auto scales = powers_of_two<float>(n * groups);
-    const auto zeros = whole_numbers<Code>(n * groups, low, high);
-    const bool has_zeros = call % 2 == 1 && !detail::is_float(detail::format_of<Code>);
-    std::vector<uint32_t> words(weights.layout().words());
-    ASSERT_EQ(pack_weights(words.data(), weights, codes.data(), scales.data(),
-                           has_zeros ? zeros.data() : nullptr),
-              hipSuccess);
-
-    const device_vector<T> left(a);
-    const device_vector<uint32_t> right(words);
-    const result d(m, n);
-    weights.data = right.data();
-    ASSERT_EQ(quantized_gemm(matrix_view(left.data(), m, k), weights, d.view()), hipSuccess)
-        << last_refusal();
-    d.expect_sums(k, [&](int row, int col, int i) {
-      const int group = (col * groups) + (i / weights.group);
-      const double zero = has_zeros ? number(zeros[group]) : (low == 0 ? (high + 1) / 2 : 0);
-      return number(a[(row * k) + i]) * (number(codes[(col * k) + i]) - zero) * scales[group];
-    });
+    expect_product_right<T>(m, quantized_weights<Code, Scale>{nullptr, n, k, sizes.at(call % 5)},
+                            low, high, call % 2 == 1);
   }
 }
 
@@ -71,6 +79,12 @@ void expect_sparse_right() {
 
 TEST(weights, four_bits) { expect_quantized_right<float16_t, uint4_t>(0, 15); }
 TEST(weights, four_bits_and_few_rows) { expect_quantized_right<bfloat16_t, int4_t>(-8, 7, true); }
+TEST(weights, a_tall_tile_for_each_unit) {
+  int units = 0;
+  ASSERT_EQ(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0), hipSuccess);
+  const quantized_weights<uint4_t, float16_t> weights{nullptr, (128 * units) - 5, 128, 128};
+  expect_product_right<float16_t>(250, weights, 0, 15, true);
+}
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 
 template <class T>

@@ -52,6 +52,17 @@ WAVEMMA_DEVICE Part part_of(const Whole& whole, coord offset) {
   return part;
 }
 
+/// The reverse, for layouts in which no element changes its lane.
+template <class Whole, class Part>
+WAVEMMA_DEVICE void set_part(Whole& whole, const Part& part, coord offset) {
+  using from = typename traits_of<Part>::order;
+  using to = typename traits_of<Whole>::order;
+  static_assert(relayout_plan<to, from, sizeof(part.x[0])>::only_picks);
+  unrolled<Part::num_elements>([&](int i) WAVEMMA_LAMBDA {
+    whole.x[owners<to>::element(coordinates<from>::element::at(i) + offset)] = part.x[i];
+  });
+}
+
 template <class Order>
 using flipped_order = conditional<is_same<Order, row_major>, col_major,
                                   conditional<is_same<Order, col_major>, row_major, Order>>;

@@ -92,7 +92,7 @@ inline constexpr gemm_shape rows[] = {
     {~sm_90 & ~cdna,     256,  16, 128, 256,  2,     2,      0, for_weights},                // 23
     {~sm_90,             256,  64, 128, 128,  2,     2,      0, for_weights},                // 24
     {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent | not_nibbles},  // 25
-    {sm_90,              256, 128, 128, 128,  6,     1,      0, for_weights | persistent | pairs},   // 26
+    {sm_90,              256, 128, 128, 128,  6,     1,      2, for_weights | persistent | pairs},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
     {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx},                     // 28
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
@@ -105,7 +105,7 @@ inline constexpr gemm_shape rows[] = {
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
     {sm_90,              256, 128, 256, 128,  4,     1,      2, for_scales | persistent | pairs},  // 38
-    {sm_90,              256, 256, 128, 128,  5,     1,      0, for_weights | persistent | pairs}, // 39
+    {sm_90,              256, 256, 128, 128,  5,     1,      1, for_weights | persistent | pairs}, // 39
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42

@@ -6,6 +6,7 @@
 
 #include <wavemma/gemm/variants/few_rows.hpp>
 #include <wavemma/gemm/variants/launch.hpp>
+#include <wavemma/gemm/variants/transposed_weights.hpp>
 #include <wavemma/gemm/variants/weight_formats.hpp>
 
 namespace wavemma::detail {
@@ -112,44 +113,6 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
   }
 };
 
-/// The same where only A can come from registers.
-template <class Shape, class T, class Format>
-class transposed_unpacking_product {
-  using inner = group_product<Shape::threads, shared_tile<T, Shape::n, Shape::k>,
-                              shared_tile<T, Shape::k, Shape::m, col_major>, split::by_rows>;
-  using operand_type = typename inner::part_a;
-
- public:
-  template <class Stages, class A, class B>
-  WAVEMMA_DEVICE void add(Stages& stages, const A& /*a*/, const B& b, const job& /*j*/, int step) {
-    const auto unpacked =
-        b.weights.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
-                                              own_.row() / operand_type::num_rows, step * Shape::k);
-    if constexpr (Shape::per_unit > 1) {
-      own_.template start<0>(unpacked, stages);
-      stages.release();
-      own_.wait();
-    } else {
-      // With no other workgroup to fill the gaps, a step unpacks while the one before multiplies.
-      own_.wait();
-      running_ = unpacked;
-      stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(running_, stages); });
-      stages.template release<1>();
-    }
-  }
-  WAVEMMA_DEVICE auto& wait() {
-    sums_ = wavemma::transpose(own_.wait());
-    return sums_;
-  }
-  [[nodiscard]] WAVEMMA_DEVICE int row() const { return own_.col(); }
-  [[nodiscard]] WAVEMMA_DEVICE int col() const { return own_.row(); }
-
- private:
-  inner own_;
-  typename Format::template unpacked<operand_type> running_;
-  transposed_t<typename inner::part> sums_;
-};
-
 template <class T, class Format>
 struct weights_variant {
   static constexpr uint32_t traits = shape_trait::for_weights;
@@ -219,7 +182,7 @@ struct weights_variant {
     template <class Stages>
     WAVEMMA_DEVICE static void add_job(product& sums, Stages& stages, const source_a& a,
                                        const source_b& b, const job& j) {
-      if constexpr (few_rows) {
+      if constexpr (few_rows || Base::persistent) {
         sums.add_job(stages, b.weights, j);
       } else {
         Base::add_job(sums, stages, a, b, j);

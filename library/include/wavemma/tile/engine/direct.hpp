@@ -63,7 +63,7 @@ class direct_copy {
     if constexpr (is_power_of_two(Threads) &&
                   (is_power_of_two(shape::height) || addresses::panel_bytes % pass == 0)) {
       // Within 128 bytes both have been swizzled, so there they combine as swizzles do.
-      constexpr coord inner{(128 / addresses::pitch) - 1, (addresses::pitch / size) - 1};
+      constexpr coord inner{127 / addresses::pitch, (addresses::pitch / size) - 1};
       const coord step = addresses::coord_at(pass * j);
       return from.offset({lane.row ^ (step.row & inner.row), lane.col ^ (step.col & inner.col)},
                          {step.row & ~inner.row, step.col & ~inner.col}, j);
