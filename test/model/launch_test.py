@@ -51,6 +51,10 @@ class Launches(unittest.TestCase):
         report = "a plain access writes...it is a host pointer"
         self.check(["gfx942"], good, bad, "hipErrorLaunchFailure", report, "set")
 
+    def test_a_stale_address_that_nothing_follows(self):
+        result = run(build("launch.cpp", "gfx942"), 1, 64, 0, "stale")
+        self.assertEqual((result.stdout, result.stderr, result.returncode), ("hipSuccess\n", "", 0))
+
     def test_incomplete_waves(self):
         for threads, cure in ((96, "--warp32"), (100, "a multiple of the wave size")):
             report = (

@@ -48,8 +48,7 @@ class tile_writer {
   static constexpr bool staged = detail::vendor_has_tma && Threads != 0;
 
  public:
-  /// Whether it stores by TMA, as it then does the whole 128 bytes of fragments with 16 rows,
-  /// and taller accumulators whose rows are multiples of 128 bytes.
+  /// Whether it stores by TMA, as it then does the whole 128 bytes of fragments with 16 rows.
   static constexpr bool uses_tma = staged && detail::has_tma;
 
   /// The shared memory that it needs: on NVIDIA 2 KiB for each of a wave's `Buffers`, and none (an
@@ -91,14 +90,6 @@ class tile_writer {
         wavemma::store_matrix_sync(to.sink_.matrices.from(row, col + done, batch),
                                    columns<rest>(frag, done));
       }
-    } else if constexpr (uses_tma && Fragment::num_rows % box::num_rows == 0 && !traits::shared &&
-                         detail::is_same<typename traits::use, accumulator> && rest == 0) {
-      using strip = fragment<accumulator, box::num_rows, Fragment::num_cols, 16,
-                             typename Fragment::element_type>;
-      detail::check::used(frag.x, traits::bytes, 0, "a fragment");
-      WAVEMMA_UNROLL
-      for (int i = 0; i < Fragment::num_rows; i += box::num_rows)
-        store(to, detail::part_of<strip>(frag, {i, 0}), row + i, col, batch, site);
     } else {
       wavemma::store_matrix_sync(to.sink_.matrices.from(row, col, batch), frag);
     }

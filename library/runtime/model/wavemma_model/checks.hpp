@@ -85,6 +85,7 @@ inline void begin(const matrix& memory, access kind) {
 
 WAVEMMA_UNWATCHED inline void touch(const void* address, int bytes, int instruction, access kind) {
   if (model::advice::is_wanted) {
+    const model::own_accesses own;
     model::this_wave().accesses.push_back({static_cast<const char*>(address), bytes, instruction,
                                            model::this_lane().id, kind != access::read});
   }
@@ -105,6 +106,7 @@ inline void expect_copy(const void* tile, bool started) {
   std::vector<model::awaited_tile>& tiles = model::this_lane().awaited_tiles;
   if (started) {
     require_delivered(tile);
+    const model::own_accesses own;
     tiles.push_back({tile, model::this_lane().call_place});
     return;
   }
@@ -121,6 +123,7 @@ inline void hold(const void* first, size_t bytes, bool held) {
   model::lane& self = model::this_lane();
   const model::released_stage stage{static_cast<const char*>(first),
                                     static_cast<const char*>(first) + bytes, self.call_place};
+  const model::own_accesses own;
   for (size_t i = self.released.size(); i-- > 0;) {
     if (self.released[i].first >= stage.end || self.released[i].end <= stage.first) continue;
     if (!held) return;  // The first release is the one to name.

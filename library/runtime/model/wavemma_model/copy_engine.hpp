@@ -77,6 +77,7 @@ class copy_engine {
 
   void set_up(const mbarrier& barrier, int arrivals) {
     const phase fresh{&barrier, arrivals, arrivals, this_workgroup().peers().barriers()};
+    const own_accesses own;
     phase* known = find(&barrier);
     (known != nullptr ? *known : phases_.emplace_back()) = fresh;
   }

@@ -121,6 +121,7 @@ class elementwise {
 
   /// Whether every earlier lane and slot that had this key had this result.
   bool agrees(std::uint64_t key, std::uint64_t result) {
+    const own_accesses own;
     return results_.emplace(key, result).first->second == result;
   }
 

@@ -42,6 +42,7 @@ class group_queue {
     work.group = groups_;
     work.where = this_call();
     work.check(work.a, work.b, work.where);
+    const own_accesses own;
     pending_.push_back(work);
   }
 

@@ -163,6 +163,7 @@ class ordering {
   /// Only some have.
   void meet(int wave, lane_mask lanes) {
     std::vector<lane_times>& met = waves_[wave].lanes_met;
+    const own_accesses own;
     met.resize(lane_count);
     meet(met.data(), lanes, ++now_);
   }

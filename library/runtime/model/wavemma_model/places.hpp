@@ -46,6 +46,17 @@ class places {
     return {"a plain access", line_of(reinterpret_cast<std::uintptr_t>(call.site.file))};
   }
 
+  /// Whether the model's own code is here, perhaps by way of the standard library's.
+  [[gnu::cold]] static bool is_in_model(place where) {
+    const auto is_not_standard = [](std::string_view file) {
+      return file.find("/include/c++/") == std::string_view::npos;
+    };
+    if (where < most_calls) return false;
+    const char* const file = line_of(anchor() + reach - where, is_not_standard).file;
+    return std::strstr(file, "wavemma_model/") != nullptr ||
+           std::strstr(file, "wavemma/target/model") != nullptr;
+  }
+
   using trace = std::array<void*, 32>;
 
   [[gnu::cold]] static trace calls_so_far() {
@@ -100,8 +111,9 @@ class places {
     return count_++;
   }
 
-  /// The innermost line of the user's among the functions that were inlined here.
-  [[gnu::cold]] static call_site line_of(std::uintptr_t code) {
+  /// The innermost line in a `wanted` file among the functions that were inlined here.
+  [[gnu::cold]] static call_site line_of(std::uintptr_t code,
+                                         bool (*wanted)(std::string_view) = is_users) {
     Dl_info symbol{};
     void* module = nullptr;
     call_site found{"(unknown line: install binutils, and build with -g)", 0};
@@ -124,7 +136,7 @@ class places {
       *colon = '\0';
       found = {strdup(from_here(line.data())),
                static_cast<int>(std::strtol(colon + 1, nullptr, 10))};
-      settled = is_users(line.data());
+      settled = wanted(line.data());
     }
     pclose(lines);
     return found;

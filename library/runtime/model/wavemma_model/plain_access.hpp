@@ -132,16 +132,19 @@ class plain_access {
   }
 
   WAVEMMA_UNWATCHED static void check_stray(const access& made) {
-    if (made.address == nullptr) return;  // As is every unused place in the list.
+    // Every unused place in the list is null.
+    if (made.address == nullptr || made.address == models_) return;
     bool is_given = made.address == loaded_;
     const auto* const arguments = reinterpret_cast<const void* const*>(&arguments_);
     for (std::size_t i = 0; i < std::tuple_size_v<host_pointers>; ++i) {
       is_given = is_given || made.address == arguments[i];
     }
     Dl_info image;  // A static variable may be a `__device__` one.
-    if (is_given && this_workgroup().checks() && dladdr(made.address, &image) == 0) {
-      refuse_unallocated(made);
-    }
+    if (!is_given || !this_workgroup().checks() || dladdr(made.address, &image) != 0) return;
+    // Padding can hold a stale address, which the model's own containers may have been given since.
+    const own_accesses own;
+    if (!places::is_in_model(made.where)) refuse_unallocated(made);
+    models_ = made.address;
   }
 
   [[gnu::always_inline]] static void check_on_host(const void* address, std::size_t bytes, use kind,
@@ -236,6 +239,8 @@ class plain_access {
 
   static inline host_pointers arguments_{};
   static inline thread_local const void* loaded_ = nullptr;
+  /// The last watched address that proved to be the model's own.
+  static inline thread_local const void* models_ = nullptr;
   static inline thread_local const allocation* refused_ = nullptr;
   static constexpr bool needs_alignment = this_target().needs_alignment();
   static inline thread_local const void* last_address_ = nullptr;

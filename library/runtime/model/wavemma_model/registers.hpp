@@ -30,6 +30,7 @@ inline visited_slots* visits_to(lane& self, const void* array) {
   if (slots > 64) return;
   visited_slots* known = visits_to(self, array);
   if (known == nullptr) {
+    const own_accesses own;
     known = &self.visited.emplace_back();
     *known = {array, ~std::uint64_t{0} >> (64 - slots), site, false};
   }
