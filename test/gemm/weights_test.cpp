@@ -175,6 +175,21 @@ TEST(weights, an_outlier_does_not_leak_through_a_zero_weight) {
   d.expect_sums(127, [](int, int, int) { return 1; });
 }
 
+TEST(weights, a_sum_does_not_overflow_before_its_scale) {
+  quantized_weights<uint4_t, bfloat16_t> weights{nullptr, 1, 128, 128};
+  const auto codes = whole_numbers<uint4_t>(128, 15, 15);
+  const auto zero = whole_numbers<uint4_t>(1, 0, 0);
+  const float scale = 0x1p-20F;
+  std::vector<uint32_t> words(weights.layout().words());
+  ASSERT_EQ(pack_weights(words.data(), weights, codes.data(), &scale, zero.data()), hipSuccess);
+  const device_vector<bfloat16_t> a(generated<bfloat16_t>(128, [](int) { return 0x1.FEp127F; }));
+  const device_vector<uint32_t> packed(words);
+  const result d(1, 1);
+  weights.data = packed.data();
+  ASSERT_EQ(quantized_gemm(matrix_view(a.data(), 1, 128), weights, d.view()), hipSuccess);
+  d.expect_sums(128, [](int, int, int) { return 15 * 0x1.FEp107; });
+}
+
 // Users store these words, so they may never change.
 TEST(weights, the_stored_form_is_version_1) {
   const auto codes = generated<uint4_t>(64, [](int i) { return i < 32 ? i % 16 : 1; });

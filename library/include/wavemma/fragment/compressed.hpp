@@ -151,10 +151,9 @@ WAVEMMA_DEVICE Operand subtract_pairs(const operand_places<Operand, Groups>& pla
   });
 }
 
-/// What `less_zeros` multiplies by.
+/// What `less_zeros` multiplies by, so that a `float` holds any sum of 128 products with T.
 template <class T>
-inline constexpr float code_unit =
-    format_of<T> == format::bf16 && this_target().multiplies_pairs(format::bf16) ? 0x1p-6F : 1;
+inline constexpr float code_unit = format_of<T> == format::bf16 ? 0x1p-11F : 1;
 
 /// Interleaved 4-bit codes less their zeros, in `code_unit`s. It is exact. A lane must have whole
 /// words.
@@ -165,7 +164,8 @@ WAVEMMA_DEVICE Operand less_zeros(const words_of<Operand, 8>& words, const Zeros
   const Zeros groups[] = {zeros};
   [[maybe_unused]] constexpr uint32_t bias = is_signed(format_of<Code>) ? 8 : 0;
   if constexpr (own == format::bf16 && this_target().multiplies_pairs(own)) {
-    // As a bf16, a byte is that many times 2^-133. So neither of its nibbles needs a shift.
+    // As a bf16, a byte is that many times 2^-133. So neither of its nibbles needs a shift, but
+    // only a factor of 2^122 or 2^118.
     constexpr uint32_t both = 0x10001;
     return detail::from_pairs<Operand>([&](int i) WAVEMMA_LAMBDA {
       const uint32_t index = places.template within<8>(2 * i);
@@ -173,21 +173,23 @@ WAVEMMA_DEVICE Operand less_zeros(const words_of<Operand, 8>& words, const Zeros
       const uint32_t bytes = places.template word<8>(words, 2 * i) >> (index / 4 * 8);
       const uint32_t zero = (bias + static_cast<uint32_t>(places.of_group(groups, 2 * i))) * both;
       return detail::fma_pairs<own>((bytes ^ (bias * nibble)) & (15 * nibble),
-                                    (index % 4 == 0 ? 0x7F00 : 0x7D00) * both,
-                                    detail::fma_pairs<own>(zero, 0xFF00 * both, 0x8000 * both));
+                                    (index % 4 == 0 ? 0x7C80 : 0x7A80) * both,
+                                    detail::fma_pairs<own>(zero, 0xFC80 * both, 0x8000 * both));
     });
   } else if constexpr (this_target().multiplies_pairs(own)) {
     return detail::subtract_pairs<Operand, format_of<Code>, nibble_order::interleaved>(
         places, words, groups, [](uint32_t pair, int /*element*/) WAVEMMA_LAMBDA { return pair; });
   } else {
+    constexpr float unit = code_unit<typename Operand::element_type>;
     uint32_t mask = 0x0F0F0F0F;
     detail::pin(mask);
     const auto value = [&](int i) WAVEMMA_LAMBDA {
       const uint32_t place =
           place_of_code<4, nibble_order::interleaved>(places.template within<8>(i));
       const uint32_t word = places.template word<8>(words, i) ^ (bias * 0x11111111);
-      return detail::scale_small_byte(word >> place % 8 & mask, place / 8, 1,
-                                      -(static_cast<float>(places.of_group(groups, i)) + bias));
+      return detail::scale_small_byte(
+          word >> place % 8 & mask, place / 8, unit,
+          (static_cast<float>(places.of_group(groups, i)) + bias) * -unit);
     };
     if constexpr (own == format::bf16) {
       // There is nothing to round.

@@ -20,7 +20,7 @@ struct extent {
   template <class Integer>
   WAVEMMA_CONSTEXPR extent(Integer count) : value(static_cast<int>(count)) {
     if constexpr (sizeof(Integer) > sizeof(int)) {
-      if (static_cast<wide_int>(count) != value) trap();
+      if (static_cast<wide_int>(count) != value) trap_in_work();
     }
   }
 };
@@ -33,7 +33,7 @@ WAVEMMA_HOST_DEVICE void leave_view() {
                    "Clamp the index to 0, or make the view of the larger matrix.");
   }
 #endif
-  trap();
+  trap_in_work();
 }
 
 }  // namespace detail

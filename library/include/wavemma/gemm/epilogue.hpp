@@ -71,7 +71,14 @@ struct then_stored {
   template <class Writer, class Part>
   WAVEMMA_DEVICE void store(Writer& writer, Part& sums, int row, int col, int batch) const {
     using wanted = typename transformed<Transform, Part>::type;
-    if constexpr (is_same<wanted, Part>) {
+    if constexpr (Writer::uses_tma && Part::num_rows > 16 && Part::num_cols % 64 == 0) {
+      // TMA stores strips of 16 rows, and one at a time leaves the transform more registers.
+      using strip_type = fragment<accumulator, 16, Part::num_cols, 16, typename Part::element_type>;
+      detail::unrolled<Part::num_rows / 16>([&](int i) WAVEMMA_LAMBDA {
+        auto strip = detail::part_of<strip_type>(sums, {16 * i, 0});
+        store(writer, strip, row + (16 * i), col, batch);
+      });
+    } else if constexpr (is_same<wanted, Part>) {
       detail::check_functor<Transform, returns_a_value<Transform, Part>,
                             takes_copy<Transform, Part, int, int, int>>();
       WAVEMMA_INLINED transform(sums, first_row + row, col, batch);

@@ -30,6 +30,9 @@ WAVEMMA_CONSTEXPR coord piece_for(coord whole, int room) {
 template <int WaveBytes>
 class last_writer {
  public:
+  /// As in `tile_writer`.
+  static constexpr bool uses_tma = false;
+
   /// `memory` is the calling wave's.
   WAVEMMA_DEVICE explicit last_writer(void* memory) : memory_(memory) {}
 
