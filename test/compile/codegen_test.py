@@ -123,6 +123,10 @@ class NvidiaGemm(unittest.TestCase):
         # Two words of a job wait there while it runs.
         self.assertLessEqual(max(map(int, re.findall(r"(\d+) bytes stack frame", report))), 8)
 
+    def test_a_transform_keeps_the_registers_that_its_waves_claim(self):
+        flags = ["-O3", "-Xptxas=-v", "-cubin", "-o", os.devnull, HERE / "residual.cpp"]
+        self.assertNotIn("(C75", output(WAVEMMA_CXX, "--target", "sm_90a", *flags))
+
     def test_a_waves_own_reads_are_fenced_before_it_gives_a_stage_back(self):
         with tempfile.TemporaryDirectory() as folder:
             ptx = Path(folder, "gemm.ptx")
