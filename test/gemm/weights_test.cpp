@@ -6,6 +6,17 @@ namespace {
 
 using namespace wavemma;
 
+/// A transform may index an array by its first row.
+struct starts_inside {
+  static constexpr bool is_elementwise = true;
+  int rows;
+
+  template <class Sums>
+  __device__ void operator()(Sums& /*sums*/, int row, int /*col*/, int /*batch*/) const {
+    if (row >= rows) detail::trap_in_work();
+  }
+};
+
 template <class T, class Code, class Scale>
 void expect_product_right(int m, quantized_weights<Code, Scale> weights, int low, int high,
                           bool wants_zeros) {
@@ -26,7 +37,8 @@ void expect_product_right(int m, quantized_weights<Code, Scale> weights, int low
   const device_vector<uint32_t> right(words);
   const result d(m, n);
   weights.data = right.data();
-  ASSERT_EQ(quantized_gemm(matrix_view(left.data(), m, k), weights, d.view()), hipSuccess)
+  ASSERT_EQ(quantized_gemm(matrix_view(left.data(), m, k), weights, d.view(), {}, starts_inside{m}),
+            hipSuccess)
       << last_refusal();
   d.expect_sums(k, [&](int row, int col, int i) {
     const int group = (col * groups) + (i / weights.group);
@@ -83,7 +95,7 @@ TEST(weights, a_tall_tile_for_each_unit) {
   int units = 0;
   ASSERT_EQ(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0), hipSuccess);
   const quantized_weights<uint4_t, float16_t> weights{nullptr, (128 * units) - 5, 128, 128};
-  expect_product_right<float16_t>(250, weights, 0, 15, true);
+  expect_product_right<float16_t>(220, weights, 0, 15, true);
 }
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 

@@ -71,14 +71,7 @@ struct then_stored {
   template <class Writer, class Part>
   WAVEMMA_DEVICE void store(Writer& writer, Part& sums, int row, int col, int batch) const {
     using wanted = typename transformed<Transform, Part>::type;
-    if constexpr (Writer::uses_tma && Part::num_rows > 16 && Part::num_cols % 64 == 0) {
-      // TMA stores strips of 16 rows, and one at a time leaves the transform more registers.
-      using strip_type = fragment<accumulator, 16, Part::num_cols, 16, typename Part::element_type>;
-      detail::unrolled<Part::num_rows / 16>([&](int i) WAVEMMA_LAMBDA {
-        auto strip = detail::part_of<strip_type>(sums, {16 * i, 0});
-        store(writer, strip, row + (16 * i), col, batch);
-      });
-    } else if constexpr (is_same<wanted, Part>) {
+    if constexpr (is_same<wanted, Part>) {
       detail::check_functor<Transform, returns_a_value<Transform, Part>,
                             takes_copy<Transform, Part, int, int, int>>();
       WAVEMMA_INLINED transform(sums, first_row + row, col, batch);
@@ -115,6 +108,7 @@ struct sunk_by<then_stored<Transform, Out>> : type_is<Out> {};
 /// Stands for a `tile_writer` where an epilogue stores for itself.
 struct no_writer {
   using storage = nothing;
+  static constexpr bool uses_tma = false;
   WAVEMMA_DEVICE explicit no_writer(storage& /*memory*/) {}
 };
 
@@ -127,11 +121,23 @@ using writer_for = conditional<
     tile_writer<Buffers == 0 ? 0 : Threads, typename sunk_by<Epilogue>::type, greater(Buffers, 1)>,
     no_writer>;
 
-/// For one wave.
+/// TMA stores strips of 16 rows, and one at a time leaves a transform more registers.
+template <class Writer, class Part>
+inline constexpr bool stores_strips =
+    plain<Writer>::uses_tma && Part::num_rows > 16 && Part::num_cols % 64 == 0;
+
+/// For one wave, whose part starts inside a result of `rows` rows.
 template <class Epilogue, class Writer, class Part>
 WAVEMMA_DEVICE void run_epilogue(const Epilogue& epilogue, [[maybe_unused]] Writer& writer,
-                                 Part& sums, int row, int col, int batch) {
-  if constexpr (has_sink<Epilogue>) {
+                                 Part& sums, int row, int col, int batch,
+                                 [[maybe_unused]] int rows) {
+  if constexpr (stores_strips<Writer, Part>) {
+    using strip_type = fragment<accumulator, 16, Part::num_cols, 16, typename Part::element_type>;
+    detail::unrolled<Part::num_rows / 16>([&](int i) WAVEMMA_LAMBDA {
+      auto strip = detail::part_of<strip_type>(sums, {16 * i, 0});
+      if (row + (16 * i) < rows) epilogue.store(writer, strip, row + (16 * i), col, batch);
+    });
+  } else if constexpr (has_sink<Epilogue>) {
     epilogue.store(writer, sums, row, col, batch);
   } else {
     detail::check_functor<Epilogue, returns_a_value<Epilogue, Part>, false>();

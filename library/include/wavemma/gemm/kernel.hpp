@@ -169,7 +169,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
         const int row = j.row + product.row();
         const int col = j.col + product.col();
         if (row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares))
-          detail::run_epilogue(epilogue, with, sums, row, col, j.batch);
+          detail::run_epilogue(epilogue, with, sums, row, col, j.batch, jobs.size.rows);
       };
       stages.release();
       if constexpr (Config::persistent || !has_sink<Epilogue>) {
