@@ -67,8 +67,8 @@ class crash_handler {
     static thread_local std::uint64_t seen = 0;
     static thread_local long idle_ms = 0;
     const workgroup* const group = workgroup::current;
-    const bool is_idle = group != nullptr && group->in_lane() && seen == workgroup::activity;
-    seen = workgroup::activity;
+    const bool is_idle = group != nullptr && group->in_lane() && seen == lane_scheduler::activity;
+    seen = lane_scheduler::activity;
     idle_ms = is_idle ? idle_ms + 250 : 0;
     if (idle_ms < 500 || own_accesses::active || idle_ms < settings().wait_ms) return;
     own_accesses::active = true;

@@ -67,11 +67,4 @@ inline bool all_at_barriers(const wave& w) {
   return true;
 }
 
-[[gnu::cold]] inline std::string whereabouts(const wave& w, int id) {
-  if ((w.alive & only(id)) == 0) return "has left the kernel";
-  const operation& op = w.operation_of(id);
-  if (op.needs == quorum::in_step) return "is at a volatile access";
-  return text("is at %s, %s:%d", op.name, op.site.file, op.site.line);
-}
-
 }  // namespace wavemma::detail::model

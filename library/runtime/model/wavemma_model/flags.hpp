@@ -15,7 +15,7 @@ class flags {
     workgroup& group = this_workgroup();
     if (made.kind != use::volatile_write) polls::poll(made);
     if (!group.checks()) return;
-    group.acquire_now();
+    group.deferred().acquire_now();
     if (!shared_memory::holds(made.address) && device_memory::block_near(made.address) == nullptr) {
       replay::of_this_thread().forbid();
     }
@@ -49,7 +49,7 @@ class flags {
   WAVEMMA_UNWATCHED static void fence(reach to = reach::device) {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (workgroup::current == nullptr) return;
-    this_workgroup().acquire_now();
+    this_workgroup().deferred().acquire_now();
     this_workgroup().order().fence(this_wave().id, to);
     // As in lockstep, the other lanes reach their fences before this one sets a flag.
     yield();

@@ -234,7 +234,7 @@ class plain_access {
     flags::before(made, false);
     if (made.kind == use::volatile_write) return;
     // The read follows the hook, and another thread could set the flag in between.
-    this_workgroup().acquire_later(made.address, flags::after);
+    this_workgroup().deferred().acquire_later(made.address, flags::after);
   }
 
   static inline host_pointers arguments_{};

@@ -14,7 +14,7 @@ class polls {
  public:
   /// Some lane has done something other than poll.
   [[gnu::always_inline]] static void note_progress() {
-    ++workgroup::activity;
+    ++lane_scheduler::activity;
     if (!__atomic_load_n(&stirred_, __ATOMIC_RELAXED))
       __atomic_store_n(&stirred_, true, __ATOMIC_RELAXED);
   }
@@ -27,7 +27,7 @@ class polls {
   }
 
   static void poll(const access& made) {
-    ++workgroup::activity;
+    ++lane_scheduler::activity;
     pause_sometimes();
     if (++polls_ % 1024 != 0) return;
     sched_yield();  // What it waits for may be on a thread that has no core.

@@ -15,7 +15,7 @@ class race_detector {
     shadow_range range = shadow_of(made, memory);
     if (range.pages == nullptr) return;
     workgroup& group = this_workgroup();
-    group.acquire_now();
+    group.deferred().acquire_now();
     if (!is_read(made.kind) && group.running_lane().kept.kinds != 0) {
       group.refuse_kept("writes to memory");
     }
@@ -298,7 +298,7 @@ class race_detector {
     if (own.is_doubted && own.address != made.address) end_store();
     __atomic_store_n(&own.address, made.address, __ATOMIC_RELEASE);
     __atomic_store_n(&own.end, made.address + made.bytes, __ATOMIC_RELEASE);
-    group.call_before_pause(end_store);
+    group.deferred().call_before_pause(end_store);
   }
 
   WAVEMMA_UNWATCHED static void end_store() {

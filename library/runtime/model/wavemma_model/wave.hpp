@@ -1,4 +1,4 @@
-// The state of a lane and of a wave.
+// The state of a lane and of a wave, and the indices by which a lane knows its place.
 #pragma once
 
 #include <wavemma/target/target.hpp>
@@ -190,3 +190,8 @@ struct wave {
 };
 
 }  // namespace wavemma::detail::model
+
+inline thread_local wavemma::detail::model::index3 threadIdx;
+inline thread_local wavemma::detail::model::index3 blockIdx;
+inline thread_local wavemma::detail::model::index3 blockDim;
+inline thread_local wavemma::detail::model::index3 gridDim;

@@ -1,45 +1,19 @@
-// Runs one workgroup on one thread. The ready lanes of a wave run in order, each until it suspends
-// at an operation; the scheduler then looks at what they all wait for. It sees every lane, so where
-// a GPU would hang or go on with garbage it can say who is missing.
+// Runs one workgroup on one thread, until it ends or has a fault. Each wave runs until all its
+// lanes are suspended; what they wait for is then either a meeting or a deadlock.
 #pragma once
 
-#include <wavemma_model/cluster.hpp>
+#include <wavemma_model/deadlocks.hpp>
+#include <wavemma_model/deferred_steps.hpp>
 #include <wavemma_model/divergence.hpp>
-#include <wavemma_model/remarks.hpp>
+#include <wavemma_model/kernel_call.hpp>
+#include <wavemma_model/lane_scheduler.hpp>
+#include <wavemma_model/meetings.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
-inline thread_local wavemma::detail::model::index3 threadIdx;
-inline thread_local wavemma::detail::model::index3 blockIdx;
-inline thread_local wavemma::detail::model::index3 blockDim;
-inline thread_local wavemma::detail::model::index3 gridDim;
-
 namespace wavemma::detail::model {
-
-/// A kernel with its arguments, by reference.
-class kernel_call {
- public:
-  template <class Function>
-  kernel_call(const Function& function) : function_(&function), call_(call<Function>) {}
-
-  void operator()() const { call_(function_); }
-
- private:
-  template <class Function>
-  static void call(const void* function) {
-    (*static_cast<const Function*>(function))();
-  }
-
-  const void* function_;
-  void (*call_)(const void*);
-};
-
-/// What a kernel's first statements declare. Zero stands for nothing.
-struct kernel_attributes {
-  unsigned cluster = 0;
-  unsigned most_threads = 0;
-};
 
 class workgroup {
  public:
@@ -49,21 +23,7 @@ class workgroup {
   /// `lanes` has one entry for each thread of the block.
   workgroup(lane* const* lanes, index3 block, kernel_call kernel, cluster& peers, int rank,
             int worker)
-      : kernel_(kernel),
-        peers_(&peers),
-        rank_(rank),
-        worker_(worker),
-        waves_(ceil_div(static_cast<int>(block.x * block.y * block.z), lane_count)) {
-    const unsigned threads = block.x * block.y * block.z;
-    for (unsigned i = 0; i < threads; ++i) {
-      wave& own = waves_[i / lane_count];
-      own.id = static_cast<int>(i / lane_count);
-      own.lanes = lanes + (i - (i % lane_count));
-      lanes[i]->id = static_cast<int>(i % lane_count);
-      lanes[i]->thread_index = {i % block.x, i / block.x % block.y, i / block.x / block.y};
-      own.launched |= only(lanes[i]->id);
-    }
-  }
+      : kernel_(kernel), peers_(&peers), rank_(rank), worker_(worker), scheduler_(lanes, block) {}
 
   /// Runs the block that blockIdx names, the grid's `index`th. Returns false after a fault.
   bool run(std::uint64_t index, const std::atomic<bool>& another_failed) {
@@ -71,19 +31,19 @@ class workgroup {
     failed_ = false;
     at_exit_ = nullptr;
     pattern_is_data_ = false;
-    before_pause_ = nullptr;
-    acquire_ = nullptr;
+    deferred_ = {};
     late_lane_ = -1;
     ++started;
     own_accesses::active = false;
-    order_.begin(static_cast<std::uint32_t>(index + 1), static_cast<int>(waves_.size()));
-    for (wave& each : waves_) start(each);
+    std::vector<wave>& waves = scheduler_.waves();
+    order().begin(static_cast<std::uint32_t>(index + 1), static_cast<int>(waves.size()));
+    scheduler_.start(enter);
     for (bool busy = true; busy && !failed_;) {
       busy = false;
-      for (std::size_t i = 0; i < waves_.size(); ++i) {
-        busy = advance(waves_[is_backwards_ ? waves_.size() - 1 - i : i]) || busy;
+      for (std::size_t i = 0; i < waves.size(); ++i) {
+        busy = advance(waves[is_backwards_ ? waves.size() - 1 - i : i]) || busy;
       }
-      busy = release_workers() || busy;
+      busy = (!failed_ && meetings_.release_workers(waves)) || busy;
       if (busy && !failed_) take_turns(another_failed);
       // What it polls for may now never come.
       failed_ = failed_ || (busy && another_failed);
@@ -101,27 +61,14 @@ class workgroup {
   /// `check` runs in the scheduler once every lane has left the kernel.
   void call_at_exit(void (*check)()) { at_exit_ = check; }
 
-  [[nodiscard]] const wave& wave_at(int id) const { return waves_[id]; }
-  [[nodiscard, gnu::always_inline]] wave& running_wave() const { return *wave_; }
-  [[nodiscard, gnu::always_inline]] lane& running_lane() const { return *lane_; }
-  [[nodiscard, gnu::always_inline]] bool in_lane() const { return lane_ != nullptr; }
+  [[nodiscard, gnu::always_inline]] wave& running_wave() const { return scheduler_.running_wave(); }
+  [[nodiscard, gnu::always_inline]] lane& running_lane() const { return scheduler_.running_lane(); }
+  [[nodiscard, gnu::always_inline]] bool in_lane() const { return scheduler_.in_lane(); }
   [[nodiscard, gnu::always_inline]] bool checks() const { return checks_; }
   [[nodiscard, gnu::always_inline]] int worker() const { return worker_; }
-  [[nodiscard, gnu::always_inline]] ordering& order() { return order_; }
+  [[nodiscard, gnu::always_inline]] ordering& order() { return meetings_.order(); }
   [[nodiscard, gnu::always_inline]] shared_memory& memory() const { return *memory_; }
-
-  /// `check` runs in the lane, before it next suspends or ends.
-  [[gnu::always_inline]] void call_before_pause(void (*check)()) { before_pause_ = check; }
-
-  /// `acquire(flag)` runs before the lane next does anything that the model sees.
-  void acquire_later(const void* flag, void (*acquire)(const void*)) {
-    acquire_now();
-    flag_ = flag;
-    acquire_ = acquire;
-  }
-  [[gnu::always_inline]] void acquire_now() {
-    if (acquire_ != nullptr) std::exchange(acquire_, nullptr)(flag_);
-  }
+  [[nodiscard, gnu::always_inline]] deferred_steps& deferred() { return deferred_; }
 
   [[gnu::always_inline]] void require_launchers_lanes() const {
     if (launchers_lanes_ != lane_count) refuse_launcher();
@@ -130,18 +77,17 @@ class workgroup {
   /// Suspends the running lane until `what` has run.
   WAVEMMA_UNWATCHED void suspend(const operation& what) {
     require_launchers_lanes();
-    settle();
-    lane& self = *lane_;
-    if (self.kept.kinds != 0 && what.needs != quorum::nobody && what.needs != quorum::in_step) {
+    deferred_.settle();
+    if (running_lane().kept.kinds != 0 && what.needs != quorum::nobody &&
+        what.needs != quorum::in_step) {
       refuse_kept(text("reaches %s", what.name));
     }
-    self.waits_for = what;
-    self.context.switch_to(next());
+    scheduler_.suspend_lane(what);
   }
 
   [[nodiscard, gnu::cold]] std::string name_lane(int lane_id) const {
     return text("workgroup (%u, %u, %u), wave %d, lane %d", blockIdx.x, blockIdx.y, blockIdx.z,
-                wave_->id, lane_id);
+                running_wave().id, lane_id);
   }
   [[gnu::cold]] void report(const fault& found, int lane_id) const {
     reporter_(found, name_lane(lane_id).c_str());
@@ -157,26 +103,26 @@ class workgroup {
   }
   /// The running lane `does` this while it holds a slot's value; see elementwise.hpp.
   [[gnu::cold]] void refuse_kept(const std::string& does) {
-    const kept_slot kept = std::exchange(lane_->kept, {});
+    const kept_slot kept = std::exchange(running_lane().kept, {});
     fail({places::users_line(kept.site),
           kept.has_crossed
               ? text("x[%d] is read, and written to a fragment of another use or shape", kept.slot)
               : text("x[%d] is read, but the lane %s before it writes that slot", kept.slot,
                      does.c_str()),
           elementwise_cure},
-         lane_->id);
+         running_lane().id);
   }
   void abandon() {
     failed_ = true;
-    if (lane* self = std::exchange(lane_, nullptr)) self->context.switch_to(scheduler_, true);
+    scheduler_.abandon_lane();
   }
 
   /// Reports the running lane's fault at the next barrier or at the end, unless another comes
   /// first.
   [[gnu::cold]] void fail_at_barrier(const fault& found) {
     late_fault_ = found;
-    late_wave_ = wave_;
-    late_lane_ = lane_->id;
+    late_wave_ = &running_wave();
+    late_lane_ = running_lane().id;
   }
   [[nodiscard]] bool is_failing() const { return late_lane_ >= 0; }
 
@@ -189,10 +135,8 @@ class workgroup {
 
   /// Counts this thread's workgroups.
   static inline thread_local std::uint64_t started = 0;
-  /// Grows whenever one of this thread's lanes starts, goes on, or uses memory.
-  static inline thread_local std::uint64_t activity = 0;
   /// How many lanes passed a true predicate to the last barrier.
-  [[nodiscard]] int barrier_count() const { return barrier_count_; }
+  [[nodiscard]] int barrier_count() const { return meetings_.barrier_count(); }
   /// Whether real data has looked like a never-filled fragment.
   [[nodiscard]] bool pattern_is_data() const { return pattern_is_data_; }
   void note_pattern_as_data() { pattern_is_data_ = true; }
@@ -202,70 +146,27 @@ class workgroup {
     fiber::arrive(from);
     workgroup& group = *current;
     group.kernel_();
-    group.settle();
-    lane& self = *group.lane_;
-    if (self.kept.kinds != 0) group.refuse_kept("ends");
+    group.deferred_.settle();
+    if (group.running_lane().kept.kinds != 0) group.refuse_kept("ends");
     group.peers_->note_progress();
-    group.wave_->alive &= ~only(self.id);
-    self.context.switch_to(group.next(), true);
+    group.scheduler_.end_lane();
   }
 
-  [[gnu::always_inline]] void settle() {
-    acquire_now();
-    if (before_pause_ != nullptr) std::exchange(before_pause_, nullptr)();
+  /// `fail`, from the scheduler, for a lane of any wave.
+  [[gnu::cold]] void fail_in(wave& w, const fault& found, int lane_id) {
+    scheduler_.turn_to(w);
+    fail(found, lane_id);
   }
 
   void report_late_fault() {
-    if (failed_ || !is_failing()) return;
-    wave_ = late_wave_;
-    fail(late_fault_, late_lane_);
-  }
-
-  static void start(wave& w) {
-    w.alive = w.ready = w.launched;
-    w.at_barrier = false;
-    w.stepped = w.steps = w.synchronized_at = 0;
-    w.combining_lane = -1;
-    w.accesses.clear();
-    w.unfilled = w.assigners = {};
-    for (int id = 0; id < count_of(w.launched); ++id) {
-      lane& each = *w.lanes[id];
-      each.call_name = nullptr;
-      each.call_place = {};
-      each.call_mode = 0;
-      each.in_transfer = false;
-      each.assigned = {};
-      each.visited.clear();
-      each.kept = {};
-      each.knows_coordinates = false;
-      for (const char*& read : each.volatile_reads) read = nullptr;
-      each.waits_at = {};
-      each.copies.clear();
-      each.copy_groups = 0;
-      each.awaited_tiles.clear();
-      each.released.clear();
-      each.context.start(each.stack, static_cast<std::size_t>(id), enter);
-    }
-  }
-
-  /// Takes the next ready lane of the running wave, or else the scheduler.
-  WAVEMMA_UNWATCHED const fiber& next() {
-    if (wave_->ready == 0) {
-      lane_ = nullptr;
-      return scheduler_;
-    }
-    ++activity;
-    lane_ = wave_->lanes[first_of(wave_->ready)];
-    wave_->ready &= wave_->ready - 1;
-    threadIdx = lane_->thread_index;
-    return lane_->context;
+    if (!failed_ && is_failing()) fail_in(*late_wave_, late_fault_, late_lane_);
   }
 
   /// Runs a wave to a barrier or to its end. Returns true if it only paused.
   bool advance(wave& w) {
-    wave_ = &w;
+    scheduler_.turn_to(w);
     while (w.ready != 0 && !failed_) {
-      scheduler_.switch_to(next());
+      scheduler_.run_ready_lanes();
       w.unfilled = w.assigners = {};
       if (w.alive != 0 && !failed_ && !resolve(w)) return true;
     }
@@ -279,46 +180,14 @@ class workgroup {
     for (lane_mask rest = group; rest != 0; rest &= op.pauses() ? rest - 1 : 0) {
       if (w.operation_of(first_of(rest)).needs != quorum::another_lane) peers_->note_progress();
     }
-    if (w.stepped != 0 && !op.pauses()) note_meeting_of(w, std::exchange(w.stepped, 0));
+    meetings_.end_step(w, op);
     if (op.needs == quorum::workgroup && !settings().checks && all_at_barriers(w)) group = w.alive;
-    // Without its whole wave a matrix instruction has no result, so that is reported regardless.
-    const bool absent =
-        op.needs == quorum::workgroup
-            ? group != w.alive
-            : (op.needs == quorum::whole_wave || op.needs == quorum::workers) && group != all_lanes;
-    if (absent) {
-      report_absent_lanes(w, group);
-    } else if (op.needs == quorum::workgroup || op.needs == quorum::workers) {
-      w.at_barrier = true;
+    if (lacks_lanes(w, op, group)) {
+      fail(absent_lanes(w, group), first_of(group));
     } else {
-      if (!op.pauses()) note_meeting(w, group);
-      if (op.needs == quorum::in_step) {
-        w.stepped = group;
-        ++w.steps;
-      }
-      if (remarks::are_wanted && orders_memory(op)) w.synchronized_at = order_.now();
-      if (op.run != nullptr) op.run(w, group);
-      w.ready = group;
+      meetings_.gather(w, op, group);
     }
     return !op.pauses();
-  }
-
-  /// Lanes at one call meet only those that their masks name.
-  WAVEMMA_UNWATCHED void note_meeting(const wave& w, lane_mask lanes) {
-    while (lanes != 0) {
-      const lane_mask named = w.operation_of(first_of(lanes)).awaited;
-      const lane_mask group = named == 0 ? lanes : lanes & (named | only(first_of(lanes)));
-      note_meeting_of(w, group);
-      lanes &= ~group;
-    }
-  }
-  [[gnu::always_inline]] void note_meeting_of(const wave& w, lane_mask lanes) {
-    lanes == w.alive ? order_.meet(w.id) : order_.meet(w.id, lanes);
-  }
-
-  [[gnu::cold]] static bool orders_memory(const operation& op) {
-    const std::string_view name = op.name != nullptr ? op.name : "";
-    return name == "__syncwarp" || name == "synchronize_wave" || name == "wave_barrier";
   }
 
   /// Some lanes only paused. Lets the rest of the cluster run, unless it can only wait too.
@@ -327,94 +196,25 @@ class workgroup {
       peers_->pass_turn(rank_);
       return;
     }
-    wave_ = &*std::find_if(waves_.begin(), waves_.end(), [](const wave& w) { return w.ready; });
-    const operation& op = wave_->operation_of(first_of(wave_->ready));
-    std::string others;
-    for (const wave& w : waves_) {
-      if (&w == wave_) continue;
-      others +=
-          text("; wave %d %s", w.id, whereabouts(w, w.ready != 0 ? first_of(w.ready) : 0).c_str());
-    }
-    fail({op.site,
-          text("%s waits for an mbarrier that no one is left to complete%s", op.name,
-               others.c_str()),
-          "Wait once for each push, and release every stage that is pushed again."},
-         first_of(wave_->ready));
+    std::vector<wave>& waves = scheduler_.waves();
+    wave& waiting =
+        *std::find_if(waves.begin(), waves.end(), [](const wave& w) { return w.ready; });
+    fail_in(waiting, endless_wait(waves, waiting), first_of(waiting.ready));
   }
 
-  [[gnu::cold]] void report_absent_lanes(const wave& w, lane_mask present) {
-    const operation& op = w.operation_of(first_of(present));
-    if (op.needs == quorum::whole_wave && w.launched != all_lanes) {
-      const bool half = count_of(w.launched) == 32;
-      fail(
-          {op.site,
-           text("%s needs a whole wave of %d lanes, but this wave has %d: the block has %u threads",
-                op.name, lane_count, count_of(w.launched), blockDim.x * blockDim.y * blockDim.z),
-           half ? "The kernel seems to assume 32 lanes: size the block by warpSize, or build with "
-                  "--warp32."
-                : "Make the block's size a multiple of the wave size."},
-          first_of(present));
-      return;
-    }
-    const int missing = first_of((op.needs == quorum::workgroup ? w.alive : w.launched) & ~present);
-    const bool by_halves = lane_count == 64 && (present == 0xFFFFFFFF || ~present == 0xFFFFFFFF);
-    fail({op.site,
-          text("only %d of the wave's %d lanes reached %s; lane %d %s", count_of(present),
-               count_of(w.launched), op.name, missing, whereabouts(w, missing).c_str()),
-          by_halves
-              ? "The halves of the wave part ways, so the kernel seems to assume 32 lanes: "
-                "use warpSize, or build with --warp32."
-              : "Move the call out of the branch, or make the condition the same in all lanes."},
-         first_of(present));
-  }
-
-  bool release_workers() {
-    const auto is_there = [](const wave& w) {
-      return w.at_barrier && w.operation_of(0).needs == quorum::workers;
-    };
-    if (failed_ || !is_there(waves_[0])) return false;
-    const int count = waves_[0].payload<int>(0) / lane_count;
-    for (int i = 0; i < count; ++i) {
-      if (i >= static_cast<int>(waves_.size()) || !is_there(waves_[i])) return false;
-    }
-    for (int i = 0; i < count; ++i) {
-      waves_[i].at_barrier = false;
-      waves_[i].ready = waves_[i].alive;
-    }
-    order_.barrier(count, [](history& /*seen*/) {});
-    for (int i = 0; i < count; ++i) waves_[i].synchronized_at = order_.now();
-    return true;
-  }
-
-  /// No wave can run. Returns whether any was waiting at a barrier. As on a GPU, all barriers are
-  /// one, and it does not wait for threads that have returned.
+  /// No wave can run. Returns whether any was waiting at a barrier.
   bool release_barrier() {
+    std::vector<wave>& waves = scheduler_.waves();
     wave* first = nullptr;
-    for (wave& w : waves_) first = first == nullptr && w.at_barrier ? &w : first;
+    for (wave& w : waves) first = first == nullptr && w.at_barrier ? &w : first;
     report_late_fault();
     if (first == nullptr || failed_) return false;
     const operation& op = first->operation_of(first_of(first->alive));
-    barrier_count_ = 0;
-    for (wave& w : waves_) {
-      if (w.at_barrier && w.operation_of(first_of(w.alive)).needs != op.needs) {
-        wave_ = first;
-        fail({op.site,
-              text("wave %d reached %s, but wave %d %s", first->id, op.name, w.id,
-                   whereabouts(w, first_of(w.alive)).c_str()),
-              "Neither barrier can end. Among a stream's workers, use its synchronize()."},
-             0);
-        return false;
-      }
-      for (lane_mask rest = w.alive; rest != 0; rest &= rest - 1) {
-        barrier_count_ += w.payload<bool>(first_of(rest)) ? 1 : 0;
-      }
-      w.at_barrier = false;
-      w.ready = w.alive;
+    if (const wave* const other = at_other_barrier(waves, op)) {
+      fail_in(*first, crossed_barriers(*first, *other), 0);
+      return false;
     }
-    order_.barrier(static_cast<int>(waves_.size()), [&](history& seen) {
-      if (op.joins_cluster) peers_->synchronize(rank_, seen);
-    });
-    for (wave& w : waves_) w.synchronized_at = order_.now();
+    meetings_.release_all(waves, op, *peers_, rank_);
     return true;
   }
 
@@ -435,21 +235,15 @@ class workgroup {
   int worker_;
   bool checks_ = settings().checks;
   shared_memory* memory_ = &shared_memory::of_this_thread();
-  ordering order_;
-  void (*before_pause_)() = nullptr;
-  void (*acquire_)(const void*) = nullptr;
-  const void* flag_ = nullptr;
+  meetings meetings_;
+  deferred_steps deferred_;
   fault late_fault_;
   wave* late_wave_ = nullptr;
   int late_lane_ = -1;
   kernel_attributes attributes_;
   void (*at_exit_)() = nullptr;
   reporter reporter_ = fault_log::report;
-  std::vector<wave> waves_;
-  fiber scheduler_;
-  wave* wave_ = nullptr;
-  lane* lane_ = nullptr;
-  int barrier_count_ = 0;
+  lane_scheduler scheduler_;
   bool pattern_is_data_ = false;
   bool is_backwards_ = false;
   bool failed_ = false;
