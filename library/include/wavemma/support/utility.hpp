@@ -188,16 +188,6 @@ WAVEMMA_HOST_DEVICE void trap() {
 #endif
 }
 
-/// The same for code that a stream's working waves may run. With a trap among them, ptxas would not
-/// use the registers that they claim, so on sm_90a they fault instead.
-WAVEMMA_HOST_DEVICE void trap_in_work() {
-#if defined(WAVEMMA_NVIDIA_DEVICE) && defined(__CUDA_ARCH_FEAT_SM90_ALL)
-  asm volatile("{ again: st.volatile.global.u32 [%0], 0; bra again; }" ::"l"(0ULL));
-#else
-  trap();
-#endif
-}
-
 // Not called min and max, which other headers define as macros.
 template <class T>
 WAVEMMA_CONSTEXPR T lesser(T a, T b) {

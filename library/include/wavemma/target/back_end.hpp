@@ -87,6 +87,16 @@ WAVEMMA_DEVICE void keep_branch() {
 #endif
 }
 
+/// `trap`, for code that a stream's working waves may run. With a trap among them, ptxas would not
+/// use the registers that they claim, so on sm_90a they fault instead.
+WAVEMMA_HOST_DEVICE void trap_in_work() {
+#if defined(WAVEMMA_NVIDIA_DEVICE) && defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  asm volatile("{ again: st.volatile.global.u32 [%0], 0; bra again; }" ::"l"(0ULL));
+#else
+  trap();
+#endif
+}
+
 /// `bit_cast` from an array of elements to 32-bit words.
 template <class Words, class T, int Count>
 WAVEMMA_DEVICE Words as_words(const T (&elements)[Count]) {
