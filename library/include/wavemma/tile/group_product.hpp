@@ -161,7 +161,7 @@ class group_product {
   WAVEMMA_DEVICE void add_changed(Stages& stages, Change change, Prepare prepare,
                                   detail::call_site site = detail::call_site::here()) {
     const detail::check::call call("group_product::add_changed", site);
-    if constexpr (unit::has_pieces && (is_async || Stages::is_staggered)) {
+    if constexpr (unit::has_pieces) {
       resume();
       unit::add_changed(running_, tile_in<0>(stages, site), tile_in<1>(stages, site),
                         {row(), col()}, change, prepare, stages, site);

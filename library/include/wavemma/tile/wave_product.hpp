@@ -45,14 +45,13 @@ class wave_product {
   static constexpr bool urgent = !is_same<type_a, float> && !is_same<type_a, double>;
   /// Emulation makes too much code to unroll.
   static constexpr bool unrolls = step::way::native;
-  static constexpr int piece_side = 32;
-  using piece = fragment<accumulator, piece_side, piece_side, k, accumulator_t<type_a>>;
 
  public:
   using part = fragment<accumulator, M, N, step::value, accumulator_t<type_a>>;
   using running = fragment<accumulator, M, N, step::value, accumulator_t<fed_a>>;
   /// Whether `add` returns before it has finished.
   static constexpr bool runs_on = false;
+  static constexpr bool has_pieces = false;
 
   WAVEMMA_DEVICE static part to_part(const running& sums) { return fragment_cast<part>(sums); }
   WAVEMMA_DEVICE static running to_running(const part& sums) {
@@ -111,62 +110,7 @@ class wave_product {
     }
   }
 
-  /// Whether each lane's sums are just its elements of whole pieces, as `add_changed` needs.
-  static constexpr bool has_pieces =
-      unrolls && !widens && M % piece_side == 0 && N % piece_side == 0 &&
-      relayout_plan<typename traits_of<running>::order, typename traits_of<piece>::order,
-                    sizeof(piece::x[0])>::only_picks;
-
-  /// A staggered step, whose product passes through `change` in pieces. Each is changed and added
-  /// while the matrix unit makes the next, so only two need registers.
-  template <class Change, class Prepare, class Stages>
-  WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
-                                         coord origin, Change& change, Prepare& prepare,
-                                         Stages& stages, call_site site) {
-    WAVEMMA_INLINED prepare();
-    constexpr int down = M / piece_side;
-    constexpr int count = down * (N / piece_side);
-    array<fragment<matrix_a, piece_side, piece_side, k, type_a>, down> from_a;
-    array<fragment<matrix_b, piece_side, piece_side, k, type_b>, count / down> from_b;
-    detail::unrolled<down>(
-        [&](int i) WAVEMMA_LAMBDA { read(from_a[i], a.block((origin.row / piece_side) + i, 0)); });
-    detail::unrolled<count / down>(
-        [&](int i) WAVEMMA_LAMBDA { read(from_b[i], b.block(0, (origin.col / piece_side) + i)); });
-    stages.release(site);
-    set_urgent<urgent>();
-    array<piece, 2> fresh;
-    detail::for_each_constant<count + 1>([&](auto index) WAVEMMA_LAMBDA {
-      constexpr int i = decltype(index)::value;
-      // The other half's reads take longer than its copies.
-      if constexpr (i == count * 5 / 6) stages.half_turn(site);
-      if constexpr (i < count) {
-        wavemma::fill_fragment(fresh[i % 2], 0);
-        wavemma::mma_sync(fresh[i % 2], from_a[i % down], from_b[i / down], fresh[i % 2]);
-      } else {
-        set_urgent<!urgent>();
-        stages.end_turn(site);
-      }
-      if constexpr (i > 0) {
-        add_piece<(i - 1) % down * piece_side, (i - 1) / down * piece_side>(
-            sums, fresh[(i - 1) % 2], change);
-      }
-      overlap_arithmetic<(i > 0 && i < count) ? k / step::instruction : 0, piece::num_elements>();
-    });
-  }
-
  private:
-  template <int Row, int Col, class Change>
-  WAVEMMA_DEVICE static void add_piece(running& sums, piece& made, Change& change) {
-    using places = typename coordinates<typename traits_of<piece>::order>::element;
-    using slots = owners<typename traits_of<running>::order>;
-    WAVEMMA_INLINED change(made, constant<Row>{}, constant<Col>{});
-    detail::unrolled<piece::num_elements>([&](int i) WAVEMMA_LAMBDA {
-      auto& sum = sums.x[slots::element(places::at(i) + coord{Row, Col})];
-      sum += made.x[i];
-      detail::pin(sum);
-    });
-  }
-
   template <class Operand, class Block>
   WAVEMMA_DEVICE static void read(Operand& operand, const Block& block) {
     wavemma::load_matrix_sync(operand, block);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <wavemma/gemm/variants/halved_scales.hpp>
+#include <wavemma/gemm/variants/pieced_scales.hpp>
+#include <wavemma/gemm/variants/turned_scales.hpp>
 
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
@@ -25,6 +27,8 @@ struct grouped_variant {
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
   static constexpr bool pairs = !has_groups && !gathers;
+  static constexpr bool turns_scales = has_scales && (possible_targets & family::cdna) != 0 &&
+                                       (shapes & shapes_with(shape_trait::staggered)) != 0;
 
   Rows a;
   matrix_batch<const T, LayoutB> b;
@@ -32,6 +36,17 @@ struct grouped_variant {
   Scales scales;
   int rows;
   int experts;
+
+  [[nodiscard]] size_t bytes_to_prepare([[maybe_unused]] const gemm_shape& shape) const {
+    if constexpr (turns_scales) {
+      if (shape.has(shape_trait::staggered)) return turned_scales(scales, rows).bytes();
+    }
+    return 0;
+  }
+  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream) {
+    if constexpr (turns_scales) return turned_scales(scales, rows).make(scales.of_a, memory, stream);
+    return hipSuccess;
+  }
 
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits, strided_b>,
             class Dense = gemm_config<Shape, T, row_major, LayoutB>>
@@ -89,7 +104,7 @@ struct grouped_variant {
 
     using plain_product = typename Dense::plain_product;
     using with_scales = conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
-                                    scaled_product<plain_product, Base::wave_pace>>;
+conditional<Base::wave_pace == pace::staggered && pieces_of<typename plain_product::part, tile_a>::exist, pieced_scaled_product<plain_product, tile_a>,scaled_product<plain_product, Base::wave_pace>>>;
     using base_product = conditional<has_scales, with_scales, plain_product>;
     struct product : base_product {
       template <class Stages>

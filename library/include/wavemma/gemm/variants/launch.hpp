@@ -95,9 +95,15 @@ hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
   }
 }
 
+/// What a variant is unless it gains from a kernel that runs first, into scratch memory.
+struct unprepared {
+  static size_t bytes_to_prepare(const gemm_shape& /*shape*/) { return 0; }
+  static hipError_t prepare(char* /*memory*/, hipStream_t /*stream*/) { return hipSuccess; }
+};
+
 /// `splits` is 1 if tiles may not be shared, and otherwise 0.
 template <class Variant, class Epilogue>
-hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, const gemm_work& work,
+hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_work& work,
                           int splits, const call_options& options, verdict& checks) {
   if (!checks.passed()) return hipErrorInvalidValue;
   if (work.m == 0 || work.n == 0) return hipSuccess;
@@ -107,23 +113,24 @@ hipError_t launch_variant(const Variant& variant, const Epilogue& epilogue, cons
   demands.pairs = Variant::pairs;
   demands.shapes =
       Variant::shapes & shapes_on(device->code, Variant::in, Variant::strided_b, Variant::traits);
-  // Without scratch memory nothing is split.
-  for (;; demands.splits = 1) {
+  // Without scratch memory nothing is split or prepared.
+  for (bool first = true;; first = false, demands.splits = 1) {
     const gemm_plan plan = plan_gemm(work, demands, *device);
     if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
       return hipErrorInvalidValue;
     const dense_schedule schedule(plan.settings);
     const size_t slot_bytes =
         join_memory::slot_size<float>(plan.settings.tile_m, plan.settings.tile_n);
-    if (scratch::is_query(options, slot_bytes * schedule.slots())) return hipSuccess;
-    const scratch memory(options, slot_bytes * schedule.slots(), device->id);
-    if (schedule.slots() == 0 || memory.data() != nullptr) {
-      return detail::launch_chosen(variant, epilogue,
-                                   {plan,
-                                    {schedule, {memory.data(), slot_bytes}, {work.m, work.n}},
-                                    device,
-                                    options.stream});
-    }
+    const size_t prepared = first ? variant.bytes_to_prepare(gemm_shapes[plan.shape]) : 0;
+    const size_t bytes = prepared + (slot_bytes * schedule.slots());
+    if (scratch::is_query(options, bytes)) return hipSuccess;
+    const scratch memory(options, bytes, device->id);
+    if (bytes != 0 && memory.data() == nullptr) continue;
+    const hipError_t error =
+        prepared == 0 ? hipSuccess : variant.prepare(memory.data(), options.stream);
+    if (error != hipSuccess) return error;
+    const gemm_jobs jobs{schedule, {memory.data() + prepared, slot_bytes}, {work.m, work.n}};
+    return detail::launch_chosen(variant, epilogue, {plan, jobs, device, options.stream});
   }
 }
 

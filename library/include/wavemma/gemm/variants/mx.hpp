@@ -34,7 +34,7 @@ struct mx_source {
 };
 
 template <class A, class B>
-struct mx_variant {
+struct mx_variant : unprepared {
   static constexpr uint32_t traits = shape_trait::for_mx;
   static constexpr shape_set shapes = shapes_with(traits);
   static constexpr format in = format::e4m3;

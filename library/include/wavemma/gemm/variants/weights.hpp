@@ -114,7 +114,7 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
 };
 
 template <class T, class Format>
-struct weights_variant {
+struct weights_variant : unprepared {
   static constexpr uint32_t traits = shape_trait::for_weights;
   static constexpr shape_set shapes =
       shapes_with(traits) &
@@ -211,6 +211,7 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
   if (!checks.require(layout.n >= 0 && layout.n <= 1 << 30, "N", "must be from 0 to 2^30."))
     return hipErrorInvalidValue;
   const weights_variant<T, Format> variant{
+      {},
       checks.input("A", a),
       checks.input("B", matrix_view(words, layout.main_words, layout.pitch())),
       checks.input("B",
