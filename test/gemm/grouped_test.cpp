@@ -152,34 +152,64 @@ void expect_scaled_right() {
   }
 }
 
-template <class T>
-void expect_large_tiles_right(int rows, int cols, int blocks) {
+enum class a_scales : uint8_t { rows_fastest, k_fastest, for_128_rows };
+
+/// With `Experts` over 1, the first has a few rows and the last has the rest.
+template <class T, int Experts = 1>
+void expect_large_tiles_right(int rows, int cols, int blocks,
+                              a_scales form = a_scales::rows_fastest) {
   const int m = rows - between(0, 14);
   const int n = cols - between(0, 22);
   const int k = (128 * blocks) - (16 * between(1, 7));
+  const int lines = form == a_scales::for_128_rows ? 128 : 1;
+  const std::size_t down = (m + lines - 1) / lines;
+  const std::size_t stride = form == a_scales::rows_fastest ? 1 : blocks;
+  const std::size_t k_stride = form == a_scales::rows_fastest ? down : 1;
+  const int across = (n + 127) / 128;
   const auto a = whole_numbers<float>(m * k, -3, 3);
-  const auto b = whole_numbers<float>(n * k, -3, 3);
-  const auto scales = powers_of_two<float>(512 * blocks);
+  const auto b = whole_numbers<float>(Experts * n * k, -3, 3);
+  const auto of_a = powers_of_two<float>(static_cast<int>(down) * blocks);
+  const auto of_b = powers_of_two<float>(Experts * across * blocks);
   const device_vector<T> left(generated<T>(m * k, [&](int i) { return a[i]; }));
-  const device_vector<T> right(generated<T>(n * k, [&](int i) { return b[i]; }));
-  const device_vector<float> all(scales);
+  const device_vector<T> right(generated<T>(Experts * n * k, [&](int i) { return b[i]; }));
+  const device_vector<float> left_scales(of_a);
+  const device_vector<float> right_scales(of_b);
   const result d(m, n);
-  ASSERT_EQ(scaled_gemm(matrix_view(left.data(), m, k), tile_scales{all.data(), 1, 1, 512},
-                        matrix_view<T, col_major>(right.data(), k, n),
-                        tile_scales{all.data(), 128, 1, 512}, d.view()),
-            hipSuccess)
+  const int few = between(1, 99);
+  const auto multiply = [&](auto... operands) {
+    if constexpr (Experts == 1) {
+      return scaled_gemm(operands...);
+    } else {
+      const device_vector<int> ends(
+          generated<int>(Experts, [&](int i) { return i < Experts - 1 ? few : m; }));
+      const hipError_t status =
+          scaled_grouped_gemm({Experts, ends.data(), std::size_t{1} * n * k}, operands...);
+      finish_kernel();
+      return status;
+    }
+  };
+  const std::size_t per_column = blocks;
+  ASSERT_EQ(
+      multiply(matrix_view(left.data(), m, k),
+               tile_scales{left_scales.data(), lines, stride, k_stride},
+               matrix_view<T, col_major>(right.data(), k, n),
+               tile_scales{right_scales.data(), 128, per_column, 1, per_column * across}, d.view()),
+      hipSuccess)
       << last_refusal();
   d.expect_sums(k, [&](int row, int col, int i) {
-    const float* const block = &scales[i / 128 * std::size_t{512}];
-    return a[(row * k) + i] * b[(col * k) + i] * block[row] * block[col / 128];
+    const int expert = row < few ? 0 : Experts - 1;
+    return a[(row * k) + i] * b[(((expert * n) + col) * k) + i] *
+           of_a[(row / lines * stride) + (i / 128 * k_stride)] *
+           of_b[(((expert * across) + (col / 128)) * blocks) + (i / 128)];
   });
 }
 
-// On the four CUs of a model, these are one round of the largest tiles.
+// On the four CUs of a model, these are one round of the largest tiles. From 16 blocks on, CDNA
+// transposes scales whose K runs fastest.
 TEST(scaled, large_tiles) {
   constexpr bool fnuz = detail::is_model && detail::this_target().is(detail::family::gfx942);
-  expect_large_tiles_right<std::conditional_t<fnuz, float8_fnuz_t, float8_t>>(
-      fnuz ? 512 : 384, fnuz ? 256 : 512, fnuz ? 8 : 3);
+  using own = std::conditional_t<fnuz, float8_fnuz_t, float8_t>;
+  expect_large_tiles_right<own>(fnuz ? 512 : 384, fnuz ? 256 : 512, 17, a_scales::k_fastest);
 }
 
 template <class A>
@@ -219,8 +249,19 @@ void expect_scaled_forms_right() {
       expect_large_tiles_right<fnuz>(512, 256, blocks);
       expect_large_tiles_right<float8_t>(512, 256, blocks);
     }
+    for (const a_scales form :
+         {a_scales::rows_fastest, a_scales::k_fastest, a_scales::for_128_rows}) {
+      expect_large_tiles_right<fnuz>(384, 512, 3, form);
+      expect_large_tiles_right<float8_t>(384, 512, 3, form);
+    }
+    expect_large_tiles_right<fnuz>(512, 256, 16, a_scales::k_fastest);
+    expect_large_tiles_right<std::conditional_t<Wanted, float8_t, void>, 2>(384, 512, 16,
+                                                                            a_scales::k_fastest);
     // Two workgroups share each tile of the last round.
-    if (!detail::is_model) expect_large_tiles_right<fnuz>(512, 384, 63);
+    if (!detail::is_model) {
+      expect_large_tiles_right<fnuz>(512, 384, 63);
+      expect_large_tiles_right<float8_t>(384, 768, 63, a_scales::k_fastest);
+    }
   } else {
     GTEST_SKIP() << "at the extended level";
   }

@@ -44,7 +44,8 @@ struct grouped_variant {
     return 0;
   }
   hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream) {
-    if constexpr (turns_scales) return turned_scales(scales, rows).make(scales.of_a, memory, stream);
+    if constexpr (turns_scales)
+      return turned_scales(scales, rows).make(scales.of_a, memory, stream);
     return hipSuccess;
   }
 
@@ -103,8 +104,12 @@ struct grouped_variant {
     }
 
     using plain_product = typename Dense::plain_product;
-    using with_scales = conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
-conditional<Base::wave_pace == pace::staggered && pieces_of<typename plain_product::part, tile_a>::exist, pieced_scaled_product<plain_product, tile_a>,scaled_product<plain_product, Base::wave_pace>>>;
+    using with_scales =
+        conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
+                    conditional<Base::wave_pace == pace::staggered &&
+                                    pieces_of<typename plain_product::part, tile_a>::exist,
+                                pieced_scaled_product<plain_product, tile_a>,
+                                scaled_product<plain_product, Base::wave_pace>>>;
     using base_product = conditional<has_scales, with_scales, plain_product>;
     struct product : base_product {
       template <class Stages>

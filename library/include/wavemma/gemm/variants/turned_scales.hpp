@@ -31,8 +31,8 @@ class turned_scales {
     scales = {job_.to.view.data, 1, 1, job_.to.view.ld};
     return detail::launch_kernel(
         repack_kernel<job_type, job_type>,
-        {static_cast<int>(job_.tiles()), repack_threads, sizeof(typename job_type::tile), stream}, job_,
-        job_);
+        {static_cast<int>(job_.tiles()), repack_threads, sizeof(typename job_type::tile), stream},
+        job_, job_);
   }
 
  private:
