@@ -39,6 +39,8 @@ WAVEMMA_DEVICE void keep_apart([[maybe_unused]] T (&results)[Count]) {
 using four_floats = clang_vector<float, 4>;
 /// Gives its argument back. Unlike an empty `asm`, it does not wait for the load of that.
 __device__ four_floats fenced(four_floats) __asm("llvm.arithmetic.fence.v4f32");
+using two_floats = clang_vector<float, 2>;
+__device__ two_floats fenced(two_floats) __asm("llvm.arithmetic.fence.v2f32");
 #endif
 
 /// For an operand that has come from shared memory. Where an instruction takes 8 of a load's 16
@@ -58,15 +60,29 @@ WAVEMMA_DEVICE void keep_whole([[maybe_unused]] T (&elements)[Count]) {
 #endif
 }
 
+/// Four of the eight bytes of two words. Each byte of `choices` has the number of one.
+WAVEMMA_DEVICE uint32_t pick_bytes(uint32_t first, uint32_t second, uint32_t choices) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  return __builtin_amdgcn_perm(second, first, choices);
+#else
+  uint32_t picked = 0;
+  for (uint32_t bit = 0; bit < 32; bit += 8) {
+    const uint32_t choice = choices >> bit & 7U;
+    picked |= ((choice < 4 ? first : second) >> (choice % 4 * 8) & 0xFFU) << bit;
+  }
+  return picked;
+#endif
+}
+
 /// `byte` * `scale` + `offset`, for a byte of `word`, all of whose bytes are below 16.
 WAVEMMA_DEVICE float scale_small_byte(uint32_t word, uint32_t byte, float scale, float offset) {
 #if defined(WAVEMMA_AMD_DEVICE)
   // As an 8-bit float, such a byte is that many subnormal steps.
   if constexpr (constexpr format f = this_target().widens_pairs_of(); f != format::f32) {
-    using pair = clang_vector<float, 2>;
-    const pair steps = byte < 2 ? __builtin_amdgcn_cvt_pk_f32_fp8(word, false)
-                                : __builtin_amdgcn_cvt_pk_f32_fp8(word, true);
-    return ((steps * (scale * (f == format::e4m3 ? 512 : 1024))) + offset)[byte % 2];
+    const two_floats steps = byte < 2 ? __builtin_amdgcn_cvt_pk_f32_fp8(word, false)
+                                      : __builtin_amdgcn_cvt_pk_f32_fp8(word, true);
+    // Without the fence, clang may make each of the two by itself.
+    return fenced((steps * (scale * (f == format::e4m3 ? 512 : 1024))) + offset)[byte % 2];
   }
 #endif
   return (static_cast<float>(static_cast<uint8_t>(word >> 8 * byte)) * scale) + offset;

@@ -3,7 +3,7 @@
 // sums.
 #pragma once
 
-#include <wavemma/wavemma.hpp>
+#include <wavemma/gemm/variants/code_products.hpp>
 
 namespace wavemma::detail {
 
@@ -17,46 +17,31 @@ class few_rows_product {
   template <int K>
   using sums_of = fragment<accumulator, lines, Shape::m, K, float>;
   using result_type = transposed_t<sums_of<128>>;
-
-  /// The same registers, with the rows that they have in memory. Any order of the channels serves,
-  /// so a lane takes adjacent ones. AMD's layouts have that already.
-  template <class Fragment, class Traits = traits_of<Fragment>>
-  using stored = conditional<
-      this_target().has_nvidia_layouts(),
-      fragment<typename Traits::use, Traits::m, Traits::n, Traits::k, typename Traits::element_type,
-               typename Traits::memory_order, adjacent_rows>,
-      Fragment>;
+  template <int K>
+  using codes_of = code_product<lines, Shape::m, K, T, Code>;
+  template <int K>
+  using entries_of = as_stored<per_row<typename codes_of<K>::weights, uint32_t>>;
 
  public:
   /// All of a job's steps, so that the loop has no choice to make. The last stage stays held.
-  template <class Stages, class Format>
-  WAVEMMA_DEVICE void add_job(Stages& stages, const Format& weights, const job& j) {
-    const int size = weights.group.value();
+  template <class Stages, class Source>
+  WAVEMMA_DEVICE void add_job(Stages& stages, const Source& b, const job& j) {
+    const int size = b.weights.group.value();
     // Whether a slice lies in one group, which has the same place in every stage.
     const bool whole =
-        size >= weights.end || size % Shape::k == 0 || (size % 128 == 0 && Shape::k % size == 0);
-    if (WAVEMMA_LIKELY(whole)) {
-      const int group = slices == 1 ? 0 : weights.side_at(128 * slice());
-      WAVEMMA_NO_UNROLL
-      for (int left = j.steps; left > 0; --left) {
-        stages.wait();
-        add_part<128>(stages, slice(), group);
-      }
+        size >= b.weights.end || size % Shape::k == 0 || (size % 128 == 0 && Shape::k % size == 0);
+    if constexpr (Shape::persistent) {
+      add_staged(stages, b.weights, j, whole);
+    } else if (WAVEMMA_LIKELY(whole)) {
+      add_fetched<128>(stages, b, j);
     } else {
-      WAVEMMA_NO_UNROLL
-      for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k;
-           k += Shape::k) {
-        stages.wait();
-        WAVEMMA_NO_UNROLL
-        for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
-          add_part<32>(stages, i, weights.side_at(k + (32 * i)) - weights.side_at(k));
-      }
+      add_fetched<32>(stages, b, j);
     }
     sums_ *= 1 / code_unit<T>;
     if constexpr (slices > 1) {
       gather(stages);
     } else {
-      using order = typename traits_of<stored<sums_of<128>>>::order;
+      using order = typename traits_of<as_stored<sums_of<128>>>::order;
       result_ = detail::rearranged<result_type, transposed_layout<order>>(detail::values_of(sums_));
     }
   }
@@ -79,7 +64,7 @@ class few_rows_product {
     auto& all = const_cast<room&>(reinterpret_cast<const room&>(stages.template tile<1>()));
     wave_barrier(call_site::here());
     wavemma::store_matrix_sync(all.block(block(), apart * slice()),
-                               detail::bit_cast<stored<sums_of<128>>>(sums_));
+                               detail::bit_cast<as_stored<sums_of<128>>>(sums_));
     stages.synchronize();
     if (slice() != 0) return;
     wavemma::load_matrix_sync(result_, all.transposed().block(0, block()));
@@ -90,30 +75,100 @@ class few_rows_product {
     });
   }
 
-  /// Adds part `index` of the stage, which lies in the stage's group number `group`.
-  template <int K, class Stages>
-  WAVEMMA_DEVICE void add_part(const Stages& stages, int index, int group) {
-    using weights_type = fragment<matrix_a, lines, Shape::m, K, T, void, word_k>;
-    using words_type = words_of<weights_type, 8>;
-    stored<words_type> codes;
-    stored<per_row<weights_type, uint32_t>> entries;
-    fragment<matrix_b, lines, Shape::m, K, T, void, word_k> inputs;
-    wavemma::load_matrix_sync(codes, stages.template tile<1>().transposed().block(block(), index));
-    wavemma::load_matrix_sync(entries,
-                              stages.template tile<2>().transposed().block(block(), group));
-    wavemma::load_matrix_sync(inputs, stages.template tile<0>().transposed().block(index, 0));
-    per_row<weights_type, int32_t> zeros;
-    per_row<weights_type, Scale> scales;
-    detail::unrolled<decltype(entries)::num_elements>([&](int i) WAVEMMA_LAMBDA {
+  /// The scales and zeros are a stage's third tile.
+  template <class Stages, class Format>
+  WAVEMMA_DEVICE void add_staged(Stages& stages, const Format& weights, const job& j, bool whole) {
+    const auto add = [&](auto length, int index, int group) WAVEMMA_LAMBDA {
+      constexpr int k = decltype(length)::value;
+      entries_of<k> entries;
+      wavemma::load_matrix_sync(entries,
+                                stages.template tile<2>().transposed().block(block(), group));
+      add_part(codes_of<k>{}, stages, index, entries);
+    };
+    if (WAVEMMA_LIKELY(whole)) {
+      const int group = slices == 1 ? 0 : weights.side_at(128 * slice());
+      WAVEMMA_NO_UNROLL
+      for (int left = j.steps; left > 0; --left) {
+        stages.wait();
+        add(constant<128>{}, slice(), group);
+      }
+    } else {
+      WAVEMMA_NO_UNROLL
+      for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k;
+           k += Shape::k) {
+        stages.wait();
+        WAVEMMA_NO_UNROLL
+        for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
+          add(constant<32>{}, i, weights.side_at(k + (32 * i)) - weights.side_at(k));
+      }
+    }
+  }
+
+  /// Where waves start their own copies, a third one costs a tenth of a step. So each lane reads
+  /// its scales and zeros into registers, a step ahead.
+  template <int K, class Stages, class Source>
+  WAVEMMA_DEVICE void add_fetched(Stages& stages, const Source& b, const job& j) {
+    static_assert(slices == 1);
+    const matrix_view<const uint32_t> side = b.side.from(0, j.col, 0);
+    const codes_of<K> codes;
+    entries_of<K> offsets;
+    wavemma::for_each_element(offsets, [&](uint32_t& offset, int line, int /*col*/) WAVEMMA_LAMBDA {
+      offset = 4 * ((block() * lines) + line);
+    });
+    array<entries_of<K>, 128 / K> next;
+    const auto fetch = [&](int step) WAVEMMA_LAMBDA {
+      detail::unrolled<128 / K>([&](int i) WAVEMMA_LAMBDA {
+        const int row = b.weights.side_at((128 * step) + (K * i));
+        const uint32_t limit = row < side.rows ? 4 * lesser(side.cols, Shape::n) : 0;
+        next[i] = wavemma::map_elements(
+            [&](uint32_t offset) WAVEMMA_LAMBDA {
+              return detail::read_below<uint32_t>(side.data + (row * side.ld), offset, limit);
+            },
+            offsets);
+      });
+    };
+    int step = j.first_step;
+    const auto add_step = [&]() WAVEMMA_LAMBDA {
+      auto entries = next;
+      // Or clang would wait for these after the next copies have started, and so for those too.
+      detail::unrolled<128 / K>([&](int i) WAVEMMA_LAMBDA { detail::keep_apart(entries[i].x); });
+      // Starting the copies takes scalar instructions, which run beside other waves' unpacking.
+      set_urgent<true>();
+      stages.wait();
+      fetch(++step);
+      set_urgent<false>();
+      detail::unrolled<128 / K>([&](int i) WAVEMMA_LAMBDA {
+        add_part(codes, stages, i, entries[i]);
+        // Parts that overlapped would take too many registers.
+        if constexpr (K < 128) {
+          detail::keep_apart(sums_.x);
+          overlap_arithmetic<0, 0>();
+        }
+      });
+      return step < j.first_step + j.steps;
+    };
+    fetch(step);
+    // With two steps in a round, each has its stage at a fixed address.
+    constexpr bool twice = K == 128 && Shape::stages == 2;
+    if (j.steps == 0) return;
+    WAVEMMA_NO_UNROLL
+    while (add_step() && (!twice || add_step())) {
+    }
+  }
+
+  /// Adds part `index` of the stage, which lies in one group.
+  template <class Codes, class Stages, class Entries>
+  WAVEMMA_DEVICE void add_part(const Codes& codes, const Stages& stages, int index,
+                               const Entries& entries) {
+    per_row<typename Codes::weights, int32_t> zeros;
+    per_row<typename Codes::weights, Scale> scales;
+    detail::unrolled<Entries::num_elements>([&](int i) WAVEMMA_LAMBDA {
       zeros.x[i] = static_cast<int32_t>(entries.x[i]) >> 16;
       scales.x[i] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[i]));
     });
-
-    sums_of<K> part{};
-    const auto weights =
-        detail::less_zeros<weights_type, Code>(detail::bit_cast<words_type>(codes), zeros);
-    wavemma::mma_sync(part, weights, inputs, part);
-    part *= wavemma::fragment_cast<per_row<sums_of<K>>>(scales);
+    auto part = codes.multiply(stages.template tile<1>().transposed().block(block(), index), zeros,
+                               stages.template tile<0>(), index);
+    part *= wavemma::fragment_cast<per_row<decltype(part)>>(scales);
     sums_ += wavemma::fragment_cast<sums_of<128>>(part);
   }
 

@@ -149,9 +149,13 @@ struct weights_variant : unprepared {
     using main_tile =
         words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
     using side_tile = words<Base::k / 32, (Base::n > 32)>;
-    using stream = tile_stream<
-        Base::threads, Base::stages, typename Base::template fill<tile_a, row_major, past_a>,
-        typename Base::template fill<main_tile>, typename Base::template fill<side_tile>>;
+    static constexpr bool stages_side = !few_rows || Base::persistent;
+    template <class... Side>
+    using stream_with = tile_stream<Base::threads, Base::stages,
+                                    typename Base::template fill<tile_a, row_major, past_a>,
+                                    typename Base::template fill<main_tile>, Side...>;
+    using stream = conditional<stages_side, stream_with<typename Base::template fill<side_tile>>,
+                               stream_with<>>;
     using product =
         conditional<few_rows, typename Format::template for_few_rows<Base>,
                     conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
@@ -182,7 +186,9 @@ struct weights_variant : unprepared {
     template <class Stages>
     WAVEMMA_DEVICE static void add_job(product& sums, Stages& stages, const source_a& a,
                                        const source_b& b, const job& j) {
-      if constexpr (few_rows || Base::persistent) {
+      if constexpr (few_rows) {
+        sums.add_job(stages, b, j);
+      } else if constexpr (Base::persistent) {
         sums.add_job(stages, b.weights, j);
       } else {
         Base::add_job(sums, stages, a, b, j);
@@ -193,8 +199,14 @@ struct weights_variant : unprepared {
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
                                          const job& j, int step) {
       const int k = step * Base::k;
-      push(a.from(j.row, k, 0), b.main.from(k / Format::per_word, j.col, 0),
-           b.side.from(b.weights.side_at(k), j.col, 0));
+      const auto push_with = [&](const auto&... side) WAVEMMA_LAMBDA {
+        push(a.from(j.row, k, 0), b.main.from(k / Format::per_word, j.col, 0), side...);
+      };
+      if constexpr (stages_side) {
+        push_with(b.side.from(b.weights.side_at(k), j.col, 0));
+      } else {
+        push_with();
+      }
     }
   };
 };
