@@ -193,6 +193,11 @@ class group_product {
       part_a a;
       wavemma::load_matrix_sync(a, stages.template tile<0>(site).block(row() / wave_m, 0));
       stages.release(site);
+      // Sparse multiplies are too short to hide reads among them, so all start first if they fit.
+      if constexpr (detail::this_target().is(detail::family::gfx950) &&
+                    !detail::is_same<B, part_b> &&
+                    sizeof(a) + sizeof(b) + sizeof(running_) <= 4 * 216)
+        detail::overlap_arithmetic<0, 0>();
       using whole = fragment<accumulator, wave_m, wave_n, k, typename part::element_type>;
       auto sums = wavemma::fragment_cast<whole>(running_);
       if constexpr (Stages::is_staggered) detail::set_urgent<true>();

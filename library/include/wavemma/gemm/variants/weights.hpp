@@ -22,6 +22,18 @@ WAVEMMA_DEVICE auto words_in(const Tile& tile, int row, int lines) {
   }
 }
 
+/// For a place in an operand that `variant_verdict::input` has passed. Copies then need not test
+/// its address in each step.
+template <class Place>
+WAVEMMA_DEVICE Place known_aligned(const Place& place) {
+  return place;
+}
+template <class T, class Layout>
+WAVEMMA_DEVICE matrix_view<const T, Layout> known_aligned(matrix_view<const T, Layout> view) {
+  view.data = static_cast<const T*>(__builtin_assume_aligned(view.data, 16));
+  return view;
+}
+
 template <class T, class Code, class Scale>
 struct quantized_format {
   static constexpr int per_word = 32 / bits_of(format_of<Code>);
@@ -200,7 +212,9 @@ struct weights_variant : unprepared {
                                          const job& j, int step) {
       const int k = step * Base::k;
       const auto push_with = [&](const auto&... side) WAVEMMA_LAMBDA {
-        push(a.from(j.row, k, 0), b.main.from(k / Format::per_word, j.col, 0), side...);
+        push(detail::known_aligned(a.from(j.row, k, 0)),
+             detail::known_aligned(b.main.from(k / Format::per_word, j.col, 0)),
+             detail::known_aligned(side)...);
       };
       if constexpr (stages_side) {
         push_with(b.side.from(b.weights.side_at(k), j.col, 0));
