@@ -265,8 +265,10 @@ dequantize(const words_of<Operand, 32 / detail::bits_of(detail::format_of<Code>)
       const auto scale = wavemma::convert<float>(places.of_group(scales, i));
       // Both products are exact for a scale of 16 bits.
       const float offset = (static_cast<float>(places.of_group(zeros, i)) + bias) * -scale;
+      // gfx942's multiplies take long enough to hide it all.
+      [[maybe_unused]] constexpr bool in_pairs = !detail::this_target().is(detail::family::gfx942);
       if constexpr (bits == 4 && decltype(places)::template has_whole_runs<8>)
-        return detail::scale_small_byte(bytes, place / 8, scale, offset);
+        return detail::scale_small_byte<in_pairs>(bytes, place / 8, scale, offset);
       return (static_cast<float>(static_cast<uint8_t>(bytes >> place / 8 * 8)) * scale) + offset;
     });
   } else {

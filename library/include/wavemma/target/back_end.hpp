@@ -75,14 +75,20 @@ WAVEMMA_DEVICE uint32_t pick_bytes(uint32_t first, uint32_t second, uint32_t cho
 }
 
 /// `byte` * `scale` + `offset`, for a byte of `word`, all of whose bytes are below 16.
+/// `InPairs` takes fewer instructions, but on CDNA those cannot run beside a matrix instruction.
+template <bool InPairs = true>
 WAVEMMA_DEVICE float scale_small_byte(uint32_t word, uint32_t byte, float scale, float offset) {
 #if defined(WAVEMMA_AMD_DEVICE)
   // As an 8-bit float, such a byte is that many subnormal steps.
   if constexpr (constexpr format f = this_target().widens_pairs_of(); f != format::f32) {
     const two_floats steps = byte < 2 ? __builtin_amdgcn_cvt_pk_f32_fp8(word, false)
                                       : __builtin_amdgcn_cvt_pk_f32_fp8(word, true);
-    // Without the fence, clang may make each of the two by itself.
-    return fenced((steps * (scale * (f == format::e4m3 ? 512 : 1024))) + offset)[byte % 2];
+    const float factor = scale * (f == format::e4m3 ? 512 : 1024);
+    // Left to itself, clang may choose either way.
+    if constexpr (InPairs) return fenced((steps * factor) + offset)[byte % 2];
+    float alone = (steps[byte % 2] * factor) + offset;
+    pin(alone);
+    return alone;
   }
 #endif
   return (static_cast<float>(static_cast<uint8_t>(word >> 8 * byte)) * scale) + offset;
