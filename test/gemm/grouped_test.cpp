@@ -59,6 +59,41 @@ TEST(grouped, each_group_has_its_own_b) {
   }
 }
 
+// The last matrix of tokens claims more rows than 32-bit offsets reach, and so lies after D.
+TEST(grouped, gathers_rows_of_any_length_and_distance) {
+  for (const int claimed : {0, 0, 1 << 28}) {
+    const int m = between(450, 512);
+    const int n = between(450, 512);
+    const int k = between(65, 200);
+    const int ld = (k + 7) / 8 * 8;
+    const int tokens = between(1, 99);
+    const auto a = whole_numbers<bfloat16_t>(tokens * ld, -1, 1);
+    const auto b = whole_numbers<bfloat16_t>(n * ld, -1, 1);
+    const auto sources = whole_numbers<int>(m, -1, tokens - 1);
+    std::vector<bfloat16_t> both(std::size_t{512} * m);
+    both.insert(both.end(), a.begin(), a.end());
+    const device_vector<bfloat16_t> memory(both);
+    const device_vector<bfloat16_t> right(b);
+    const device_vector<int> table(sources);
+    const device_vector<int> ends(std::vector<int>{m});
+    const matrix_view<const bfloat16_t> left(memory.data() + (std::size_t{512} * m),
+                                             std::max(claimed, tokens), k, ld);
+    ASSERT_EQ(grouped_gemm({1, ends.data()}, gathered_view(left, table.data(), m),
+                           matrix_view<bfloat16_t, col_major>(right.data(), k, n, ld),
+                           matrix_view(memory.data(), m, n)),
+              hipSuccess)
+        << last_refusal();
+    finish_kernel();
+    const auto found = memory.read();
+    for (int i = 0; i < m * n; ++i) {
+      double sum = 0;
+      for (int at = 0; at < k && sources[i / n] >= 0; ++at)
+        sum += number(a[(sources[i / n] * ld) + at]) * number(b[(i % n * ld) + at]);
+      ASSERT_NEAR(number(found[i]), sum, 0.01) << "at " << i << " of " << m << " x " << n;
+    }
+  }
+}
+
 TEST(grouped, gathers_scales_and_scatters) {
   for (int call = 0; call < random_calls; ++call) {
     const experts e;
@@ -154,62 +189,59 @@ void expect_scaled_right() {
 
 enum class a_scales : uint8_t { rows_fastest, k_fastest, for_128_rows };
 
-/// With `Experts` over 1, the first has a few rows and the last has the rest.
-template <class T, int Experts = 1>
+/// A `Routed` product has two experts, of which the first has no rows, and gathers A from its last
+/// row up.
+template <class T, bool Routed = false>
 void expect_large_tiles_right(int rows, int cols, int blocks,
                               a_scales form = a_scales::rows_fastest) {
   const int m = rows - between(0, 14);
   const int n = cols - between(0, 22);
   const int k = (128 * blocks) - (16 * between(1, 7));
   const int lines = form == a_scales::for_128_rows ? 128 : 1;
-  const std::size_t down = (m + lines - 1) / lines;
-  const std::size_t stride = form == a_scales::rows_fastest ? 1 : blocks;
-  const std::size_t k_stride = form == a_scales::rows_fastest ? down : 1;
+  const int down = (m + lines - 1) / lines;
   const int across = (n + 127) / 128;
+  const std::size_t length = blocks;
   const auto a = whole_numbers<float>(m * k, -3, 3);
-  const auto b = whole_numbers<float>(Experts * n * k, -3, 3);
-  const auto of_a = powers_of_two<float>(static_cast<int>(down) * blocks);
-  const auto of_b = powers_of_two<float>(Experts * across * blocks);
+  const auto b = whole_numbers<float>(n * k, -3, 3);
+  const auto of_a = powers_of_two<float>(down * blocks);
+  const auto of_b = powers_of_two<float>(across * blocks);
   const device_vector<T> left(generated<T>(m * k, [&](int i) { return a[i]; }));
-  const device_vector<T> right(generated<T>(Experts * n * k, [&](int i) { return b[i]; }));
+  const device_vector<T> right(generated<T>(n * k, [&](int i) { return b[i]; }));
   const device_vector<float> left_scales(of_a);
   const device_vector<float> right_scales(of_b);
+  const device_vector<int> ends({0, m});
+  const device_vector<int> table(generated<int>(m, [&](int i) { return m - 1 - i; }));
   const result d(m, n);
-  const int few = between(1, 99);
-  const auto multiply = [&](auto... operands) {
-    if constexpr (Experts == 1) {
-      return scaled_gemm(operands...);
-    } else {
-      const device_vector<int> ends(
-          generated<int>(Experts, [&](int i) { return i < Experts - 1 ? few : m; }));
-      const hipError_t status =
-          scaled_grouped_gemm({Experts, ends.data(), std::size_t{1} * n * k}, operands...);
-      finish_kernel();
-      return status;
-    }
-  };
-  const std::size_t per_column = blocks;
-  ASSERT_EQ(
-      multiply(matrix_view(left.data(), m, k),
-               tile_scales{left_scales.data(), lines, stride, k_stride},
-               matrix_view<T, col_major>(right.data(), k, n),
-               tile_scales{right_scales.data(), 128, per_column, 1, per_column * across}, d.view()),
-      hipSuccess)
-      << last_refusal();
+
+  tile_scales own{left_scales.data(), lines, length, 1};
+  if (form == a_scales::rows_fastest) own = {own.data, lines, 1, static_cast<std::size_t>(down)};
+  const matrix_view tokens(left.data(), m, k);
+  const matrix_view<T, col_major> weights(right.data(), k, n);
+  const tile_scales of_weights{right_scales.data(), 128, length, 1};
+  if constexpr (Routed) {
+    ASSERT_EQ(scaled_grouped_gemm({2, ends.data(), 0}, gathered_view(tokens, table.data(), m), own,
+                                  weights, of_weights, gathered_view(d.view(), table.data(), m)),
+              hipSuccess);
+  } else {
+    ASSERT_EQ(scaled_gemm(tokens, own, weights, of_weights, d.view()), hipSuccess);
+  }
   d.expect_sums(k, [&](int row, int col, int i) {
-    const int expert = row < few ? 0 : Experts - 1;
-    return a[(row * k) + i] * b[(((expert * n) + col) * k) + i] *
-           of_a[(row / lines * stride) + (i / 128 * k_stride)] *
-           of_b[(((expert * across) + (col / 128)) * blocks) + (i / 128)];
+    return a[(row * k) + i] * b[(col * k) + i] *
+           of_a[(row / lines * own.stride) + (i / 128 * own.k_stride)] *
+           of_b[(col / 128 * blocks) + (i / 128)];
   });
 }
 
 // On the four CUs of a model, these are one round of the largest tiles. From 16 blocks on, CDNA
-// transposes scales whose K runs fastest.
+// copies scales whose K runs fastest.
 TEST(scaled, large_tiles) {
   constexpr bool fnuz = detail::is_model && detail::this_target().is(detail::family::gfx942);
   using own = std::conditional_t<fnuz, float8_fnuz_t, float8_t>;
   expect_large_tiles_right<own>(fnuz ? 512 : 384, fnuz ? 256 : 512, 17, a_scales::k_fastest);
+}
+
+TEST(scaled, large_tiles_of_gathered_rows) {
+  expect_large_tiles_right<float8_t, true>(768, 512, 3);
 }
 
 template <class A>
@@ -255,8 +287,7 @@ void expect_scaled_forms_right() {
       expect_large_tiles_right<float8_t>(384, 512, 3, form);
     }
     expect_large_tiles_right<fnuz>(512, 256, 16, a_scales::k_fastest);
-    expect_large_tiles_right<std::conditional_t<Wanted, float8_t, void>, 2>(384, 512, 16,
-                                                                            a_scales::k_fastest);
+    expect_large_tiles_right<fnuz, true>(1024, 256, 9, a_scales::k_fastest);
     // Two workgroups share each tile of the last round.
     if (!detail::is_model) {
       expect_large_tiles_right<fnuz>(512, 384, 63);

@@ -1,8 +1,7 @@
 // Copies a GEMM's operands to scratch memory, aligned and perhaps transposed, in one launch.
 //
 // NVIDIA's copies want aligned rows, and its multiplies want K adjacent unless the elements are
-// 16-bit. A pass that makes them so costs less than doing without. On AMD, only block scales are
-// ever copied.
+// 16-bit. A pass that makes them so costs less than doing without. AMD needs neither.
 #pragma once
 
 #include <wavemma/host/scratch.hpp>

@@ -157,6 +157,23 @@ class tile_source : public filled_from<Tile, Layout> {
 
 namespace detail {
 
+/// A view that is not empty, and was made of a matrix whose rows are aligned to 16 bytes.
+template <class T>
+struct listed_rows {
+  static constexpr layout_t order = mem_row_major;
+  gathered_view<T> view;
+  /// False if only its first column differs from the last push's.
+  bool are_new;
+};
+
+/// A faster `gathered_into`.
+template <class Tile>
+struct listed_into {
+  using tile_type = Tile;
+  using view_type = listed_rows<const typename Tile::element_type>;
+  using position = view_type;
+};
+
 /// A ring's argument as a `filled_from` or a `tile_source`: a bare tile is the first.
 template <class Fill>
 struct as_fill : type_is<Fill> {};
@@ -189,13 +206,8 @@ WAVEMMA_DEVICE void require_usable_source(bool usable) {
   if (!is_model && !usable) trap();
 }
 
-template <class T, class Layout>
-WAVEMMA_DEVICE matrix_view<T, Layout> view_at(const matrix_view<T, Layout>& view) {
-  return view;
-}
-
-template <class T>
-WAVEMMA_DEVICE gathered_view<T> view_at(const gathered_view<T>& view) {
+template <class View>
+WAVEMMA_DEVICE View view_at(const View& view) {
   return view;
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <wavemma/gemm/variants/halved_scales.hpp>
+#include <wavemma/gemm/variants/ordered_scales.hpp>
 #include <wavemma/gemm/variants/pieced_scales.hpp>
-#include <wavemma/gemm/variants/turned_scales.hpp>
 
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
@@ -18,17 +18,18 @@ struct grouped_variant {
   static constexpr bool has_groups = is_same<Groups, row_groups>;
   static constexpr bool has_scales = !is_same<Scales, no_scaling>;
   static constexpr uint32_t traits = has_scales ? shape_trait::for_scales : 0;
-  // Scales for each column of B are rare, and take many registers. So does a gather.
+  // Scales for each column of B are rare, and take many registers.
   static constexpr shape_set shapes =
       !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19, 41>::bits
-      : is_same<Scales, scale_tiles<Rows, true>>
-          ? shape_set{1} << 36U
-          : shapes_with(traits) & ~(gathers ? shapes_with(shape_trait::staggered) : 0);
+      : is_same<Scales, scale_tiles<Rows, true>> ? shape_set{1} << 36U
+                                                 : shapes_with(traits);
+  static constexpr shape_set always_prepared =
+      gathers && has_scales ? shapes_with(shape_trait::staggered) : 0;
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
   static constexpr bool pairs = !has_groups && !gathers;
-  static constexpr bool turns_scales = has_scales && (possible_targets & family::cdna) != 0 &&
-                                       (shapes & shapes_with(shape_trait::staggered)) != 0;
+  static constexpr bool orders_scales = has_scales && (possible_targets & family::cdna) != 0 &&
+                                        (shapes & shapes_with(shape_trait::staggered)) != 0;
 
   Rows a;
   matrix_batch<const T, LayoutB> b;
@@ -38,14 +39,15 @@ struct grouped_variant {
   int experts;
 
   [[nodiscard]] size_t bytes_to_prepare([[maybe_unused]] const gemm_shape& shape) const {
-    if constexpr (turns_scales) {
-      if (shape.has(shape_trait::staggered)) return turned_scales(scales, rows).bytes();
+    if constexpr (orders_scales) {
+      const ordered_scales<Rows> copy{scales, rows};
+      if (shape.has(shape_trait::staggered) && (gathers || copy.pay())) return copy.bytes();
     }
     return 0;
   }
   hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream) {
-    if constexpr (turns_scales)
-      return turned_scales(scales, rows).make(scales.of_a, memory, stream);
+    if constexpr (orders_scales)
+      return ordered_scales<Rows>{scales, rows}.make(scales.of_a, memory, stream);
     return hipSuccess;
   }
 
@@ -54,14 +56,16 @@ struct grouped_variant {
   struct config : Base {
     using tile_a = typename Dense::tile_a;
     using tile_b = typename Dense::tile_b;
-    using stream = tile_stream<
-        Base::threads, Base::stages,
-        conditional<gathers, gathered_into<tile_a>, typename Base::template fill<tile_a>>,
-        typename Base::template fill<tile_b, LayoutB>>;
+    using stream =
+        tile_stream<Base::threads, Base::stages,
+                    conditional<gathers, listed_into<tile_a>, typename Base::template fill<tile_a>>,
+                    typename Base::template fill<tile_b, LayoutB>>;
     using source_a = conditional<gathers, Rows, typename Base::template source<tile_a>>;
+    /// Ordered scales go by the entries of A's table, as if its rows were in place.
+    static constexpr bool by_entries = (always_prepared >> Shape & 1U) != 0;
     struct source_b {
       typename Base::template source<tile_b, LayoutB> matrices;
-      Scales scales;
+      conditional<by_entries, scale_tiles<matrix_view<const T>, false>, Scales> scales;
     };
     using jobs = scheduled<conditional<has_groups, grouped_schedule, dense_schedule>>;
 
@@ -73,8 +77,14 @@ struct grouped_variant {
       }
     }
     static source_b second_of(const grouped_variant& all, bool shared) {
-      return {detail::source_of<decltype(source_b::matrices)>(all.b, all.experts, shared),
-              all.scales};
+      const auto matrices =
+          detail::source_of<decltype(source_b::matrices)>(all.b, all.experts, shared);
+      const Scales& s = all.scales;
+      if constexpr (by_entries) {
+        return {matrices, {{nullptr, all.rows, 0}, s.cols, s.last_block, s.of_a, s.of_b}};
+      } else {
+        return {matrices, s};
+      }
     }
     static jobs jobs_for([[maybe_unused]] const grouped_variant& all, const gemm_jobs& dense,
                          [[maybe_unused]] dense_settings settings) {
@@ -96,10 +106,11 @@ struct grouped_variant {
     template <class Push>
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
                                          const job& j, int step) {
+      const auto of_b = b.matrices.from(step * Base::k, j.col, j.batch);
       if constexpr (gathers) {
-        push(a.from(j.row, step * Base::k), b.matrices.from(step * Base::k, j.col, j.batch));
+        push(listed_rows<const T>{a.from(j.row, step * Base::k), step == j.first_step}, of_b);
       } else {
-        push(a.from(j.row, step * Base::k, 0), b.matrices.from(step * Base::k, j.col, j.batch));
+        push(a.from(j.row, step * Base::k, 0), of_b);
       }
     }
 

@@ -97,6 +97,8 @@ hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
 
 /// What a variant is unless it gains from a kernel that runs first, into scratch memory.
 struct unprepared {
+  /// The shapes that cannot do without it.
+  static constexpr shape_set always_prepared = 0;
   static size_t bytes_to_prepare(const gemm_shape& /*shape*/) { return 0; }
   static hipError_t prepare(char* /*memory*/, hipStream_t /*stream*/) { return hipSuccess; }
 };
@@ -114,7 +116,8 @@ hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_
   demands.shapes =
       Variant::shapes & shapes_on(device->code, Variant::in, Variant::strided_b, Variant::traits);
   // Without scratch memory nothing is split or prepared.
-  for (bool first = true;; first = false, demands.splits = 1) {
+  for (bool first = true;;
+       first = false, demands.splits = 1, demands.shapes &= ~Variant::always_prepared) {
     const gemm_plan plan = plan_gemm(work, demands, *device);
     if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))
       return hipErrorInvalidValue;

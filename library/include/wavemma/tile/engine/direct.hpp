@@ -20,8 +20,8 @@ class direct_copy {
   /// Every wave issues at least so many for each copy.
   static constexpr int direct_loads = shape::bytes / pass;
 
-  WAVEMMA_DEVICE void start(typename shape::tile& to, const view_of<Fill>& view) const {
-    const window<shape, 16 / size, true> from(view);
+  WAVEMMA_DEVICE void start(typename shape::tile& to, const view_of<Fill>& view) {
+    const auto from = window_on(view);
     auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
     const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
     const coord lane = addresses::coord_at(own);
@@ -57,6 +57,17 @@ class direct_copy {
   WAVEMMA_DEVICE void deliver(typename shape::tile& /*to*/) const {}
 
  private:
+  WAVEMMA_DEVICE auto window_on(const view_of<Fill>& view) {
+    if constexpr (shape::lists) {
+      listed_.aim(view, [](uint32_t thread, int j) WAVEMMA_LAMBDA {
+        return addresses::coord_at((thread % Threads * 16) + (pass * j));
+      });
+      return listed_;
+    } else {
+      return window<shape, 16 / size, true>(view);
+    }
+  }
+
   template <class Window>
   WAVEMMA_DEVICE static uint32_t offset(const Window& from, [[maybe_unused]] uint32_t own,
                                         [[maybe_unused]] coord lane, int j) {
@@ -74,6 +85,7 @@ class direct_copy {
 
   /// Where this wave's runs start in a pass. Found once, since clang would not hoist it.
   int wave_ = 16 * lane_count * wave_index();
+  conditional<shape::lists, listed_window<shape, 16 / size, passes>, nothing> listed_{};
 };
 
 /// The best copy that threads can make. A direct one needs the tile to be `Free` from its start.

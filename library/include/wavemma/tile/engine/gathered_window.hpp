@@ -5,6 +5,21 @@
 
 namespace wavemma::detail {
 
+/// Copies this thread's `count` runs, of which number j is at `place(j)`. With `only_tails` it
+/// skips the whole ones.
+template <class Shape, int Run, class T, class Place>
+WAVEMMA_DEVICE void finish_gathered(typename Shape::tile& to, const gathered_view<T>& view,
+                                    bool only_tails, int count, Place place) {
+  WAVEMMA_NO_UNROLL
+  for (int j = 0; j < count; ++j) {
+    const coord at = place(j);
+    T* const start = view.rows() > 0 ? view.start_of(at.row, view.entry_of(at.row)) : nullptr;
+    const int inside = start == nullptr ? 0 : view.cols() - at.col;
+    if (inside > 0 && (!only_tails || inside < Run))
+      detail::copy_run<Shape, Run>(to, at, start + at.col, inside);
+  }
+}
+
 template <class Shape, int Run>
 class gathered_window {
   using element = typename Shape::element;
@@ -30,15 +45,7 @@ class gathered_window {
 
   template <class Place>
   WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {
-    WAVEMMA_NO_UNROLL
-    for (int j = 0; j < count; ++j) {
-      const coord at = place(j);
-      const element* const start =
-          view_.rows() > 0 ? view_.start_of(at.row, view_.entry_of(at.row)) : nullptr;
-      const int inside = start == nullptr ? 0 : view_.cols() - at.col;
-      if (inside > 0 && (!is_aligned() || inside < Run))
-        detail::copy_run<Shape, Run>(to, at, start + at.col, inside);
-    }
+    detail::finish_gathered<Shape, Run>(to, view_, is_aligned(), count, place);
   }
 
  private:

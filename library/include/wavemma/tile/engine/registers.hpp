@@ -1,7 +1,7 @@
 // A copy that waits in registers between `start` and `deliver`, which lets it transpose.
 #pragma once
 
-#include <wavemma/tile/engine/gathered_window.hpp>
+#include <wavemma/tile/engine/listed_window.hpp>
 
 namespace wavemma::detail {
 
@@ -23,8 +23,15 @@ class register_copy {
   static constexpr int direct_loads = 0;
 
   WAVEMMA_DEVICE void start(typename shape::tile& /*to*/, const view_of<Fill>& view) {
-    from_ = decltype(from_)(view);
-    from_.template read<typename plan::offsets>(held_, plan::lanes::at(thread_index()));
+    const coord lane = plan::lanes::at(thread_index());
+    if constexpr (shape::lists) {
+      from_.aim(view, [](int thread, int j) WAVEMMA_LAMBDA {
+        return plan::lanes::at(thread) + plan::offsets::at(j);
+      });
+    } else {
+      from_ = decltype(from_)(view);
+    }
+    from_.template read<typename plan::offsets>(held_, lane);
   }
 
   /// Waits for the loads, and writes this thread's share to the tile.
@@ -64,7 +71,8 @@ class register_copy {
 
  private:
   conditional<shape::gathers, gathered_window<shape, plan::width>,
-              window<shape, plan::width, needs_alignment>>
+              conditional<shape::lists, listed_window<shape, plan::width, runs>,
+                          window<shape, plan::width, needs_alignment>>>
       from_;
   array<run, runs> held_{};
 };

@@ -20,6 +20,7 @@ struct copy_shape {
   using element = typename tile::element_type;
   static constexpr bool from_cols = view_of<Fill>::order == mem_col_major;
   static constexpr bool gathers = is_same<Fill, gathered_into<tile>>;
+  static constexpr bool lists = is_same<Fill, listed_into<tile>>;
   static constexpr bool transposes = from_cols != by_cols<tile>;
   static constexpr int height = from_cols ? tile::num_cols : tile::num_rows;
   static constexpr int width = from_cols ? tile::num_rows : tile::num_cols;
