@@ -106,11 +106,11 @@ struct grouped_variant {
     template <class Push>
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
                                          const job& j, int step) {
-      const auto of_b = b.matrices.from(step * Base::k, j.col, j.batch);
       if constexpr (gathers) {
-        push(listed_rows<const T>{a.from(j.row, step * Base::k), step == j.first_step}, of_b);
+        push(listed_rows<const T>{a.from(j.row, step * Base::k), step == j.first_step},
+             b.matrices.from(step * Base::k, j.col, j.batch));
       } else {
-        push(a.from(j.row, step * Base::k, 0), of_b);
+        push(a.from(j.row, step * Base::k, 0), b.matrices.from(step * Base::k, j.col, j.batch));
       }
     }
 
