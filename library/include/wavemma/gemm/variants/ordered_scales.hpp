@@ -22,7 +22,7 @@ struct ordered_scales {
   [[nodiscard]] WAVEMMA_CONSTEXPR int across() const { return (given.last_block / width) + 1; }
   [[nodiscard]] size_t bytes() const { return pitch() * (given.last_block + 1) * sizeof(float); }
 
-  /// Whether they are of rows in place, with K fastest, and enough to repay a launch.
+  /// For rows in place: whether their scales lie apart, and are enough to repay a launch.
   [[nodiscard]] bool pay() const {
     return given.of_a.lines == 1 && given.of_a.stride > 1 && given.last_block + 1 >= 16;
   }
