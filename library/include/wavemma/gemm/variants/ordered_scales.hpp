@@ -17,6 +17,7 @@ struct ordered_scales {
 
   scale_tiles<Rows, false> given;
   int rows;
+  float* to = nullptr;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR size_t pitch() const { return round_up(rows, 64); }
   [[nodiscard]] WAVEMMA_CONSTEXPR int across() const { return (given.last_block / width) + 1; }
@@ -28,12 +29,12 @@ struct ordered_scales {
   }
 
   /// Queues the copy into `memory`, and makes `scales` name it.
-  hipError_t make(tile_scales& scales, char* memory, hipStream_t stream) const;
+  hipError_t make(tile_scales& scales, char* memory, hipStream_t stream);
 };
 
 template <class Rows>
 __global__ void __launch_bounds__(ordered_scales<Rows>::threads)
-    order_scales_kernel([[maybe_unused]] ordered_scales<Rows> task, [[maybe_unused]] float* to) {
+    order_scales_kernel([[maybe_unused]] ordered_scales<Rows> task) {
   if constexpr (is_device_pass) {
     const tile_scales& from = task.given.of_a;
     const int group = static_cast<int>(workgroup_index());
@@ -41,17 +42,17 @@ __global__ void __launch_bounds__(ordered_scales<Rows>::threads)
     const int block = (group % task.across() * task.width) + (thread_index() % task.width);
     if (row >= task.rows || block > task.given.last_block) return;
     const int source = detail::source_row(task.given.a, row);
-    to[(block * task.pitch()) + row] =
+    task.to[(block * task.pitch()) + row] =
         source < 0 ? 0 : from.data[(source / from.lines * from.stride) + (block * from.k_stride)];
   }
 }
 
 template <class Rows>
-hipError_t ordered_scales<Rows>::make(tile_scales& scales, char* memory, hipStream_t stream) const {
-  auto* const to = reinterpret_cast<float*>(memory);
+hipError_t ordered_scales<Rows>::make(tile_scales& scales, char* memory, hipStream_t stream) {
+  to = reinterpret_cast<float*>(memory);
   scales = {to, 1, 1, pitch()};
   return detail::launch_kernel(order_scales_kernel<Rows>,
-                               {ceil_div(rows, height) * across(), threads, 0, stream}, *this, to);
+                               {ceil_div(rows, height) * across(), threads, 0, stream}, *this);
 }
 
 WAVEMMA_END_MODE
