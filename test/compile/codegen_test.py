@@ -45,6 +45,10 @@ class Amd(unittest.TestCase):
             print(f"{target} was left out: this compiler does not know it")
         return [target for target in targets if target in names]
 
+    def test_a_broadcast_crosses_the_halves_of_a_wide_wave(self):
+        found = amd_kernels("broadcast.cpp", "gfx1100-w64")["broadcast"]
+        self.assertEqual(len(found.matching("ds_bpermute")), 2)
+
     def test_kernels(self):
         for target in self.known(TARGETS):
             kernels = amd_kernels(KERNELS, target)

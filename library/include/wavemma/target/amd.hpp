@@ -75,10 +75,6 @@ WAVEMMA_DEVICE void wave_barrier(call_site /*site*/) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-WAVEMMA_DEVICE uint32_t permute_word(uint32_t word, int source) {
-  return static_cast<uint32_t>(__builtin_amdgcn_ds_bpermute(4 * source, static_cast<int>(word)));
-}
-
 #if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
 #define WAVEMMA_RDNA 1
 #endif
@@ -89,6 +85,12 @@ inline constexpr bool permutes_within_halves = lane_count == 64;
 #else
 inline constexpr bool permutes_within_halves = false;
 #endif
+
+WAVEMMA_DEVICE uint32_t permute_word(uint32_t word, int source) {
+  // clang turns a source that all lanes share into a read of that lane, which does cross them.
+  if constexpr (permutes_within_halves) asm("" : "+v"(source));
+  return static_cast<uint32_t>(__builtin_amdgcn_ds_bpermute(4 * source, static_cast<int>(word)));
+}
 
 WAVEMMA_DEVICE uint32_t exchange_halves(uint32_t word) {
 #if defined(__GFX11__) || defined(__GFX12__)
