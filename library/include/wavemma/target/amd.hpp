@@ -87,7 +87,7 @@ inline constexpr bool permutes_within_halves = false;
 #endif
 
 WAVEMMA_DEVICE uint32_t permute_word(uint32_t word, int source) {
-  // clang turns a source that all lanes share into a read of that lane, which does cross them.
+  // With one source for all lanes, clang would read it from the lower half for the upper too.
   if constexpr (permutes_within_halves) asm("" : "+v"(source));
   return static_cast<uint32_t>(__builtin_amdgcn_ds_bpermute(4 * source, static_cast<int>(word)));
 }

@@ -1,5 +1,5 @@
 // A `window` on rows that a table names, for pushes that move along the same rows. Each thread
-// reads the table once and keeps its runs' offsets, so the copies are as cheap as plain ones.
+// reads the table once and keeps its runs' offsets, so no later copy waits for the table.
 #pragma once
 
 #include <wavemma/tile/engine/gathered_window.hpp>
