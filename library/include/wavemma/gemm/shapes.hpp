@@ -33,10 +33,13 @@ inline constexpr uint32_t two_pushes = 2048;
 /// It reads operands where they are, at any alignment, where the others need them repacked.
 inline constexpr uint32_t any_operand = 4096;
 inline constexpr uint32_t only_16_bits = 8192;
+/// Its waves have a `scale_reader`, so the scales of gathered rows must be ordered first.
+inline constexpr uint32_t reads_scales = 16384;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
 inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
+inline constexpr uint32_t scales = for_scales | reads_scales;
 inline constexpr uint32_t in_place = keeps_layout | any_operand | only_16_bits;
 }  // namespace shape_trait
 
@@ -98,9 +101,9 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
     {gfx950,             256, 128, 256, 128,  2,     2,      0, for_weights},                // 30
     {rdna & ~gfx11,      256, 128, 128, 128,  1,     2,      0, for_weights},                // 31
-    {cdna & ~gfx950,     256, 128, 128, 128,  1,     2,      0, for_scales},                 // 32
-    {gfx950,             256, 128, 128, 128,  2,     2,      0, for_scales},                 // 33
-    {rdna,               256, 128, 128, 128,  1,     3,      0, for_scales},                 // 34
+    {cdna & ~gfx950,     256, 128, 128, 128,  1,     2,      0, scales},                     // 32
+    {gfx950,             256, 128, 128, 128,  2,     2,      0, scales},                     // 33
+    {rdna,               256, 128, 128, 128,  1,     3,      0, scales},                     // 34
     {sm_90,              256, 128, 128, 128,  6,     1,      2, for_scales | persistent | pairs},  // 35
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
@@ -109,11 +112,11 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
-    {gfx950,             512, 192, 256, 128,  2,     1,      0, for_scales | staggered},     // 43
+    {gfx950,             512, 192, 256, 128,  2,     1,      0, scales | staggered},         // 43
     {cdna & ~gfx950,     256,  16, 128, 256,  1,     4,      0, for_weights},                // 44
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
-    {cdna & ~gfx950,     512, 256, 128, 128,  1,     1,      0, for_scales | staggered | two_pushes},  // 47
+    {gfx942,             512, 256, 128, 128,  1,     1,      0, scales | staggered | two_pushes},      // 47
     {sm_90,              128,  16,  32, 1024, 4,     2,      0, nibbles},                    // 48
     {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 49
     {sm_90,              128,  16,  64, 128,  2,     8,      0, in_place},                   // 50
@@ -147,7 +150,10 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
   // A halved tile may no longer give each 32 threads a whole number of 16 x 16 blocks.
   const bool divides = shape.has(shape_trait::only_nibbles) ||
                        shape.m * tile_cols(shape, f, gpu) % (8 * shape.threads) == 0;
-  return gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
+  // Operands that must be converted take registers, which two large sets of sums do not leave.
+  const bool crowded = shape.has(shape_trait::for_scales) && shape.has(shape_trait::staggered) &&
+                       gpu.isa == (promoted ? family::gfx942 : family::gfx950);
+  return !crowded && gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
          divides && !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_16_bits) || bits_of(f) == 16) &&
          (!shape.has(shape_trait::only_wgmma) ||

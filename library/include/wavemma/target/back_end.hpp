@@ -184,6 +184,16 @@ WAVEMMA_DEVICE Run read_below(const void* base, uint32_t offset, uint32_t limit)
   }
 }
 
+/// A number that all lanes read, and that no thread of the kernel writes. After any store, clang
+/// would otherwise not use AMD's scalar cache for it.
+WAVEMMA_DEVICE int read_constant(const int* address) {
+#if defined(WAVEMMA_AMD_DEVICE)
+  return *in_address_space<const int, 4>(address);
+#else
+  return *address;
+#endif
+}
+
 /// Moves a value of up to 8 bytes between lanes, with `move` called for each 32-bit word.
 template <class T, class Move>
 WAVEMMA_DEVICE T by_words(const T& value, Move move) {

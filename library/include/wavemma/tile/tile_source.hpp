@@ -162,7 +162,9 @@ template <class T>
 struct listed_rows {
   static constexpr layout_t order = mem_row_major;
   gathered_view<T> view;
-  /// False if only its first column differs from the last push's.
+  /// The tile's first column, which the view has.
+  int col;
+  /// False if only `col` differs from the last push's.
   bool are_new;
 };
 

@@ -23,13 +23,12 @@ struct grouped_variant {
       !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19, 41>::bits
       : is_same<Scales, scale_tiles<Rows, true>> ? shape_set{1} << 36U
                                                  : shapes_with(traits);
-  static constexpr shape_set always_prepared =
-      gathers && has_scales ? shapes_with(shape_trait::staggered) : 0;
+  static constexpr shape_set with_readers = shapes & shapes_with(shape_trait::reads_scales);
+  static constexpr shape_set always_prepared = gathers ? with_readers : 0;
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
   static constexpr bool pairs = !has_groups && !gathers;
-  static constexpr bool orders_scales = has_scales && (possible_targets & family::cdna) != 0 &&
-                                        (shapes & shapes_with(shape_trait::staggered)) != 0;
+  static constexpr bool orders_scales = with_readers != 0 && (possible_targets & ~family::nvidia) != 0;
 
   Rows a;
   matrix_batch<const T, LayoutB> b;
@@ -41,7 +40,7 @@ struct grouped_variant {
   [[nodiscard]] size_t bytes_to_prepare([[maybe_unused]] const gemm_shape& shape) const {
     if constexpr (orders_scales) {
       const ordered_scales<Rows> copy{scales, rows};
-      if (shape.has(shape_trait::staggered) && (gathers || copy.pay())) return copy.bytes();
+      if (shape.has(shape_trait::reads_scales) && (gathers || copy.pay(shape))) return copy.bytes();
     }
     return 0;
   }
@@ -107,20 +106,20 @@ struct grouped_variant {
     WAVEMMA_DEVICE static void push_step(Push push, const source_a& a, const source_b& b,
                                          const job& j, int step) {
       if constexpr (gathers) {
-        push(listed_rows<const T>{a.from(j.row, step * Base::k), step == j.first_step},
-             b.matrices.from(step * Base::k, j.col, j.batch));
+        push(listed_rows<const T>{a.from(j.row, 0), step * Base::k, step == j.first_step},
+             detail::known_aligned(b.matrices.from(step * Base::k, j.col, j.batch)));
       } else {
-        push(a.from(j.row, step * Base::k, 0), b.matrices.from(step * Base::k, j.col, j.batch));
+        push(detail::known_aligned(a.from(j.row, step * Base::k, 0)),
+             detail::known_aligned(b.matrices.from(step * Base::k, j.col, j.batch)));
       }
     }
 
     using plain_product = typename Dense::plain_product;
-    using with_scales =
-        conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
-                    conditional<Base::wave_pace == pace::staggered &&
-                                    pieces_of<typename plain_product::part, tile_a>::exist,
-                                pieced_scaled_product<plain_product, tile_a>,
-                                scaled_product<plain_product, Base::wave_pace>>>;
+    using with_scales = conditional<
+        !Base::shape.has(shape_trait::reads_scales), scaled_product<plain_product>,
+        conditional<Base::wave_pace != pace::staggered, late_scaled_product<plain_product>,
+                    conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
+                                pieced_scaled_product<plain_product, tile_a>>>>;
     using base_product = conditional<has_scales, with_scales, plain_product>;
     struct product : base_product {
       template <class Stages>
@@ -151,14 +150,15 @@ template <class Result, class Scale, class Transform>
 struct store_group {
   Result d;
   int rows;
-  row_groups groups;
+  /// Those of the groups, if there are any.
+  const int* ends;
   Scale scale;
   Transform transform;
 
   /// Makes the sums ready to store, and gives the end of their group.
   template <class Part>
   WAVEMMA_DEVICE int finish(Part& sums, int row, int col, int batch) const {
-    const int end = groups.ends == nullptr ? rows : groups.start(batch + 1, rows);
+    const int end = ends == nullptr ? rows : clamp(read_constant(ends + batch), 0, rows);
     detail::check_functor<Transform, returns_a_value<Transform, Part>,
                           takes_copy<Transform, Part, int, int, int>>();
     if (row < end) {
@@ -282,7 +282,7 @@ hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& gi
     const grouped_variant<T, rows_type, LayoutB, Groups, decltype(in_loop)> variant{
         a, b, groups, in_loop, rows, own.count};
     const store_group<decltype(detail::result_of(d)), decltype(at_end), Transform> epilogue{
-        detail::result_of(d), rows, own, at_end, transform};
+        detail::result_of(d), rows, own.ends, at_end, transform};
     return detail::launch_variant(variant, epilogue, work, has_groups ? 1 : 0, options, checks);
   };
   if constexpr (is_same<Scales, tile_scales>) {

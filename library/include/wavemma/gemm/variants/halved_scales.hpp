@@ -1,15 +1,14 @@
 // Scales for blocks along K, where a block is two stages.
 #pragma once
 
-#include <wavemma/gemm/variants/scales.hpp>
+#include <wavemma/gemm/variants/scale_reader.hpp>
 
 namespace wavemma::detail {
 
 /// Staggered waves have no time for arithmetic between their turns. So a block's sums are made in
 /// two halves, left and right, and each is added to the total while the other is multiplied.
 template <class Product, class TileA>
-class halved_scaled_product : public scaled_product<Product, pace::staggered> {
-  using base = scaled_product<Product, pace::staggered>;
+class halved_scaled_product : public Product {
   using part = typename Product::part;
   static constexpr int k = TileA::num_cols;
   static constexpr int width = part::num_cols / 2;
@@ -19,47 +18,16 @@ class halved_scaled_product : public scaled_product<Product, pace::staggered> {
   static constexpr format in = format_of<typename TileA::element_type>;
   using pace_of_k = k_step<part::num_rows, width, k, in, in, default_k>;
   static constexpr int multiplies = pace_of_k::multiplies * k / pace_of_k::value;
-  /// Each lane's sums must be just its elements of the halves, and converted operands take too many
-  /// registers.
-  static constexpr bool overlaps =
-      pace_of_k::way::native && relayout_plan<typename traits_of<part>::order,
-                                              typename traits_of<half>::order, 4>::only_picks;
 
  public:
   template <class Scales>
-  WAVEMMA_DEVICE void find_scales(const Scales& scales, job j) {
-    j.first_step /= 2;
-    base::find_scales(scales, j);
+  WAVEMMA_DEVICE void find_scales(const Scales& scales, const job& j) {
+    reader_.aim(scales, {j.row + this->row(), j.col + this->col()}, j.batch, j.first_step / 2);
+    reader_.fetch(scales, j.first_step / 2);
   }
 
   template <class Stages, class Scales>
-  WAVEMMA_DEVICE void add(Stages& stages, const Scales& scales, const job& j, int step) {
-    if constexpr (overlaps) {
-      add_in_halves(stages, scales, step / 2);
-    } else {
-      base::add(stages, scales, j, step / 2);
-      stages.wait();
-      const auto scale = [&](auto& piece, auto row, auto /*col*/) WAVEMMA_LAMBDA {
-        piece *= factors_for<plain<decltype(piece)>>(decltype(row)::value);
-      };
-      this->add_changed(stages, scale, []() WAVEMMA_LAMBDA {});
-    }
-  }
-
-  /// Call it once.
-  WAVEMMA_DEVICE part& wait() {
-    if constexpr (overlaps) fold<1>();
-    return Product::wait();
-  }
-
- private:
-  template <class Piece>
-  [[nodiscard]] WAVEMMA_DEVICE per_row<Piece> factors_for(int row) const {
-    return detail::part_of<per_row<Piece>>(this->factors_of(0)[0], {row, 0});
-  }
-
-  template <class Stages, class Scales>
-  WAVEMMA_DEVICE void add_in_halves(Stages& stages, const Scales& scales, int block) {
+  WAVEMMA_DEVICE void add(Stages& stages, const Scales& scales, const job& /*j*/, int step) {
     take_turn(stages, [&](const auto& a, const auto& b) WAVEMMA_LAMBDA {
       fold<1>();
       wavemma::mma_sync(halves_[0], a, b[0], half{});
@@ -68,8 +36,7 @@ class halved_scaled_product : public scaled_product<Product, pace::staggered> {
     });
     stages.wait();
     take_turn(stages, [&](const auto& a, const auto& b) WAVEMMA_LAMBDA {
-      this->combine(scales, block);
-      this->template fetch<false>();
+      factors_ = reader_.take_and_fetch(scales, (step / 2) + 1);
       wavemma::mma_sync(halves_[0], a, b[0], halves_[0]);
       overlap_arithmetic<multiplies, multiplies>();
       wavemma::mma_sync(halves_[1], a, b[1], halves_[1]);
@@ -78,6 +45,13 @@ class halved_scaled_product : public scaled_product<Product, pace::staggered> {
     });
   }
 
+  /// Call it once.
+  WAVEMMA_DEVICE part& wait() {
+    fold<1>();
+    return Product::wait();
+  }
+
+ private:
   template <class Stages, class Multiply>
   WAVEMMA_DEVICE void take_turn(Stages& stages, Multiply multiply) {
     of_half<matrix_a> a;
@@ -101,7 +75,7 @@ class halved_scaled_product : public scaled_product<Product, pace::staggered> {
   WAVEMMA_DEVICE void fold() {
     using places = typename coordinates<typename traits_of<half>::order>::element;
     using slots = owners<typename traits_of<part>::order>;
-    const half scaled = halves_[Half] * factors_for<half>(0);
+    const half scaled = halves_[Half] * detail::part_of<per_row<half>>(factors_, {0, 0});
     part& total = Product::wait();
     detail::unrolled<half::num_elements>([&](int i) WAVEMMA_LAMBDA {
       float& sum = total.x[slots::element(places::at(i) + coord{0, Half * width})];
@@ -110,6 +84,8 @@ class halved_scaled_product : public scaled_product<Product, pace::staggered> {
     });
   }
 
+  scale_reader<part> reader_;
+  per_row<part> factors_{};
   array<half, 2> halves_{};
 };
 

@@ -56,6 +56,18 @@ class variant_verdict : public gemm_verdict {
   size_t count_ = 0;
 };
 
+/// For a place in an operand that `variant_verdict::input` has passed. Copies then need not test
+/// its address in each step.
+template <class Place>
+WAVEMMA_DEVICE Place known_aligned(const Place& place) {
+  return place;
+}
+template <class T, class Layout>
+WAVEMMA_DEVICE matrix_view<const T, Layout> known_aligned(matrix_view<const T, Layout> view) {
+  view.data = static_cast<const T*>(__builtin_assume_aligned(view.data, 16));
+  return view;
+}
+
 /// The shapes that have this trait.
 constexpr shape_set shapes_with(uint32_t trait) {
   shape_set found = 0;

@@ -24,8 +24,11 @@ struct ordered_scales {
   [[nodiscard]] size_t bytes() const { return pitch() * (given.last_block + 1) * sizeof(float); }
 
   /// For rows in place: whether their scales lie apart, and are enough to repay a launch.
-  [[nodiscard]] bool pay() const {
-    return given.of_a.lines == 1 && given.of_a.stride > 1 && given.last_block + 1 >= 16;
+  [[nodiscard]] bool pay(const gemm_shape& shape) const {
+    const double blocks = given.last_block + 1;
+    // Workgroups that share a CU hide most of the wait.
+    const bool is_long = shape.per_unit == 1 ? blocks >= 16 : blocks * rows * given.cols >= 1 << 27;
+    return given.of_a.lines == 1 && given.of_a.stride > 1 && is_long;
   }
 
   /// Queues the copy into `memory`, and makes `scales` name it.

@@ -81,13 +81,12 @@ WAVEMMA_DEVICE int source_row(const gathered_view<T>& a, int row) {
 
 /// Multiplies each step apart, and adds it to the total with its block's scales. A wave's part has
 /// whole blocks of 128 columns, or lies within one.
-template <class Product, pace Pace>
+template <class Product>
 class scaled_product : public Product {
   using part = typename Product::part;
   static constexpr int row_count = per_row<part>::num_elements;
-  /// Whether scales are read ahead of their step. Only where workgroups share a CU can they be
-  /// late.
-  static constexpr bool early = Product::is_async || Pace != pace::together;
+  /// Whether scales are read ahead of their step.
+  static constexpr bool early = Product::is_async;
   /// With wgmma the four lanes that share a row each read another block's, as a wait for a load in
   /// every step would idle the matrix unit.
   static constexpr int together = Product::is_async ? 4 : 1;
@@ -150,7 +149,7 @@ class scaled_product : public Product {
     this->add_changed(stages, change, prepare);
   }
 
- protected:
+ private:
   template <bool ByCols>
   WAVEMMA_DEVICE void fetch() {
     detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
@@ -173,7 +172,7 @@ class scaled_product : public Product {
       detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
         float& factor = factors_[i].x[row];
         factor = (Product::is_async || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
-        // Or clang would put it after the next copies, and wait for those too.
+        // Or the compiler would put it after the next loads, and wait for those too.
         if constexpr (early) detail::pin(factor);
       });
     });
@@ -192,7 +191,6 @@ class scaled_product : public Product {
     return found;
   }
 
- private:
   /// The next scale of each of the lane's rows, and of each block of columns.
   array<const float*, row_count> down_{};
   array<const float*, col_blocks> across_{};

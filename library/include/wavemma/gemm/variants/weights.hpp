@@ -22,18 +22,6 @@ WAVEMMA_DEVICE auto words_in(const Tile& tile, int row, int lines) {
   }
 }
 
-/// For a place in an operand that `variant_verdict::input` has passed. Copies then need not test
-/// its address in each step.
-template <class Place>
-WAVEMMA_DEVICE Place known_aligned(const Place& place) {
-  return place;
-}
-template <class T, class Layout>
-WAVEMMA_DEVICE matrix_view<const T, Layout> known_aligned(matrix_view<const T, Layout> view) {
-  view.data = static_cast<const T*>(__builtin_assume_aligned(view.data, 16));
-  return view;
-}
-
 template <class T, class Code, class Scale>
 struct quantized_format {
   static constexpr int per_word = 32 / bits_of(format_of<Code>);

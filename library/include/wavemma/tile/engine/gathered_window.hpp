@@ -5,18 +5,18 @@
 
 namespace wavemma::detail {
 
-/// Copies this thread's `count` runs, of which number j is at `place(j)`. With `only_tails` it
-/// skips the whole ones.
+/// Copies this thread's `count` runs, of which number j is at `place(j)` in a tile that starts at
+/// column `col`. With `only_tails` it skips the whole ones.
 template <class Shape, int Run, class T, class Place>
 WAVEMMA_DEVICE void finish_gathered(typename Shape::tile& to, const gathered_view<T>& view,
-                                    bool only_tails, int count, Place place) {
+                                    int col, bool only_tails, int count, Place place) {
   WAVEMMA_NO_UNROLL
   for (int j = 0; j < count; ++j) {
     const coord at = place(j);
     T* const start = view.rows() > 0 ? view.start_of(at.row, view.entry_of(at.row)) : nullptr;
-    const int inside = start == nullptr ? 0 : view.cols() - at.col;
+    const int inside = start == nullptr ? 0 : view.cols() - col - at.col;
     if (inside > 0 && (!only_tails || inside < Run))
-      detail::copy_run<Shape, Run>(to, at, start + at.col, inside);
+      detail::copy_run<Shape, Run>(to, at, start + col + at.col, inside);
   }
 }
 
@@ -45,7 +45,7 @@ class gathered_window {
 
   template <class Place>
   WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {
-    detail::finish_gathered<Shape, Run>(to, view_, is_aligned(), count, place);
+    detail::finish_gathered<Shape, Run>(to, view_, 0, is_aligned(), count, place);
   }
 
  private:

@@ -16,13 +16,15 @@ class listed_window {
   /// A thread's run j is at `place_of(thread, j)`.
   template <class Place>
   WAVEMMA_DEVICE void aim(const listed_rows<const element>& next, Place place_of) {
-    view_ = next.view;
+    col_ = next.col;
     if (WAVEMMA_LIKELY(!next.are_new)) return;
+    view_ = next.view;
     // Or the table's addresses would wait in registers throughout the caller's loop.
     int thread = thread_index();
     pin(thread);
     const auto place = [&](int j) WAVEMMA_LAMBDA { return place_of(thread, j); };
     const matrix_view<const element> all = view_.matrix();
+    ragged_from_ = !is_near() ? 0 : (all.cols % Run == 0 ? all.cols : all.cols - Shape::width);
     const auto rows = static_cast<uint32_t>(is_near() ? all.rows : 0);
     detail::unrolled<Runs>([&](int j)
                                WAVEMMA_LAMBDA { offsets_[j] = view_.entry_of(place(j).row); });
@@ -35,10 +37,10 @@ class listed_window {
     });
   }
 
-  [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return view_.matrix().data; }
+  [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return view_.matrix().data + col_; }
   [[nodiscard]] WAVEMMA_DEVICE static uint32_t limit() { return outside; }
   [[nodiscard]] WAVEMMA_DEVICE uint32_t offset(coord lane, coord step, int j) const {
-    return lane.col + step.col + Run <= view_.cols() ? offsets_[j] : outside;
+    return lane.col + step.col + Run <= view_.cols() - col_ ? offsets_[j] : outside;
   }
 
   WAVEMMA_DEVICE void begin_reading() const {}
@@ -52,12 +54,12 @@ class listed_window {
   }
 
   [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
-    return is_near() && lesser(view_.cols(), Shape::width) % Run == 0;
+    return col_ < ragged_from_;
   }
 
   template <class Place>
   WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {
-    detail::finish_gathered<Shape, Run>(to, view_, is_near(), count, place);
+    detail::finish_gathered<Shape, Run>(to, view_, col_, is_near(), count, place);
   }
 
  private:
@@ -67,6 +69,9 @@ class listed_window {
   }
 
   gathered_view<const element> view_;
+  int col_ = 0;
+  /// The first `col_` that leaves runs to `finish`.
+  int ragged_from_ = 0;
   array<uint32_t, Runs> offsets_{};
 };
 
