@@ -244,32 +244,54 @@ TEST(scaled, large_tiles_of_gathered_rows) {
   expect_large_tiles_right<float8_t, true>(768, 512, 3);
 }
 
-template <class A>
+/// Two to a byte, if they have four bits.
+template <class T>
+std::vector<uint8_t> bytes_of(const std::vector<T>& values) {
+  const auto bits = [&](int i) { return detail::bit_cast<uint8_t>(values[i]); };
+  constexpr bool packed = std::is_same_v<T, float4_t>;
+  return generated<uint8_t>(values.size() / (packed ? 2 : 1), [&](int i) {
+    return packed ? bits(2 * i) | bits((2 * i) + 1) << 4 : bits(i);
+  });
+}
+
+template <class A, class B>
+void expect_mx_right(int m, int n, int k) {
+  const auto a = whole_numbers<A>(m * k, -3, 3);
+  const auto b = whole_numbers<B>(n * k, -4, 4);
+  const auto of_a = powers_of_two<scale8_t>(m * k / 32);
+  const auto of_b = powers_of_two<scale8_t>(n * k / 32);
+  const device_vector<uint8_t> left(bytes_of(a));
+  const device_vector<uint8_t> right(bytes_of(b));
+  const device_vector<scale8_t> left_scales(of_a);
+  const device_vector<scale8_t> right_scales(of_b);
+  const result d(m, n);
+  ASSERT_EQ(scaled_gemm(mx_matrix<A>{left.data(), left_scales.data(), m, k},
+                        mx_matrix<B>{right.data(), right_scales.data(), n, k}, d.view()),
+            hipSuccess)
+      << last_refusal();
+  const auto scaled = [](const auto& values, const auto& scales) {
+    return generated<float>(values.size(),
+                            [&](int i) { return number(values[i]) * number(scales[i / 32]); });
+  };
+  const auto rows = scaled(a, of_a);
+  const auto cols = scaled(b, of_b);
+  d.expect_sums(k,
+                [&](int row, int col, int i) { return rows[(row * k) + i] * cols[(col * k) + i]; });
+}
+
+bool has_mx_instructions() {
+  hipDeviceProp_t device{};
+  EXPECT_EQ(hipGetDeviceProperties(&device, 0), hipSuccess);
+  return is_native_on<float8_t, float8_t, float, true>(device);
+}
+
+template <class A, class B>
 void expect_mx_right() {
-  for (int call = 0; call < random_calls; ++call) {
-    const int m = extent(call, 200);
-    const int n = extent(call, 200);
-    const int k = 32 * between(1, 20);
-    const auto a = whole_numbers<A>(m * k, -3, 3);
-    const auto b = whole_numbers<float4_t>(n * k, -4, 4);
-    const auto of_a = powers_of_two<scale8_t>(m * k / 32);
-    const auto of_b = powers_of_two<scale8_t>(n * k / 32);
-    const device_vector<A> left(a);
-    const device_vector<uint8_t> right(generated<uint8_t>(n * k / 2, [&](int i) {
-      return detail::bit_cast<uint8_t>(b[2 * i]) | detail::bit_cast<uint8_t>(b[(2 * i) + 1]) << 4;
-    }));
-    const device_vector<scale8_t> left_scales(of_a);
-    const device_vector<scale8_t> right_scales(of_b);
-    const result d(m, n);
-    ASSERT_EQ(scaled_gemm(mx_matrix<A>{left.data(), left_scales.data(), m, k},
-                          mx_matrix<float4_t>{right.data(), right_scales.data(), n, k}, d.view()),
-              hipSuccess)
-        << last_refusal();
-    d.expect_sums(k, [&](int row, int col, int i) {
-      return number(a[(row * k) + i]) * number(of_a[((row * k) + i) / 32]) *
-             number(b[(col * k) + i]) * number(of_b[((col * k) + i) / 32]);
-    });
-  }
+  for (int call = 0; call < random_calls; ++call)
+    expect_mx_right<A, B>(extent(call, 200), extent(call, 200), 32 * between(1, 20));
+  // On four CUs of gfx950 this is a round of large tiles, whose scales are ordered in two runs.
+  if (has_mx_instructions())
+    expect_mx_right<A, B>(between(480, 512), between(480, 512), 32 * between(33, 39));
 }
 
 template <bool Wanted = test_level == level::extended>
@@ -287,6 +309,11 @@ void expect_scaled_forms_right() {
       expect_large_tiles_right<float8_t>(384, 512, 3, form);
     }
     expect_large_tiles_right<fnuz>(512, 256, 16, a_scales::k_fastest);
+    using four_bits = std::conditional_t<Wanted, float4_t, void>;
+    expect_mx_right<four_bits, four_bits>();
+    expect_mx_right<std::conditional_t<Wanted, bfloat8_t, void>, float8_t>();
+    if (!detail::is_model && has_mx_instructions())
+      expect_mx_right<four_bits, four_bits>(500, 700, 32 * 515);
     expect_large_tiles_right<fnuz, true>(1024, 256, 9, a_scales::k_fastest);
     // Two workgroups share each tile of the last round.
     if (!detail::is_model) {
@@ -298,7 +325,7 @@ void expect_scaled_forms_right() {
   }
 }
 TEST(scaled, by_tensors_lines_and_tiles) { expect_scaled_forms_right(); }
-TEST(scaled, mx_formats) { expect_mx_right<float8_t>(); }
+TEST(scaled, mx_formats) { expect_mx_right<float8_t, float4_t>(); }
 
 }  // namespace
 }  // namespace test

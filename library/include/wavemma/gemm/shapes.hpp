@@ -33,13 +33,13 @@ inline constexpr uint32_t two_pushes = 2048;
 /// It reads operands where they are, at any alignment, where the others need them repacked.
 inline constexpr uint32_t any_operand = 4096;
 inline constexpr uint32_t only_16_bits = 8192;
-/// Its waves have a `scale_reader`, so the scales of gathered rows must be ordered first.
-inline constexpr uint32_t reads_scales = 16384;
+/// It takes `ordered_scales`.
+inline constexpr uint32_t wants_order = 16384;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
 inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
-inline constexpr uint32_t scales = for_scales | reads_scales;
+inline constexpr uint32_t scales = for_scales | wants_order;
 inline constexpr uint32_t in_place = keeps_layout | any_operand | only_16_bits;
 }  // namespace shape_trait
 
@@ -97,7 +97,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  16,  64, 256,  5,     3,      0, for_weights | persistent | not_nibbles},  // 25
     {sm_90,              256, 128, 128, 128,  6,     1,      2, for_weights | persistent | pairs},   // 26
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_mx},                     // 27
-    {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx},                     // 28
+    {gfx950,             512, 256, 256, 128,  2,     1,      0, for_mx | staggered},         // 28
     {cdna & ~gfx950,     512, 256, 256,  64,  2,     1,      0, for_weights | staggered},    // 29
     {gfx950,             256, 128, 256, 128,  2,     2,      0, for_weights},                // 30
     {rdna & ~gfx11,      256, 128, 128, 128,  1,     2,      0, for_weights},                // 31
@@ -153,8 +153,9 @@ WAVEMMA_CONSTEXPR bool has_shape(const gemm_shape& shape, target gpu, format f, 
   // Operands that must be converted take registers, which two large sets of sums do not leave.
   const bool crowded = shape.has(shape_trait::for_scales) && shape.has(shape_trait::staggered) &&
                        gpu.isa == (promoted ? family::gfx942 : family::gfx950);
-  return !crowded && gpu.is(shape.targets) && (shape.traits & shape_trait::for_a_variant) == variant &&
-         divides && !(promoted && shape.has(shape_trait::full)) &&
+  return !crowded && gpu.is(shape.targets) &&
+         (shape.traits & shape_trait::for_a_variant) == variant && divides &&
+         !(promoted && shape.has(shape_trait::full)) &&
          (!shape.has(shape_trait::only_16_bits) || bits_of(f) == 16) &&
          (!shape.has(shape_trait::only_wgmma) ||
           (gpu.has_tma && for_wgmma && (!strided_b || shape.n % 64 == 0)));

@@ -176,6 +176,11 @@ struct listed_into {
   using position = view_type;
 };
 
+/// A faster `filled_from`, for views whose rows are whole runs of 16 aligned bytes, and are at most
+/// 4 MiB apart.
+template <class Tile>
+struct filled_in_runs : filled_from<Tile, typename Tile::layout_type> {};
+
 /// A ring's argument as a `filled_from` or a `tile_source`: a bare tile is the first.
 template <class Fill>
 struct as_fill : type_is<Fill> {};

@@ -19,16 +19,18 @@ struct grouped_variant {
   static constexpr bool has_scales = !is_same<Scales, no_scaling>;
   static constexpr uint32_t traits = has_scales ? shape_trait::for_scales : 0;
   // Scales for each column of B are rare, and take many registers.
-  static constexpr shape_set shapes =
-      !has_scales ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19, 41>::bits
-      : is_same<Scales, scale_tiles<Rows, true>> ? shape_set{1} << 36U
-                                                 : shapes_with(traits);
-  static constexpr shape_set with_readers = shapes & shapes_with(shape_trait::reads_scales);
-  static constexpr shape_set always_prepared = gathers ? with_readers : 0;
+  static constexpr bool by_cols = is_same<Scales, scale_tiles<Rows, true>>;
+  static constexpr shape_set shapes = !has_scales
+                                          ? gemm_shape_list<1, 2, 3, 4, 5, 6, 9, 19, 41>::bits
+                                      : by_cols ? shape_set{1} << 36U
+                                                : shapes_with(traits);
+  static constexpr shape_set with_order = shapes & shapes_with(shape_trait::wants_order);
+  static constexpr shape_set always_prepared = gathers ? with_order : 0;
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = sizeof(T) == 2 && is_same<LayoutB, row_major>;
   static constexpr bool pairs = !has_groups && !gathers;
-  static constexpr bool orders_scales = with_readers != 0 && (possible_targets & ~family::nvidia) != 0;
+  static constexpr bool orders_scales =
+      with_order != 0 && (possible_targets & ~family::nvidia) != 0;
 
   Rows a;
   matrix_batch<const T, LayoutB> b;
@@ -40,7 +42,7 @@ struct grouped_variant {
   [[nodiscard]] size_t bytes_to_prepare([[maybe_unused]] const gemm_shape& shape) const {
     if constexpr (orders_scales) {
       const ordered_scales<Rows> copy{scales, rows};
-      if (shape.has(shape_trait::reads_scales) && (gathers || copy.pay(shape))) return copy.bytes();
+      if (shape.has(shape_trait::wants_order) && (gathers || copy.pay(shape))) return copy.bytes();
     }
     return 0;
   }
@@ -116,7 +118,7 @@ struct grouped_variant {
 
     using plain_product = typename Dense::plain_product;
     using with_scales = conditional<
-        !Base::shape.has(shape_trait::reads_scales), scaled_product<plain_product>,
+        Base::persistent || by_cols || (gathers && !by_entries), scaled_product<plain_product>,
         conditional<Base::wave_pace != pace::staggered, late_scaled_product<plain_product>,
                     conditional<Base::pushes == 2, halved_scaled_product<plain_product, tile_a>,
                                 pieced_scaled_product<plain_product, tile_a>>>>;

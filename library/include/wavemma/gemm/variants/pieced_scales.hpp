@@ -78,12 +78,13 @@ class pieced_scaled_product : public Product {
   WAVEMMA_CONSTEXPR static int folded_before(int slot) {
     constexpr int first = (middle + 1) * size / 2;
     constexpr int later = (2 * count) - 2 - middle;
-    return slot <= middle ? slot * first / middle
-                          : first + (lesser(slot - middle - 1, later) * ((count * size) - first) / later);
+    return slot <= middle
+               ? slot * first / middle
+               : first + (lesser(slot - middle - 1, later) * ((count * size) - first) / later);
   }
 
-  /// Adds a step's elements from `First` to `End` to the total. Those of the first `lag` pieces were
-  /// made in the step before.
+  /// Adds a step's elements from `First` to `End` to the total. Those of the first `lag` pieces
+  /// were made in the step before.
   template <int First, int End>
   WAVEMMA_DEVICE void fold(const per_row<part>& earlier, const per_row<part>& now) {
     using places = typename coordinates<typename traits_of<piece>::order>::element;

@@ -131,12 +131,13 @@ class scaled_product : public Product {
       using piece_type = plain<decltype(piece)>;
       constexpr int first = decltype(col)::value;
       if constexpr (ByCols) {
-        const size_t offset = (block * scales.of_b.k_stride) + (first % 128 * scales.of_b.stride);
+        static_assert(first == 0);
+        const int last = greater(scales.cols - 1 - j.col - this->col(), 0);
         per_col<piece_type> own;
-        wavemma::load_matrix_sync(
-            own, matrix_view<const float, col_major>(across_[first / 128] + offset, 1,
-                                                     scales.cols - j.col - this->col() - first,
-                                                     scales.of_b.stride));
+        detail::unrolled<per_col<piece_type>::num_elements>([&](int i) WAVEMMA_LAMBDA {
+          const int line = lesser(wavemma::coord_of(own, i).col, last);
+          own.x[i] = across_[0][(block * scales.of_b.k_stride) + (line * scales.of_b.stride)];
+        });
         piece *= own;
       }
       if constexpr (!early && first == 0 && decltype(row)::value == 0) {

@@ -47,10 +47,12 @@ class direct_copy {
       // The zeros must be there before what replaces them.
       commit_copies();
       wait_for_copies<0>();
-      uint32_t first = own;
-      pin(first);
-      from.finish(to, count,
-                  [=](int j) WAVEMMA_LAMBDA { return addresses::coord_at(first + (pass * j)); });
+      from.finish(to, count, [=](int j) WAVEMMA_LAMBDA {
+        // Or parts of the addresses would wait in registers, which the caller may not have.
+        uint32_t place = own + (pass * j);
+        pin(place);
+        return addresses::coord_at(place);
+      });
     }
   }
 

@@ -8,8 +8,8 @@ namespace wavemma::detail {
 /// Copies this thread's `count` runs, of which number j is at `place(j)` in a tile that starts at
 /// column `col`. With `only_tails` it skips the whole ones.
 template <class Shape, int Run, class T, class Place>
-WAVEMMA_DEVICE void finish_gathered(typename Shape::tile& to, const gathered_view<T>& view,
-                                    int col, bool only_tails, int count, Place place) {
+WAVEMMA_DEVICE void finish_gathered(typename Shape::tile& to, const gathered_view<T>& view, int col,
+                                    bool only_tails, int count, Place place) {
   WAVEMMA_NO_UNROLL
   for (int j = 0; j < count; ++j) {
     const coord at = place(j);

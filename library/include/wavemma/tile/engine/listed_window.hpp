@@ -53,9 +53,7 @@ class listed_window {
     });
   }
 
-  [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
-    return col_ < ragged_from_;
-  }
+  [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const { return col_ < ragged_from_; }
 
   template <class Place>
   WAVEMMA_DEVICE void finish(typename Shape::tile& to, int count, Place place) const {

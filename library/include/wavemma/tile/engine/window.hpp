@@ -21,6 +21,7 @@ struct copy_shape {
   static constexpr bool from_cols = view_of<Fill>::order == mem_col_major;
   static constexpr bool gathers = is_same<Fill, gathered_into<tile>>;
   static constexpr bool lists = is_same<Fill, listed_into<tile>>;
+  static constexpr bool in_runs = is_same<Fill, filled_in_runs<tile>>;
   static constexpr bool transposes = from_cols != by_cols<tile>;
   static constexpr int height = from_cols ? tile::num_cols : tile::num_rows;
   static constexpr int width = from_cols ? tile::num_rows : tile::num_cols;
@@ -77,7 +78,7 @@ class window {
     constexpr uint32_t unit = Aligned ? Run * size : 1;
     const int widest = pitch() % unit == 0 ? lesser<uint32_t>(pitch() / size, Shape::width) : 0;
     const auto skew = static_cast<int>(reinterpret_cast<size_t>(view.data) % unit);
-    reached_ = lesser(size_.col, widest - (skew << 16));
+    reached_ = Shape::in_runs ? size_.col : lesser(size_.col, widest - (skew << 16));
   }
 
   [[nodiscard]] WAVEMMA_DEVICE const void* base() const { return memory_.data; }
@@ -118,7 +119,7 @@ class window {
 
   /// Whether the offsets above reach all of it.
   [[nodiscard]] WAVEMMA_DEVICE bool is_whole() const {
-    if (WAVEMMA_LIKELY(reached_ == Shape::width)) return true;
+    if (Shape::in_runs || WAVEMMA_LIKELY(reached_ == Shape::width)) return true;
     keep_branch();
     return reached_ == size_.col && reached_ % Run == 0;
   }
