@@ -19,7 +19,7 @@ struct starts_inside {
 
 template <class T, class Code, class Scale>
 void expect_product_right(int m, quantized_weights<Code, Scale> weights, int low, int high,
-                          bool wants_zeros) {
+                          bool wants_zeros, bool expanded = false) {
   const int n = weights.n;
   const int k = weights.k;
   const int groups = weights.groups();
@@ -37,7 +37,16 @@ void expect_product_right(int m, quantized_weights<Code, Scale> weights, int low
   const device_vector<uint32_t> right(words);
   const result d(m, n);
   weights.data = right.data();
-  ASSERT_EQ(quantized_gemm(matrix_view(left.data(), m, k), weights, d.view(), {}, starts_inside{m}),
+  const matrix_view<const T> rows(left.data(), m, k);
+  // The planner expands weights only for products that are too large to test.
+  detail::variant_verdict checks(call_options{});
+  ASSERT_EQ(expanded
+                ? detail::multiply_weights(
+                      rows, weights.data, weights.layout(),
+                      detail::quantized_format<T, Code, Scale>{detail::divisor(weights.group), k},
+                      d.view(), starts_inside{m}, {}, checks,
+                      ~detail::shapes_with(detail::shape_trait::for_weights))
+                : quantized_gemm(rows, weights, d.view(), {}, starts_inside{m}),
             hipSuccess)
       << last_refusal();
   d.expect_sums(k, [&](int row, int col, int i) {
@@ -57,7 +66,7 @@ void expect_quantized_right(int low, int high, bool few_rows = false) {
         few_rows && call % 3 != 1 ? 128 * between(1, 13) : 32 * between(1, call % 3 == 0 ? 40 : 9);
     const std::array<int, 5> sizes{128, 96, k, 32, 256};
     expect_product_right<T>(m, quantized_weights<Code, Scale>{nullptr, n, k, sizes.at(call % 5)},
-                            low, high, call % 2 == 1);
+                            low, high, call % 2 == 1, !few_rows && call % 3 == 1);
   }
 }
 

@@ -65,8 +65,9 @@ hipError_t scaled_gemm(const mx_matrix<A>& a, const mx_matrix<B>& b, const matri
   const detail::mx_variant<A, B> variant{{"A", a, checks}, {"B", b, checks}};
   const detail::then_stored<Transform, D> epilogue{
       transform, tile_sink<D>(checks.result(d, a.lines, b.lines)), 0};
-  return detail::launch_variant(
-      variant, epilogue, {a.lines, b.lines, a.k, 1, variant.in, sizeof(D)}, 0, options, checks);
+  return detail::launch_variant(variant, epilogue,
+                                {a.lines, b.lines, a.k, 1, variant.in, sizeof(D)}, {variant.shapes},
+                                options, checks);
 }
 
 /// Multiplies each group of A's rows by its own matrix of B, of which `b` is the first, into those

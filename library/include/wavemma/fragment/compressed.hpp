@@ -44,6 +44,8 @@ struct operand_places {
                 "dequantize: a group must have a multiple of 32 elements. Pass fewer vectors.");
   using order = typename traits::whole::held;
   using place = coordinates<order>;
+  static_assert(Groups == 1 || place::lane::col(lane_count - 1) < traits::k / Groups,
+                "dequantize: this order of K gives a register's lanes different groups.");
   uint32_t lane_k = place::lane::col(lane_index());
 
   /// Whether `within` is the same in all lanes.

@@ -115,7 +115,7 @@ inline double join_time(double shares, double tile_bytes, const gpu_speeds& spee
   return speeds.chiplets > 1 ? 2 * time : time;
 }
 
-inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
+inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
   const dense_settings& s = plan.settings;
   const gemm_shape& shape = gemm_shapes[plan.shape];
   const gpu_speeds speeds = speeds_of(gpu);
@@ -192,6 +192,20 @@ inline double cost_of(const gemm_plan& plan, const gemm_work& work, target gpu, 
       (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
   if (work.repacked_bytes == 0 || shape.has(shape_trait::any_operand)) return time;
   return time + 4000 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
+}
+
+/// A dense shape takes quantised weights only after they have been expanded.
+inline double cost_of(const gemm_plan& plan, gemm_work work, target gpu, int units) {
+  const gpu_speeds speeds = speeds_of(gpu);
+  if (work.b_share == 1) return kernel_cost(plan, work, gpu, units);
+  if (gemm_shapes[plan.shape].has(shape_trait::for_weights)) {
+    const double slowed = work.in == format::f16 ? speeds.unpacking : speeds.unpacking_bf16;
+    return kernel_cost(plan, work, gpu, units) * (work.m < 512 ? 1 : slowed);
+  }
+  const double bytes = 2.0 * work.n * work.k * (1 + work.b_share);
+  work.b_share = 1;
+  return kernel_cost(plan, work, gpu, units) + 4000 +
+         (bytes / (0.75 * speeds.memory_bytes * units));
 }
 
 }  // namespace wavemma::detail

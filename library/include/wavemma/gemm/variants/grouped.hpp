@@ -46,7 +46,8 @@ struct grouped_variant {
     }
     return 0;
   }
-  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream) {
+  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream,
+                     const target& /*gpu*/) {
     if constexpr (orders_scales)
       return ordered_scales<Rows>{scales, rows}.make(scales.of_a, memory, stream);
     return hipSuccess;
@@ -285,7 +286,8 @@ hipError_t multiply_groups([[maybe_unused]] const Groups& groups, const Rows& gi
         a, b, groups, in_loop, rows, own.count};
     const store_group<decltype(detail::result_of(d)), decltype(at_end), Transform> epilogue{
         detail::result_of(d), rows, own.ends, at_end, transform};
-    return detail::launch_variant(variant, epilogue, work, has_groups ? 1 : 0, options, checks);
+    return detail::launch_variant(variant, epilogue, work, {variant.shapes, 0, has_groups ? 1 : 0},
+                                  options, checks);
   };
   if constexpr (is_same<Scales, tile_scales>) {
     checks.require(!has_groups || of_a.lines == 1, "a_scales",

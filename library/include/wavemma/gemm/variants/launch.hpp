@@ -76,12 +76,17 @@ constexpr shape_set shapes_with(uint32_t trait) {
   return found;
 }
 
+/// Those of a variant's shapes that code for `gpu` has. They may include the dense GEMM's.
+template <class Variant>
+constexpr shape_set shapes_for(target gpu) {
+  return Variant::shapes & (shapes_on(gpu, Variant::in, Variant::strided_b, Variant::traits) |
+                            shapes_on(gpu, Variant::in, Variant::strided_b));
+}
+
 template <int Shape = 0, class Variant, class Epilogue>
 hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
                          const gemm_launch& with) {
-  constexpr shape_set compiled =
-      Variant::shapes & shapes_on({possible_targets, 1 << 20, may_have_tma}, Variant::in,
-                                  Variant::strided_b, Variant::traits);
+  constexpr shape_set compiled = shapes_for<Variant>({possible_targets, 1 << 20, may_have_tma});
   if constexpr (Shape == gemm_shape_count) {
     return hipErrorInvalidValue;
   } else {
@@ -107,26 +112,17 @@ hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
   }
 }
 
-/// What a variant is unless it gains from a kernel that runs first, into scratch memory.
-struct unprepared {
-  /// The shapes that cannot do without it.
-  static constexpr shape_set always_prepared = 0;
-  static size_t bytes_to_prepare(const gemm_shape& /*shape*/) { return 0; }
-  static hipError_t prepare(char* /*memory*/, hipStream_t /*stream*/) { return hipSuccess; }
-};
-
-/// `splits` is 1 if tiles may not be shared, and otherwise 0.
+/// Before some shapes, a variant `prepare`s scratch memory with a kernel of its own. Those that are
+/// `always_prepared` cannot do without it.
 template <class Variant, class Epilogue>
 hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_work& work,
-                          int splits, const call_options& options, verdict& checks) {
+                          gemm_demands demands, const call_options& options, verdict& checks) {
   if (!checks.passed()) return hipErrorInvalidValue;
   if (work.m == 0 || work.n == 0) return hipSuccess;
   const device_facts* device = nullptr;
   if (const hipError_t error = find_device(device); error != hipSuccess) return error;
-  gemm_demands demands{0, 0, splits};
   demands.pairs = Variant::pairs;
-  demands.shapes =
-      Variant::shapes & shapes_on(device->code, Variant::in, Variant::strided_b, Variant::traits);
+  demands.shapes &= shapes_for<Variant>(device->code);
   // Without scratch memory nothing is split or prepared.
   for (bool first = true;;
        first = false, demands.splits = 1, demands.shapes &= ~Variant::always_prepared) {
@@ -142,7 +138,7 @@ hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_
     const scratch memory(options, bytes, device->id);
     if (bytes != 0 && memory.data() == nullptr) continue;
     const hipError_t error =
-        prepared == 0 ? hipSuccess : variant.prepare(memory.data(), options.stream);
+        prepared == 0 ? hipSuccess : variant.prepare(memory.data(), options.stream, device->code);
     if (error != hipSuccess) return error;
     const gemm_jobs jobs{schedule, {memory.data() + prepared, slot_bytes}, {work.m, work.n}};
     return detail::launch_chosen(variant, epilogue, {plan, jobs, device, options.stream});

@@ -4,8 +4,8 @@
 // values, and `side` the scales or indices. A Format says which rows a step takes, and reads them.
 #pragma once
 
+#include <wavemma/gemm/variants/expanded_weights.hpp>
 #include <wavemma/gemm/variants/few_rows.hpp>
-#include <wavemma/gemm/variants/launch.hpp>
 #include <wavemma/gemm/variants/transposed_weights.hpp>
 #include <wavemma/gemm/variants/weight_formats.hpp>
 
@@ -114,11 +114,16 @@ struct unpacking_product : group_product<Shape::threads, shared_tile<T, Shape::m
 };
 
 template <class T, class Format>
-struct weights_variant : unprepared {
+struct weights_variant {
   static constexpr uint32_t traits = shape_trait::for_weights;
+  static constexpr bool is_sparse = is_same<Format, sparse_format<T>>;
+  /// The dense shapes, which take the weights `expanded`.
+  static constexpr shape_set always_prepared =
+      is_sparse ? 0 : bit_for_each<1, 2, 3, 4, 6, 13, 14, 15, 16, 17>;
   static constexpr shape_set shapes =
-      shapes_with(traits) &
-      ~shapes_with(Format::has_nibbles ? shape_trait::not_nibbles : shape_trait::only_nibbles);
+      always_prepared |
+      (shapes_with(traits) &
+       ~shapes_with(Format::has_nibbles ? shape_trait::not_nibbles : shape_trait::only_nibbles));
   static constexpr format in = format_of<T>;
   static constexpr bool strided_b = false;
   static constexpr bool pairs = true;
@@ -127,18 +132,29 @@ struct weights_variant : unprepared {
   matrix_batch<const uint32_t> main;
   matrix_batch<const uint32_t> side;
   Format weights;
+  matrix_view<T, col_major> expanded;
+
+  [[nodiscard]] size_t bytes_to_prepare(const gemm_shape& shape) const {
+    return shape.has(traits) ? 0 : sizeof(T) * expanded.rows * expanded.cols;
+  }
+  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream,
+                     [[maybe_unused]] const target& gpu) {
+    if constexpr (!is_sparse) {
+      expanded.data = reinterpret_cast<T*>(memory);
+      return expansion<T, Format>{main, side, weights, expanded}.launch(stream, gpu);
+    }
+    return hipSuccess;
+  }
 
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
-  struct config : Base {
+  struct unpacking : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
     static constexpr bool few_rows = Format::has_nibbles && Base::m <= 16;
     static constexpr bool hands_over = few_rows && Base::persistent;
     static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
     // Taking turns pays only where unpacking is slow.
     static constexpr pace wave_pace =
-        Base::persistent && Base::per_unit == 1 && !is_same<Format, sparse_format<T>>
-            ? pace::alternating
-            : Base::wave_pace;
+        Base::persistent && Base::per_unit == 1 && !is_sparse ? pace::alternating : Base::wave_pace;
     using tile_a = shared_tile<T, Base::m, Base::k>;
     // On gfx12, a swizzle's addresses would take the registers of a fourth workgroup.
     static constexpr bool plain_rows = this_target().is(family::gfx12_w32) && !few_rows;
@@ -211,31 +227,38 @@ struct weights_variant : unprepared {
       }
     }
   };
+
+  template <int Shape, bool Discards>
+  using config = conditional<(always_prepared >> Shape & 1U) != 0,
+                             expanded_config<Shape, T, Discards>, unpacking<Shape, Discards>>;
 };
 
-/// `words` has the weights as `layout` says.
+/// `words` has the weights as `layout` says. Tests may leave shapes out of `allowed`.
 template <class T, class Format, class D, class Transform>
 hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words,
                             const weight_layout& layout, const Format& weights,
                             const matrix_view<D>& d, const Transform& transform,
-                            const call_options& options, variant_verdict& checks) {
+                            const call_options& options, variant_verdict& checks,
+                            shape_set allowed = ~shape_set{0}) {
   checks.require(layout.version == weight_layout::latest, "The weights",
                  "are of a format that this version does not know.");
   checks.length(a.cols, layout.k, 32);
   if (!checks.require(layout.n >= 0 && layout.n <= 1 << 30, "N", "must be from 0 to 2^30."))
     return hipErrorInvalidValue;
   const weights_variant<T, Format> variant{
-      {},
       checks.input("A", a),
       checks.input("B", matrix_view(words, layout.main_words, layout.pitch())),
       checks.input("B",
                    matrix_view(words + layout.side_start(), layout.side_words, layout.pitch())),
-      weights};
+      weights,
+      {nullptr, layout.k, layout.n}};
   const then_stored<Transform, D> epilogue{transform,
                                            tile_sink<D>(checks.result(d, a.rows, layout.n)), 0};
   gemm_work work{a.rows, layout.n, a.cols, 1, format_of<T>, sizeof(D)};
   work.b_share = 4.0 / Format::per_word / sizeof(T);
-  return detail::launch_variant(variant, epilogue, work, 0, options, checks);
+  // Weights are quantised to save memory, so a large layer is never expanded.
+  if (sizeof(T) * layout.k * layout.n > 128 << 20) allowed &= ~variant.always_prepared;
+  return detail::launch_variant(variant, epilogue, work, {allowed}, options, checks);
 }
 
 WAVEMMA_END_MODE
