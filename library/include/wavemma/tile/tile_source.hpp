@@ -176,8 +176,8 @@ struct listed_into {
   using position = view_type;
 };
 
-/// A faster `filled_from`, for views whose rows are whole runs of 16 aligned bytes, and are at most
-/// 4 MiB apart.
+/// A faster `filled_from`, for views whose rows are whole runs of 16 aligned bytes. The tile's rows
+/// and one more must span less than 2 GiB.
 template <class Tile>
 struct filled_in_runs : filled_from<Tile, typename Tile::layout_type> {};
 

@@ -166,12 +166,15 @@ struct weights_variant {
         words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
     using side_tile = words<Base::k / 32, (Base::n > 32)>;
     static constexpr bool stages_side = !few_rows || Base::persistent;
+    // With no branch after their copies, sparse waves that share a CU take more registers.
+    static constexpr bool in_runs = !Base::persistent && (!is_sparse || Base::per_unit == 1);
+    template <class Tile, padding Past = padding::zeros>
+    using fill = conditional<!in_runs, typename Base::template fill<Tile, row_major, Past>,
+                             filled_in_runs<Tile>>;
     template <class... Side>
-    using stream_with = tile_stream<Base::threads, Base::stages,
-                                    typename Base::template fill<tile_a, row_major, past_a>,
-                                    typename Base::template fill<main_tile>, Side...>;
-    using stream = conditional<stages_side, stream_with<typename Base::template fill<side_tile>>,
-                               stream_with<>>;
+    using stream_with =
+        tile_stream<Base::threads, Base::stages, fill<tile_a, past_a>, fill<main_tile>, Side...>;
+    using stream = conditional<stages_side, stream_with<fill<side_tile>>, stream_with<>>;
     using product =
         conditional<few_rows, typename Format::template for_few_rows<Base>,
                     conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
@@ -243,8 +246,9 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
   checks.require(layout.version == weight_layout::latest, "The weights",
                  "are of a format that this version does not know.");
   checks.length(a.cols, layout.k, 32);
-  if (!checks.require(layout.n >= 0 && layout.n <= 1 << 30, "N", "must be from 0 to 2^30."))
+  if (!checks.require(layout.n >= 0 && layout.n <= 1 << 22, "N", "must be from 0 to 2^22."))
     return hipErrorInvalidValue;
+  checks.require(a.ld * sizeof(T) <= 1U << 22U, "A", "has rows that are over 4 MiB apart.");
   const weights_variant<T, Format> variant{
       checks.input("A", a),
       checks.input("B", matrix_view(words, layout.main_words, layout.pitch())),
