@@ -2,6 +2,7 @@
 #include "gemm/variant_data.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 namespace test {
@@ -254,8 +255,9 @@ std::vector<uint8_t> bytes_of(const std::vector<T>& values) {
   });
 }
 
+/// In a `starved` call, a model has no scratch memory to give.
 template <class A, class B>
-void expect_mx_right(int m, int n, int k) {
+void expect_mx_right(int m, int n, int k, bool starved = false) {
   const auto a = whole_numbers<A>(m * k, -3, 3);
   const auto b = whole_numbers<B>(n * k, -4, 4);
   const auto of_a = powers_of_two<scale8_t>(m * k / 32);
@@ -265,10 +267,15 @@ void expect_mx_right(int m, int n, int k) {
   const device_vector<scale8_t> left_scales(of_a);
   const device_vector<scale8_t> right_scales(of_b);
   const result d(m, n);
-  ASSERT_EQ(scaled_gemm(mx_matrix<A>{left.data(), left_scales.data(), m, k},
-                        mx_matrix<B>{right.data(), right_scales.data(), n, k}, d.view()),
-            hipSuccess)
-      << last_refusal();
+  if (starved) {
+    ASSERT_EQ(release_scratch_memory(), hipSuccess);
+    setenv("WAVEMMA_MODEL_MEMORY_MIB", "0", 1);
+  }
+  const hipError_t error =
+      scaled_gemm(mx_matrix<A>{left.data(), left_scales.data(), m, k},
+                  mx_matrix<B>{right.data(), right_scales.data(), n, k}, d.view());
+  if (starved) unsetenv("WAVEMMA_MODEL_MEMORY_MIB");
+  ASSERT_EQ(error, hipSuccess) << last_refusal();
   const auto scaled = [](const auto& values, const auto& scales) {
     return generated<float>(values.size(),
                             [&](int i) { return number(values[i]) * number(scales[i / 32]); });
@@ -326,6 +333,13 @@ void expect_scaled_forms_right() {
 }
 TEST(scaled, by_tensors_lines_and_tiles) { expect_scaled_forms_right(); }
 TEST(scaled, mx_formats) { expect_mx_right<float8_t, float4_t>(); }
+
+// The first would be split, and on gfx950 the second would have its scales ordered.
+TEST(scaled, does_without_scratch_memory) {
+  if (!detail::is_model) GTEST_SKIP() << "only a model's memory can be made to run out";
+  expect_mx_right<float8_t, float4_t>(5, 7, 8192, true);
+  if (has_mx_instructions()) expect_mx_right<float8_t, float4_t>(500, 500, 256, true);
+}
 
 }  // namespace
 }  // namespace test

@@ -106,6 +106,24 @@ TEST(weights, a_tall_tile_for_each_unit) {
   const quantized_weights<uint4_t, float16_t> weights{nullptr, (128 * units) - 5, 128, 128};
   expect_product_right<float16_t>(220, weights, 0, 15, true);
 }
+TEST(weights, only_many_rows_of_a_small_layer_have_it_expanded) {
+  const auto is_expanded = [](int m, int n, int k) {
+    // Nothing is read, so the matrices need only lie apart.
+    const auto far = [](std::size_t i) { return detail::bit_cast<float16_t*>(i << 40U); };
+    const quantized_weights<uint4_t, float16_t> weights{reinterpret_cast<uint32_t*>(far(1)), n, k,
+                                                        128};
+    std::size_t bytes = 0;
+    call_options options;
+    options.workspace_needed = &bytes;
+    EXPECT_EQ(
+        quantized_gemm(matrix_view(far(2), m, k), weights, matrix_view(far(3), m, n), options),
+        hipSuccess);
+    return bytes >= sizeof(float16_t) * n * k;
+  };
+  EXPECT_FALSE(is_expanded(16, 8192, 8192));
+  EXPECT_FALSE(is_expanded(16384, 16384, 8192));
+  if (device().target.is(detail::family::gfx950)) EXPECT_TRUE(is_expanded(16384, 8192, 8192));
+}
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 
 template <class T>
@@ -255,6 +273,11 @@ TEST(weights, refusals_name_their_causes) {
   expect_refusal(call(0, 64, {packed.data(), 1, 32, 32}), "as many columns");
   expect_refusal(call(1, 32, {packed.data(), 1, 32, 32}), "16 bytes");
   expect_refusal(call(0, 32, {packed.data(), 1, 32, 32, 2}), "does not know");
+  expect_refusal(call(0, 32, {packed.data(), (1 << 22) + 1, 32, 32}), "2^22");
+  expect_refusal(
+      quantized_gemm(matrix_view(a.data(), 2, 32, 1 << 22),
+                     quantized_weights<uint4_t, float16_t>{packed.data(), 1, 32, 32}, d.view()),
+      "4 MiB");
   d.expect_sums(0, [](int, int, int) { return 0; }, [](int /*row*/) { return false; });
 }
 

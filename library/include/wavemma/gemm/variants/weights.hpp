@@ -248,9 +248,10 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
   checks.length(a.cols, layout.k, 32);
   if (!checks.require(layout.n >= 0 && layout.n <= 1 << 22, "N", "must be from 0 to 2^22."))
     return hipErrorInvalidValue;
-  checks.require(a.ld * sizeof(T) <= 1U << 22U, "A", "has rows that are over 4 MiB apart.");
+  const matrix_batch<const T> rows = checks.input("A", a);
+  checks.require(rows.view.ld * sizeof(T) <= 1U << 22U, "A", "has rows that are over 4 MiB apart.");
   const weights_variant<T, Format> variant{
-      checks.input("A", a),
+      rows,
       checks.input("B", matrix_view(words, layout.main_words, layout.pitch())),
       checks.input("B",
                    matrix_view(words + layout.side_start(), layout.side_words, layout.pitch())),
