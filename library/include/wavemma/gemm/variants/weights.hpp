@@ -137,10 +137,10 @@ struct weights_variant {
   [[nodiscard]] size_t bytes_to_prepare(const gemm_shape& shape) const {
     return shape.has(traits) ? 0 : sizeof(T) * expanded.rows * expanded.cols;
   }
-  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream,
+  hipError_t prepare([[maybe_unused]] void* memory, [[maybe_unused]] hipStream_t stream,
                      [[maybe_unused]] const target& gpu) {
     if constexpr (!is_sparse) {
-      expanded.data = reinterpret_cast<T*>(memory);
+      expanded.data = static_cast<T*>(memory);
       return expansion<T, Format>{main, side, weights, expanded}.launch(stream, gpu);
     }
     return hipSuccess;
