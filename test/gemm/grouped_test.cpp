@@ -334,6 +334,20 @@ void expect_scaled_forms_right() {
 TEST(scaled, by_tensors_lines_and_tiles) { expect_scaled_forms_right(); }
 TEST(scaled, mx_formats) { expect_mx_right<float8_t, float4_t>(); }
 
+TEST(scaled, mx_refusals_name_their_causes) {
+  const device_vector<float8_t> a(std::vector<float8_t>(32));
+  const result d(1, 1);
+  const auto call = [&](const void* scales, int k) {
+    const auto* const own = reinterpret_cast<const scale8_t*>(a.data());
+    return scaled_gemm(mx_matrix<float8_t>{a.data(), own, 1, k},
+                       mx_matrix<float4_t>{a.data(), static_cast<const scale8_t*>(scales), 1, k},
+                       d.view());
+  };
+  expect_refusal(call(nullptr, 32), "b.scales is null");
+  expect_refusal(call(d.view().data, 32), "overlaps");
+  expect_refusal(call(a.data(), (1 << 22) + 32), "2^22");
+}
+
 // The first would be split, and on gfx950 the second would have its scales ordered.
 TEST(scaled, does_without_scratch_memory) {
   if (!detail::is_model) GTEST_SKIP() << "only a model's memory can be made to run out";

@@ -62,7 +62,8 @@ hipError_t scaled_gemm(const mx_matrix<A>& a, const mx_matrix<B>& b, const matri
                        const call_options& options = {}, const Transform& transform = {}) {
   detail::variant_verdict checks(options);
   checks.length(a.k, b.k, 32);
-  const detail::mx_variant<A, B> variant{{"A", a, checks}, {"B", b, checks}};
+  const detail::mx_variant<A, B> variant{{"A", "a.scales", a, checks},
+                                         {"B", "b.scales", b, checks}};
   const detail::then_stored<Transform, D> epilogue{
       transform, tile_sink<D>(checks.result(d, a.lines, b.lines)), 0};
   return detail::launch_variant(variant, epilogue,

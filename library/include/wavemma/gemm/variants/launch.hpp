@@ -20,15 +20,24 @@ class variant_verdict : public gemm_verdict {
   using gemm_verdict::gemm_verdict;
 
   template <class T, class Layout>
+  matrix_batch<const T, Layout> unaligned_input(const char* name,
+                                                const matrix_view<T, Layout>& view, int count = 1,
+                                                size_t stride = 0) {
+    const auto matrices = operand<const T, Layout>(name, view, stride, count);
+    if (passed()) inputs_.at(count_++) = detail::footprint_of(matrices, count);
+    return matrices;
+  }
+
+  template <class T, class Layout>
   matrix_batch<const T, Layout> input(const char* name, const matrix_view<T, Layout>& view,
                                       int count = 1, size_t stride = 0) {
-    const auto matrices = operand<const T, Layout>(name, view, stride, count);
-    const size_t bits =
-        reinterpret_cast<size_t>(view.data) | ((matrices.view.ld | matrices.stride) * sizeof(T));
+    const auto matrices = unaligned_input(name, view, count, stride);
+    require(matrices.stride * sizeof(T) % 16 == 0, "groups.b_stride",
+            "must be a multiple of 16 bytes.");
+    const size_t bits = reinterpret_cast<size_t>(view.data) | (matrices.view.ld * sizeof(T));
     require(
         bits % 16 == 0 || view.rows == 0 || view.cols == 0, name,
         "must start, and have its rows (columns, if it is col_major), at multiples of 16 bytes.");
-    if (passed()) inputs_.at(count_++) = detail::footprint_of(matrices, count);
     return matrices;
   }
 

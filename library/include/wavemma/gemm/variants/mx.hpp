@@ -27,12 +27,13 @@ struct mx_source {
   matrix_batch<const stored> bytes;
   mx_scales scales;
 
-  mx_source(const char* name, const mx_matrix<T>& given, variant_verdict& checks)
+  mx_source(const char* name, const char* scales_name, const mx_matrix<T>& given,
+            variant_verdict& checks)
       : bytes(checks.input(name, matrix_view(static_cast<const stored*>(given.data), given.lines,
                                              given.k / per_byte))),
         scales{{given.scales, given.lines, given.k / 32}, ceil_div(given.k, K)} {
     checks.require(given.k <= 1 << 22, "K", "must be at most 2^22.");
-    if (given.lines != 0) checks.require_array("A matrix's scales", given.scales);
+    checks.unaligned_input(scales_name, scales.given);
   }
 
   [[nodiscard]] size_t ordered_bytes() const {
