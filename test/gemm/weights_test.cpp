@@ -65,8 +65,11 @@ void expect_quantized_right(int low, int high, bool few_rows = false) {
     const int k =
         few_rows && call % 3 != 1 ? 128 * between(1, 13) : 32 * between(1, call % 3 == 0 ? 40 : 9);
     const std::array<int, 5> sizes{128, 96, k, 32, 256};
-    expect_product_right<T>(m, quantized_weights<Code, Scale>{nullptr, n, k, sizes.at(call % 5)},
-                            low, high, call % 2 == 1, !few_rows && call % 3 == 1);
+    expect_product_right<T>(
+        m, quantized_weights<Code, Scale>{nullptr, n, k, sizes.at(call % 5)}, low, high,
+        call % 2 == 1,
+        !few_rows && call % 3 == 1 &&
+            device().target.is(detail::family::cdna | detail::shape_table::rdna));
   }
 }
 

@@ -184,7 +184,8 @@ struct gpu_speeds {
   /// In nanoseconds: of a copy, of a step that has nothing to multiply, and of the instructions
   /// with which waves start a step's copies themselves.
   double latency, least_step, copying;
-  /// How much longer large tiles take if they unpack their weights into f16, or into bf16.
+  /// How much longer large tiles take if they unpack their weights into f16, or into bf16. It
+  /// matters only where weights can be expanded instead.
   double unpacking, unpacking_bf16;
   int chiplets;
   /// Rows of the result that go together.
@@ -201,8 +202,8 @@ constexpr gpu_speeds speeds_of(target gpu) {
   // clang-format off
   constexpr gpu_speeds rows[] = {
       // targets              multiplies      shared port cache memory latency step copying  unpacking
-      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23,   1.1,  1.1,  1, 2048, 8, 1600},
-      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200,  60,   1.1,  1.2,  1, 2048},
+      {sm_90,                 4590, 2, 287,   552,   433, 108,  28.6,  660,  71,  23,   1,    1,    1, 2048, 8, 1600},
+      {nvidia,                1400, 2, 140,   450,   300,  60,  14,    660, 200,  60,   1,    1,    1, 2048},
       {gfx950,                5800, 2, 240,   1100,  270, 110,  35,    600, 500, 100,   1.35, 1.45, 8, 1024},
       {cdna3_4,               2700, 2, 340,   600,   250, 100,  20,    600, 500, 100,   1,    1.2,  8, 1024},
       {cdna,                  1100, 1, 280,   480,   200,  60,  16,    700, 600, 120,   1,    1.2,  1, 2048},

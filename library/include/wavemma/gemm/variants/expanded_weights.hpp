@@ -23,7 +23,7 @@ struct expansion {
   matrix_view<T, col_major> to;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR int across() const { return ceil_div(to.cols, side_length); }
-  hipError_t launch(hipStream_t stream, const target& gpu) const;
+  hipError_t launch(hipStream_t stream) const;
 };
 
 template <class T, class Format>
@@ -37,8 +37,6 @@ __global__ void __launch_bounds__((expansion<T, Format>::threads))
     const int col = static_cast<int>(workgroup_index()) % task.across() * own::side_length;
     tile_copy<own::threads, decltype(staged.main)> codes;
     tile_copy<own::threads, decltype(staged.side)> scales;
-    wait_for_earlier_kernels();
-    let_later_kernels_start();
     codes.start(staged.main, task.main.from(k / Format::per_word, col, 0));
     scales.start(staged.side, task.side.from(task.weights.side_at(k), col, 0));
     codes.wait();
@@ -51,11 +49,10 @@ __global__ void __launch_bounds__((expansion<T, Format>::threads))
 }
 
 template <class T, class Format>
-hipError_t expansion<T, Format>::launch(hipStream_t stream, const target& gpu) const {
+hipError_t expansion<T, Format>::launch(hipStream_t stream) const {
   const int workgroups = across() * ceil_div(to.rows, side_length);
-  return detail::launch_kernel(
-      expand_kernel<T, Format>,
-      {workgroups, threads, sizeof(memory), stream, 1, gpu.overlaps_launches()}, *this);
+  return detail::launch_kernel(expand_kernel<T, Format>,
+                               {workgroups, threads, sizeof(memory), stream}, *this);
 }
 
 /// The config of a dense shape, for a variant whose `expanded` is B.

@@ -46,8 +46,7 @@ struct grouped_variant {
     }
     return 0;
   }
-  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream,
-                     const target& /*gpu*/) {
+  hipError_t prepare([[maybe_unused]] char* memory, [[maybe_unused]] hipStream_t stream) {
     if constexpr (orders_scales)
       return ordered_scales<Rows>{scales, rows}.make(scales.of_a, memory, stream);
     return hipSuccess;

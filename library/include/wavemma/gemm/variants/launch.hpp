@@ -147,7 +147,7 @@ hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_
     const scratch memory(options, bytes, device->id);
     if (bytes != 0 && memory.data() == nullptr) continue;
     const hipError_t error =
-        prepared == 0 ? hipSuccess : variant.prepare(memory.data(), options.stream, device->code);
+        prepared == 0 ? hipSuccess : variant.prepare(memory.data(), options.stream);
     if (error != hipSuccess) return error;
     const gemm_jobs jobs{schedule, {memory.data() + prepared, slot_bytes}, {work.m, work.n}};
     return detail::launch_chosen(variant, epilogue, {plan, jobs, device, options.stream});

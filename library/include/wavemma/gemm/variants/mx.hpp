@@ -100,7 +100,7 @@ struct mx_variant {
   [[nodiscard]] size_t bytes_to_prepare(const gemm_shape& shape) const {
     return shape.has(shape_trait::staggered) ? a.ordered_bytes() + b.ordered_bytes() : 0;
   }
-  hipError_t prepare(char* memory, hipStream_t stream, const target& /*gpu*/) {
+  hipError_t prepare(char* memory, hipStream_t stream) {
     a.scales.ordered = memory;
     b.scales.ordered = memory + a.ordered_bytes();
     const int waves = waves_to_order<part_a>(a.scales) + waves_to_order<part_b>(b.scales);

@@ -117,9 +117,8 @@ template <class T, class Format>
 struct weights_variant {
   static constexpr uint32_t traits = shape_trait::for_weights;
   static constexpr bool is_sparse = is_same<Format, sparse_format<T>>;
-  /// The dense shapes, which take the weights `expanded`.
-  static constexpr shape_set always_prepared =
-      is_sparse ? 0 : bit_for_each<1, 2, 3, 4, 6, 13, 14, 15, 16, 17>;
+  /// AMD's large dense shapes, which take the weights `expanded`.
+  static constexpr shape_set always_prepared = is_sparse ? 0 : bit_for_each<1, 2, 3>;
   static constexpr shape_set shapes =
       always_prepared |
       (shapes_with(traits) &
@@ -137,11 +136,10 @@ struct weights_variant {
   [[nodiscard]] size_t bytes_to_prepare(const gemm_shape& shape) const {
     return shape.has(traits) ? 0 : sizeof(T) * expanded.rows * expanded.cols;
   }
-  hipError_t prepare([[maybe_unused]] void* memory, [[maybe_unused]] hipStream_t stream,
-                     [[maybe_unused]] const target& gpu) {
+  hipError_t prepare([[maybe_unused]] void* memory, [[maybe_unused]] hipStream_t stream) {
     if constexpr (!is_sparse) {
       expanded.data = static_cast<T*>(memory);
-      return expansion<T, Format>{main, side, weights, expanded}.launch(stream, gpu);
+      return expansion<T, Format>{main, side, weights, expanded}.launch(stream);
     }
     return hipSuccess;
   }
