@@ -166,6 +166,31 @@ TEST(weights, a_sparse_fragment_as_a) {
   expect_sparse_a_right<int8_t>();
 }
 
+// A register of an 8-bit operand can span two groups of 32.
+__global__ void unpack_bytes(matrix_view<const uint32_t> words, matrix_view<int8_t> weights) {
+  using operand = fragment<matrix_b, 16, 16, 128, int8_t, void, wide_k>;
+  words_of<operand, 8> codes;
+  load_matrix_sync(codes, words);
+  per_line<operand, float> scales[4];
+  for (int group = 0; group < 4; ++group) fill_fragment(scales[group], group + 1);
+  store_matrix_sync(
+      weights, unpack_codes<operand, 4>(codes, scales,
+                                        [](uint32_t code, float scale) { return code * scale; }));
+}
+
+TEST(weights, each_code_meets_the_scale_of_its_group) {
+  const auto words = generated<uint32_t>(16 * 16, [](int) { return between(1, 1 << 30) * 3U; });
+  const device_vector<uint32_t> packed(words);
+  const device_vector<int8_t> weights(std::vector<int8_t>(std::size_t{128} * 16));
+  unpack_bytes<<<1, device().target.wave_size()>>>({packed.data(), 16, 16},
+                                                   {weights.data(), 128, 16});
+  finish_kernel();
+  EXPECT_EQ(weights.read(), generated<int8_t>(128 * 16, [&](int i) {
+              const int k = i / 16;
+              return (words[(k / 8 * 16) + (i % 16)] >> (k % 8 * 4) & 15) * ((k / 32) + 1);
+            }));
+}
+
 template <bool Wanted = test_level == level::extended>
 void expect_other_types_right() {
   if constexpr (Wanted) {

@@ -44,8 +44,6 @@ struct operand_places {
                 "dequantize: a group must have a multiple of 32 elements. Pass fewer vectors.");
   using order = typename traits::whole::held;
   using place = coordinates<order>;
-  static_assert(Groups == 1 || place::lane::col(lane_count - 1) < traits::k / Groups,
-                "dequantize: this order of K gives a register's lanes different groups.");
   uint32_t lane_k = place::lane::col(lane_index());
 
   /// Whether `within` is the same in all lanes.
@@ -67,10 +65,21 @@ struct operand_places {
 
   /// Its line's value in the vector of its group.
   template <class Vector>
-  WAVEMMA_DEVICE static auto of_group(const Vector (&vectors)[Groups], int i) {
+  [[nodiscard]] WAVEMMA_DEVICE auto of_group(const Vector (&vectors)[Groups], int i) const {
+    constexpr int size = traits::k / Groups;
+    constexpr int spread = place::lane::col(lane_count - 1);
     const coord at = place::element::at(i);
-    return vectors[at.col / (traits::k / Groups)]
-        .x[owners<projected_layout<order, true>>::element({at.row, 0})];
+    const int slot = owners<projected_layout<order, true>>::element({at.row, 0});
+    auto value = vectors[at.col / size].x[slot];
+    // With long runs of K, the lanes of one register are in different groups.
+    if constexpr (Groups > 1 && spread >= 32) {
+      detail::unrolled<Groups>([&](int group) WAVEMMA_LAMBDA {
+        const int distance = (group * size) - at.col;
+        if (distance > 0 && distance <= spread && static_cast<int>(lane_k) >= distance)
+          value = vectors[group].x[slot];
+      });
+    }
+    return value;
   }
 };
 
