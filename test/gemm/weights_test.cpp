@@ -125,7 +125,9 @@ TEST(weights, only_many_rows_of_a_small_layer_have_it_expanded) {
   };
   EXPECT_FALSE(is_expanded(16, 8192, 8192));
   EXPECT_FALSE(is_expanded(16384, 16384, 8192));
-  if (device().target.is(detail::family::gfx950)) EXPECT_TRUE(is_expanded(16384, 8192, 8192));
+  if (device().target.is(detail::family::gfx950)) {
+    EXPECT_TRUE(is_expanded(16384, 8192, 8192));
+  }
 }
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }
 

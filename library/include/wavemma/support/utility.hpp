@@ -110,7 +110,7 @@ WAVEMMA_DEVICE void call_with_each([[maybe_unused]] Body body, sequence<I...> /*
 }
 
 template <class Body, int... I>
-WAVEMMA_DEVICE void call_with_constants(Body body, sequence<I...> /*indices*/) {
+WAVEMMA_DEVICE void call_with_constants([[maybe_unused]] Body body, sequence<I...> /*indices*/) {
   (body(constant<I>{}), ...);
 }
 
