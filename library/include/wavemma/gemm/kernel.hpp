@@ -39,6 +39,8 @@ struct shape_config {
   static constexpr int early_steps = 0;
   /// See `handing_over`.
   static constexpr bool hands_over = false;
+  /// Whether the waves store a tile together, with the config's own `writer`.
+  static constexpr bool stores_together = false;
   using jobs = gemm_jobs;
 
   template <class Product, class B>
@@ -114,8 +116,13 @@ struct gemm_config : shape_config<Shape, T, is_same<LayoutB, row_major>> {
   };
 };
 
+template <class Config, class Epilogue, bool = Config::stores_together>
+struct writer_of : type_is<writer_for<Epilogue, Config::threads, Config::buffers>> {};
 template <class Config, class Epilogue>
-using gemm_writer = writer_for<Epilogue, Config::threads, Config::buffers>;
+struct writer_of<Config, Epilogue, true>
+    : type_is<typename Config::template writer<typename sunk_by<Epilogue>::type>> {};
+template <class Config, class Epilogue>
+using gemm_writer = typename writer_of<Config, Epilogue>::type;
 
 /// Base classes, so that an empty one takes no room.
 template <class Config, class Epilogue>
@@ -168,8 +175,13 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
       const auto finish = [&](auto&& with) WAVEMMA_LAMBDA {
         const int row = j.row + product.row();
         const int col = j.col + product.col();
-        if (row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares))
+        const bool has_total =
+            row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares);
+        if constexpr (Config::stores_together) {
+          with.store_tile(epilogue, sums, j, has_total);
+        } else if (has_total) {
           detail::run_epilogue(epilogue, with, sums, row, col, j.batch, jobs.size.rows);
+        }
       };
       stages.release();
       if constexpr (Config::persistent || !has_sink<Epilogue>) {

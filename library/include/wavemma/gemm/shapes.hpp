@@ -125,6 +125,9 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
     {sm_90,              128,  8,   32, 1024, 4,     3,      0, nibbles},                    // 54
     {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
+    {sm_90,              128,  16,  48, 1024, 3,     2,      0, nibbles},                    // 56
+    {sm_90,              128,  8,   48, 1024, 4,     2,      0, nibbles},                    // 57
+    {sm_90,              256, 256, 128, 128,  4,     1,      4, nibbles | pairs},            // 58
 };
 // clang-format on
 }  // namespace shape_table

@@ -24,6 +24,25 @@ WAVEMMA_CONSTEXPR coord piece_for(coord whole, int room) {
   return piece;
 }
 
+/// A wave copies `Rows` x `Cols` of a row-major tile, from a multiple of that size on, in runs of
+/// 16 bytes.
+template <int Rows, int Cols, class T, class Tile>
+WAVEMMA_DEVICE void copy_from_tile(const matrix_view<T>& to, const Tile& tile, coord origin) {
+  using order = dealt_layout<Rows, Cols, format_of<T>, lane_count, false>;
+  const int lane = lane_index();
+  array<T, Rows * Cols / lane_count> values;
+  const auto staged = tile_access::memory(tile, origin);
+  check::begin(staged.describe({}), check::access::read);
+  detail::read_matrix<order, Rows, Cols>(values, staged, lane, unbounded{});
+  check::end();
+
+  const strided_memory<T, 1> memory{to.data, to.ld};
+  const coord size = detail::within<Rows, Cols>(coord{to.rows, to.cols});
+  check::begin(memory.describe(size), check::access::write);
+  detail::write_matrix<order, Rows, Cols, check::access::write>(values, memory, lane, size);
+  check::end();
+}
+
 }  // namespace detail
 
 /// What a stream's `finish` gives. Each wave may use `WaveBytes` of shared memory.
@@ -56,7 +75,7 @@ class last_writer {
         const detail::coord at{i / across * piece.row, i % across * piece.col};
         put<plan>(tile, detail::values_of(frag), at);
         detail::wave_barrier(site);
-        copy_out(to.from(at.row, at.col), tile);
+        detail::copy_from_tile<piece.row, piece.col>(to.from(at.row, at.col), tile, {});
         detail::wave_barrier(site);
       });
     }
@@ -86,25 +105,6 @@ class last_writer {
       detail::check::touch(memory.at(lane, offset), sizeof(run), j, detail::check::access::write);
       detail::write_aligned(memory.at(lane, offset), run);
     });
-    detail::check::end();
-  }
-
-  template <class T, int Rows, int Cols>
-  WAVEMMA_DEVICE static void copy_out(const matrix_view<T>& to,
-                                      const shared_tile<T, Rows, Cols>& tile) {
-    using order = detail::dealt_layout<Rows, Cols, detail::format_of<T>, detail::lane_count, false>;
-    const int lane = detail::lane_index();
-    detail::array<T, Rows * Cols / detail::lane_count> values;
-    const auto staged = detail::tile_access::memory(tile);
-    detail::check::begin(staged.describe({}), detail::check::access::read);
-    detail::read_matrix<order, Rows, Cols>(values, staged, lane, detail::unbounded{});
-    detail::check::end();
-
-    const detail::strided_memory<T, 1> memory{to.data, to.ld};
-    const detail::coord size = detail::within<Rows, Cols>(detail::coord{to.rows, to.cols});
-    detail::check::begin(memory.describe(size), detail::check::access::write);
-    detail::write_matrix<order, Rows, Cols, detail::check::access::write>(values, memory, lane,
-                                                                          size);
     detail::check::end();
   }
 

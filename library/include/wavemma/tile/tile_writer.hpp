@@ -8,6 +8,12 @@
 #include <wavemma/tile/shared_tile.hpp>
 
 namespace wavemma {
+namespace detail {
+WAVEMMA_BEGIN_MODE
+template <class Shape, class T>
+class turning_writer;
+WAVEMMA_END_MODE
+}  // namespace detail
 
 /// One row-major matrix in global memory, or a batch of them, for a `tile_writer`. Like a
 /// `tile_source`, it is made on the host and passed `WAVEMMA_IN_PLACE`.
@@ -31,6 +37,8 @@ class tile_sink {
   friend class tile_writer;
   template <int>
   friend class last_writer;
+  template <class, class>
+  friend class detail::turning_writer;
   using box = shared_tile<T, 16, 128 / sizeof(T)>;
 
   detail::mapped_matrix<T, row_major, detail::vendor_has_tma> sink_;

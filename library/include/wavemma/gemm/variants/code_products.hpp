@@ -18,20 +18,36 @@ using as_stored = conditional<
 template <int Lines, int Rows, int K, class T, class Code>
 struct paired_codes {
   using weights = fragment<matrix_a, Lines, Rows, K, T, void, word_k>;
+  using words = words_of<weights, 8>;
+  using sums_type = fragment<accumulator, Lines, Rows, K, float>;
+
+  class operands {
+   public:
+    template <class Block, class Tile>
+    WAVEMMA_DEVICE void load(const Block& block, const Tile& tile, int index) {
+      wavemma::load_matrix_sync(codes_, block);
+      wavemma::load_matrix_sync(inputs_, tile.transposed().block(index, 0));
+    }
+
+    WAVEMMA_DEVICE void add_to(sums_type& sums, const per_row<weights, int32_t>& zeros) const {
+      wavemma::mma_sync(sums,
+                        detail::less_zeros<weights, Code>(detail::bit_cast<words>(codes_), zeros),
+                        inputs_, sums);
+    }
+
+   private:
+    as_stored<words> codes_;
+    fragment<matrix_b, Lines, Rows, K, T, void, word_k> inputs_;
+  };
 
   template <class Block, class Tile>
   [[nodiscard]] WAVEMMA_DEVICE auto multiply(const Block& block,
                                              const per_row<weights, int32_t>& zeros,
                                              const Tile& tile, int index) const {
-    using words = words_of<weights, 8>;
-    as_stored<words> codes;
-    fragment<matrix_b, Lines, Rows, K, T, void, word_k> inputs;
-    wavemma::load_matrix_sync(codes, block);
-    wavemma::load_matrix_sync(inputs, tile.transposed().block(index, 0));
-    fragment<accumulator, Lines, Rows, K, float> sums{};
-    wavemma::mma_sync(sums,
-                      detail::less_zeros<weights, Code>(detail::bit_cast<words>(codes), zeros),
-                      inputs, sums);
+    operands part;
+    part.load(block, tile, index);
+    sums_type sums{};
+    part.add_to(sums, zeros);
     return sums;
   }
 };

@@ -16,7 +16,9 @@ class few_rows_product {
   static constexpr int lines = Shape::n / across;
   template <int K>
   using sums_of = fragment<accumulator, lines, Shape::m, K, float>;
-  using result_type = transposed_t<sums_of<128>>;
+  /// The columns of a wave's result. Where slices are added up, as many waves as can share that.
+  static constexpr int width = slices == 1 ? lines : 16;
+  using result_type = fragment<accumulator, Shape::m, width, 128, float>;
   template <int K>
   using codes_of = code_product<lines, Shape::m, K, T, Code>;
   template <int K>
@@ -31,7 +33,11 @@ class few_rows_product {
     const bool whole =
         size >= b.weights.end || size % Shape::k == 0 || (size % 128 == 0 && Shape::k % size == 0);
     if constexpr (Shape::persistent) {
-      add_staged(stages, b.weights, j, whole);
+      if (WAVEMMA_LIKELY(whole)) {
+        add_in_halves(stages, b.weights.side_at(128 * slice()), j.steps);
+      } else {
+        add_in_quarters(stages, b.weights, j);
+      }
     } else if (WAVEMMA_LIKELY(whole)) {
       add_fetched<128>(stages, b, j);
     } else {
@@ -48,10 +54,12 @@ class few_rows_product {
 
   WAVEMMA_DEVICE auto& wait() { return result_; }
   [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
-  /// Only the first slice's waves have a result.
-  [[nodiscard]] WAVEMMA_DEVICE int col() const { return slice() == 0 ? block() * lines : 1 << 30; }
+  [[nodiscard]] WAVEMMA_DEVICE int col() const { return has_result() ? wave_ * width : 1 << 30; }
 
  private:
+  [[nodiscard]] WAVEMMA_DEVICE bool has_result() const {
+    return slices == 1 || wave_ < Shape::n / width;
+  }
   [[nodiscard]] WAVEMMA_DEVICE int slice() const { return slices == 1 ? 0 : wave_ / across; }
   [[nodiscard]] WAVEMMA_DEVICE int block() const { return slices == 1 ? wave_ : wave_ % across; }
 
@@ -66,40 +74,71 @@ class few_rows_product {
     wavemma::store_matrix_sync(all.block(block(), apart * slice()),
                                detail::bit_cast<as_stored<sums_of<128>>>(sums_));
     stages.synchronize();
-    if (slice() != 0) return;
-    wavemma::load_matrix_sync(result_, all.transposed().block(0, block()));
+    if (!has_result()) return;
+    wavemma::load_matrix_sync(result_, all.transposed().block(0, wave_));
     detail::unrolled<slices - 1>([&](int i) WAVEMMA_LAMBDA {
       result_type other;
-      wavemma::load_matrix_sync(other, all.transposed().block(apart * (i + 1), block()));
+      wavemma::load_matrix_sync(other, all.transposed().block(apart * (i + 1), wave_));
       result_ += other;
     });
   }
 
   /// The scales and zeros are a stage's third tile.
-  template <class Stages, class Format>
-  WAVEMMA_DEVICE void add_staged(Stages& stages, const Format& weights, const job& j, bool whole) {
-    const auto add = [&](auto length, int index, int group) WAVEMMA_LAMBDA {
-      constexpr int k = decltype(length)::value;
-      entries_of<k> entries;
-      wavemma::load_matrix_sync(entries,
-                                stages.template tile<2>().transposed().block(block(), group));
-      add_part(codes_of<k>{}, stages, index, entries);
+  template <int K, class Stages>
+  [[nodiscard]] WAVEMMA_DEVICE entries_of<K> entries_in(const Stages& stages, int group) const {
+    entries_of<K> entries;
+    wavemma::load_matrix_sync(entries,
+                              stages.template tile<2>().transposed().block(block(), group));
+    return entries;
+  }
+
+  /// A wave often has its scheduler to itself, and nothing else would hide its loads. So it loads
+  /// each half of its slice while it multiplies the one before.
+  template <class Stages>
+  WAVEMMA_DEVICE void add_in_halves(Stages& stages, int group, int steps) {
+    using halves = codes_of<64>;
+    array<typename halves::operands, 2> operands;
+    typename halves::sums_type part;
+    entries_of<64> entries;
+    const auto load = [&](int half) WAVEMMA_LAMBDA {
+      const int index = (2 * slice()) + half;
+      operands[half].load(stages.template tile<1>().transposed().block(block(), index),
+                          stages.template tile<0>(), index);
     };
-    if (WAVEMMA_LIKELY(whole)) {
-      const int group = slices == 1 ? 0 : weights.side_at(128 * slice());
+    const auto add_first = [&]() WAVEMMA_LAMBDA {
+      load(1);
+      part = {};
+      operands[0].add_to(part, zeros_in<halves>(entries));
+    };
+    const auto add_second = [&]() WAVEMMA_LAMBDA {
+      operands[1].add_to(part, zeros_in<halves>(entries));
+      add_scaled<halves>(part, entries);
+    };
+    stages.wait();
+    entries = entries_in<64>(stages, group);
+    load(0);
+    add_first();
+    WAVEMMA_NO_UNROLL
+    for (int left = steps; left > 1; --left) {
+      stages.wait();
+      const auto next = entries_in<64>(stages, group);
+      load(0);
+      add_second();
+      entries = next;
+      add_first();
+    }
+    add_second();
+  }
+
+  template <class Stages, class Format>
+  WAVEMMA_DEVICE void add_in_quarters(Stages& stages, const Format& weights, const job& j) {
+    WAVEMMA_NO_UNROLL
+    for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k; k += Shape::k) {
+      stages.wait();
       WAVEMMA_NO_UNROLL
-      for (int left = j.steps; left > 0; --left) {
-        stages.wait();
-        add(constant<128>{}, slice(), group);
-      }
-    } else {
-      WAVEMMA_NO_UNROLL
-      for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k;
-           k += Shape::k) {
-        stages.wait();
-        WAVEMMA_NO_UNROLL
-        for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i)
-          add(constant<32>{}, i, weights.side_at(k + (32 * i)) - weights.side_at(k));
+      for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i) {
+        add_part(codes_of<32>{}, stages, i,
+                 entries_in<32>(stages, weights.side_at(k + (32 * i)) - weights.side_at(k)));
       }
     }
   }
@@ -160,15 +199,26 @@ class few_rows_product {
   template <class Codes, class Stages, class Entries>
   WAVEMMA_DEVICE void add_part(const Codes& codes, const Stages& stages, int index,
                                const Entries& entries) {
+    add_scaled<Codes>(codes.multiply(stages.template tile<1>().transposed().block(block(), index),
+                                     zeros_in<Codes>(entries), stages.template tile<0>(), index),
+                      entries);
+  }
+
+  template <class Codes, class Entries>
+  WAVEMMA_DEVICE static auto zeros_in(const Entries& entries) {
     per_row<typename Codes::weights, int32_t> zeros;
+    detail::unrolled<Entries::num_elements>(
+        [&](int i) WAVEMMA_LAMBDA { zeros.x[i] = static_cast<int32_t>(entries.x[i]) >> 16; });
+    return zeros;
+  }
+
+  template <class Codes, class Part, class Entries>
+  WAVEMMA_DEVICE void add_scaled(Part part, const Entries& entries) {
     per_row<typename Codes::weights, Scale> scales;
     detail::unrolled<Entries::num_elements>([&](int i) WAVEMMA_LAMBDA {
-      zeros.x[i] = static_cast<int32_t>(entries.x[i]) >> 16;
       scales.x[i] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[i]));
     });
-    auto part = codes.multiply(stages.template tile<1>().transposed().block(block(), index), zeros,
-                               stages.template tile<0>(), index);
-    part *= wavemma::fragment_cast<per_row<decltype(part)>>(scales);
+    part *= wavemma::fragment_cast<per_row<Part>>(scales);
     sums_ += wavemma::fragment_cast<sums_of<128>>(part);
   }
 

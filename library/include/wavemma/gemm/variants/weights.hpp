@@ -7,6 +7,7 @@
 #include <wavemma/gemm/variants/expanded_weights.hpp>
 #include <wavemma/gemm/variants/few_rows.hpp>
 #include <wavemma/gemm/variants/transposed_weights.hpp>
+#include <wavemma/gemm/variants/turning_writer.hpp>
 #include <wavemma/gemm/variants/weight_formats.hpp>
 
 namespace wavemma::detail {
@@ -150,9 +151,12 @@ struct weights_variant {
     static constexpr bool few_rows = Format::has_nibbles && Base::m <= 16;
     static constexpr bool hands_over = few_rows && Base::persistent;
     static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
+    static constexpr bool stores_together = Base::persistent && Base::per_unit == 1;
+    template <class D>
+    using writer = turning_writer<Base, D>;
     // Taking turns pays only where unpacking is slow.
     static constexpr pace wave_pace =
-        Base::persistent && Base::per_unit == 1 && !is_sparse ? pace::alternating : Base::wave_pace;
+        stores_together && !is_sparse ? pace::alternating : Base::wave_pace;
     using tile_a = shared_tile<T, Base::m, Base::k>;
     // On gfx12, a swizzle's addresses would take the registers of a fourth workgroup.
     static constexpr bool plain_rows = this_target().is(family::gfx12_w32) && !few_rows;
