@@ -39,7 +39,7 @@ void expect_shape_right(int shape, int m, int n, int k, int group, int gap) {
   constexpr float untouched = 77;
   const device_vector<float16_t> left(a);
   const device_vector<uint32_t> right(words);
-  const device_vector<D> d(generated<D>((m + 1) * ld, [](int /*i*/) { return untouched; }));
+  const device_vector<D> d(generated<D>((m + 1) * ld, [&](int /*i*/) { return untouched; }));
   detail::variant_verdict checks(call_options{});
   ASSERT_EQ(detail::multiply_weights(matrix_view<const float16_t>(left.data(), m, k), right.data(),
                                      weights.layout(), weights_format{detail::divisor(group), k},
