@@ -175,9 +175,10 @@ __global__ void unpack_bytes(matrix_view<const uint32_t> words, matrix_view<int8
   load_matrix_sync(codes, words);
   per_line<operand, float> scales[4];
   for (int group = 0; group < 4; ++group) fill_fragment(scales[group], group + 1);
-  store_matrix_sync(
-      weights, unpack_codes<operand, 4>(codes, scales,
-                                        [](uint32_t code, float scale) { return code * scale; }));
+  store_matrix_sync(weights,
+                    unpack_codes<operand, 4>(codes, scales, [](uint32_t code, float scale) {
+                      return static_cast<float>(code) * scale;
+                    }));
 }
 
 TEST(weights, each_code_meets_the_scale_of_its_group) {
