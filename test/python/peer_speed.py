@@ -3,7 +3,8 @@
 usage: peer_speed.py [FAMILY]...
 
 Each ratio is wavemma's speed over the peer's. The two alternate, and each time is the median of
-seven replays of a graph. Weights rotate through more copies than the cache holds.
+seven replays of a graph. Weights rotate through more copies than the cache holds, except
+dense ones of under 4 MB.
 """
 
 import copy
@@ -45,8 +46,8 @@ def normal(*shape):
     return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
 
 
-def copies(weights, size):
-    return [copy.deepcopy(weights) for _ in range(min(max((200 << 20) // size, 3), 16))]
+def copies(weights, size, most=16):
+    return [copy.deepcopy(weights) for _ in range(min(max((200 << 20) // size, 3), most))]
 
 
 def captured(calls):
@@ -142,9 +143,10 @@ def decode():
 
 def beside_dense(name, m, weight, packed, linear):
     (n, k), x = weight.shape, normal(m, weight.size(1))
-    rounds = 4 if m < 256 else 1
-    ours = [partial(linear, x, each) for each in copies(packed, n * k // 2)] * rounds
-    theirs = [partial(functional.linear, x, each) for each in copies(weight, n * k // 2)] * rounds
+    ours, theirs = (
+        [partial(call, x, each) for each in copies(held, n * k // 2, 100)] * (4 if m < 256 else 1)
+        for call, held in ((linear, packed), (functional.linear, weight))
+    )
     compare(f"{name} {m} x {n} x {k}", ours, theirs, 2 * m * n * k)
 
 
@@ -152,7 +154,9 @@ def int4():
     layers = [(1, 8192, 8192), (16, 8192, 8192), (8, 14336, 4096), (4, 4096, 14336)]
     layers += [(8, 13824, 5120), (16, 5120, 13824), (8, 6144, 4096), (1, 4096, 4096)]
     layers += [(16, 6144, 4096), (16, 5120, 5120), (4, 3584, 3584), (8, 2048, 2048)]
-    for m, n, k in [*layers, (2048, 8192, 8192)]:
+    layers += [(16, 4608, 3584), (16, 2560, 9728)]
+    layers += [(2048, n, k) for n, k in [(8192, 8192), (14336, 4096), (4096, 4096), (5120, 5120)]]
+    for m, n, k in [*layers, (2048, 7168, 2048)]:
         codes = torch.randint(16, (n, k), device="cuda", dtype=torch.uint8)
         scales = normal(n, k // 128) / 16
         weight = (codes.bfloat16() - 8) * scales.repeat_interleave(128, 1)

@@ -108,7 +108,7 @@ inline constexpr gemm_shape rows[] = {
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
     {sm_90,              256, 128, 256, 128,  4,     1,      2, for_scales | persistent | pairs},  // 38
-    {sm_90,              256, 256, 128, 128,  5,     1,      1, for_weights | persistent | pairs}, // 39
+    {sm_90,              256, 256, 128, 128,  5,     1,      1, for_weights | persistent | pairs | not_nibbles},  // 39
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
