@@ -165,7 +165,7 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 
   const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
-  if (shape.has(shape_trait::only_nibbles) && shape.m <= 16) {
+  if (shape.has(shape_trait::only_nibbles)) {
     // Unpacking sets its pace, and one workgroup leaves gaps. Memory serves narrow tiles well only
     // if all read the same rows at once.
     const bool apart = load.shares > 1 && load.jobs * load.neighbours > 1;

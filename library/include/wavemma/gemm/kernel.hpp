@@ -35,8 +35,8 @@ struct shape_config {
   static constexpr bool compiled_here =
       is_device_pass &&
       has_shape(shape, this_target(), format_of<T>, keeps_layout&& StridedB, Variant);
-  /// See `prefetch_start`.
-  static constexpr int early_steps = 0;
+  /// Whether its B has `early_steps`. See `prefetch_start`.
+  static constexpr bool starts_early = false;
   /// See `handing_over`.
   static constexpr bool hands_over = false;
   /// Whether the waves store a tile together, with the config's own `writer`.
@@ -130,13 +130,13 @@ struct gemm_memory : Config::stream::storage, gemm_writer<Config, Epilogue>::sto
 
 /// A small workgroup finds room while the kernel ahead is ending, when memory has little to do. It
 /// must not read yet, but it can have the start of its B brought into the cache.
-template <int Steps, class Schedule, class PushStep>
-WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step) {
+template <int Threads, class Schedule, class PushStep>
+WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step, int steps) {
   const auto hint = [](const auto& /*a*/, const auto&... b)
-                        WAVEMMA_LAMBDA { (detail::prefetch_tile(b), ...); };
-  if (job j; uniform_wave_index() == 1 && is_elected() && schedule.next(j)) {
+                        WAVEMMA_LAMBDA { (detail::prefetch_tile<Threads>(b), ...); };
+  if (job j; uniform_wave_index() < Threads / lane_count && schedule.next(j)) {
     WAVEMMA_NO_UNROLL
-    for (int i = 0; i < lesser(j.steps, Steps); ++i) push_step(hint, j, j.first_step + i);
+    for (int i = 0; i < lesser(j.steps, steps); ++i) push_step(hint, j, j.first_step + i);
   }
 }
 
@@ -195,8 +195,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   };
 
   if constexpr (stream::uses_tma) Config::prefetch(a, b);
-  if constexpr (stream::uses_tma && Config::early_steps > 0)
-    detail::prefetch_start<Config::early_steps>(schedule, push_step);
+  if constexpr (stream::uses_tma && Config::starts_early)
+    detail::prefetch_start<Config::threads>(schedule, push_step, b.early_steps);
   using fed = conditional<Config::hands_over, handing_over<Schedule>, Schedule>;
   stream::template run<Config::wave_pace, Config::per_unit>(
       memory, wavemma::feed_of(fed{schedule}, push_step), work);

@@ -108,7 +108,7 @@ inline constexpr gemm_shape rows[] = {
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
     {sm_90,              256, 128, 256, 128,  4,     1,      2, for_scales | persistent | pairs},  // 38
-    {sm_90,              256, 256, 128, 128,  5,     1,      1, for_weights | persistent | pairs | not_nibbles},  // 39
+    {sm_90,              256, 256, 128, 128,  5,     1,      1, for_weights | persistent | pairs}, // 39
     {cdna & ~gfx950,     256,  96, 128, 128,  1,     2,      0, 0},                          // 40
     {gfx950,             256, 128, 128, 128,  2,     2,      0, keeps_layout},               // 41
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  2,     1,      0, for_weights},                // 42
@@ -125,9 +125,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
     {sm_90,              128,  8,   32, 1024, 4,     3,      0, nibbles},                    // 54
     {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
-    {sm_90,              128,  16,  48, 1024, 3,     2,      0, nibbles},                    // 56
-    {sm_90,              128,  8,   48, 1024, 4,     2,      0, nibbles},                    // 57
-    {sm_90,              256, 256, 128, 128,  4,     1,      4, nibbles | pairs},            // 58
+    {sm_90,              128,  8,   64, 1024, 4,     2,      0, nibbles},                    // 56
 };
 // clang-format on
 }  // namespace shape_table

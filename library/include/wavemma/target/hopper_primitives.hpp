@@ -68,8 +68,9 @@ WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
 
 /// Has TMA read a map ahead of its first use.
 WAVEMMA_DEVICE void prefetch(const tensor_map& map);
-/// Has TMA bring a box into L2. That is harmless even while another kernel writes it.
-WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch);
+/// Has a line of global memory brought into L2. That is harmless even while another kernel writes
+/// it.
+WAVEMMA_DEVICE void prefetch_line(const void* address);
 /// Starts to copy the box at `at`, with zeros outside the matrix: to this workgroup, or with
 /// `to_all` to the same address in each of the cluster. Its bytes count at their `barrier`.
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,

@@ -46,7 +46,7 @@ inline void wait_for_phase(mbarrier& barrier, uint32_t parity) {
 }
 
 inline void prefetch(const tensor_map& /*map*/) {}
-inline void prefetch_box(const tensor_map& /*map*/, coord /*at*/, int /*batch*/) {}
+inline void prefetch_line(const void* /*address*/) {}
 
 inline void copy_box(void* to, const tensor_map& map, coord at, int batch, mbarrier& barrier,
                      bool to_all) {

@@ -113,9 +113,8 @@ WAVEMMA_DEVICE void prefetch(const tensor_map& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-WAVEMMA_DEVICE void prefetch_box(const tensor_map& map, coord at, int batch) {
-  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
-               "r"(at.col), "r"(at.row), "r"(batch));
+WAVEMMA_DEVICE void prefetch_line(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batch,

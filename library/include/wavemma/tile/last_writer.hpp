@@ -24,11 +24,16 @@ WAVEMMA_CONSTEXPR coord piece_for(coord whole, int room) {
   return piece;
 }
 
-/// A wave copies `Rows` x `Cols` of a row-major tile, from a multiple of that size on, in runs of
-/// 16 bytes.
-template <int Rows, int Cols, class T, class Tile>
+template <int Rows, int Cols, int Run>
+struct in_runs_of {
+  static constexpr layout value = coalesced_layout(Rows, Cols, lane_count, Run, false);
+};
+
+/// A wave copies `Rows` x `Cols` of a row-major tile, from a multiple of that size on. Each lane
+/// takes runs of `Bytes`.
+template <int Rows, int Cols, int Bytes, class T, class Tile>
 WAVEMMA_DEVICE void copy_from_tile(const matrix_view<T>& to, const Tile& tile, coord origin) {
-  using order = dealt_layout<Rows, Cols, format_of<T>, lane_count, false>;
+  using order = in_runs_of<Rows, Cols, Bytes / sizeof(T)>;
   const int lane = lane_index();
   array<T, Rows * Cols / lane_count> values;
   const auto staged = tile_access::memory(tile, origin);
@@ -75,7 +80,7 @@ class last_writer {
         const detail::coord at{i / across * piece.row, i % across * piece.col};
         put<plan>(tile, detail::values_of(frag), at);
         detail::wave_barrier(site);
-        detail::copy_from_tile<piece.row, piece.col>(to.from(at.row, at.col), tile, {});
+        detail::copy_from_tile<piece.row, piece.col, 16>(to.from(at.row, at.col), tile, {});
         detail::wave_barrier(site);
       });
     }

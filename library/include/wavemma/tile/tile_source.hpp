@@ -82,6 +82,17 @@ struct short_tile {
   int bytes = 0;
 };
 
+struct source_access {
+  /// For host code: has TMA copy only the first `rows` of a tile, which it need not share. The
+  /// caller must put the result in the `bytes` of each position.
+  template <class Source>
+  static int keep_rows(Source& source, int rows) {
+    using boxes = typename Source::boxes;
+    source.source_.encode(1, {rows, boxes::cols});
+    return Source::tile_bytes / boxes::addresses::height * rows;
+  }
+};
+
 }  // namespace detail
 
 /// One matrix in `Layout`, or a batch of them, to be copied into `Tile`s by a `tile_stream`.
@@ -143,6 +154,7 @@ class tile_source : public filled_from<Tile, Layout> {
   }
 
  private:
+  friend detail::source_access;
   using boxes = typename position::boxes;
   static constexpr int tile_bytes =
       Tile::num_rows * Tile::num_cols * sizeof(typename Tile::element_type);

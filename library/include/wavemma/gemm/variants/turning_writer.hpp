@@ -38,25 +38,28 @@ class turning_writer {
                                  const job& j, bool has_total) const {
     static_assert(Sums::num_rows == 16 && Sums::num_cols == Shape::m);
     const auto& sink = epilogue.d.sink_;
+    // Otherwise each wave keeps to its own columns.
+    const bool together = has_tma && sink.mapped && j.shares == 1;
     detail::unrolled<Shape::m / height>([&](int pass) WAVEMMA_LAMBDA {
       const int row = j.row + (pass * height);
       const int rows = sink.matrices.view.rows - row;
       if (rows <= 0) return;
       if constexpr (has_tma) detail::wait_for_box_stores<0>();
-      team_barrier<Shape::threads>(call_site::here());
+      synchronize(together || pass == 0);
       detail::unrolled<height / strip>([&](int i) WAVEMMA_LAMBDA {
         if (!has_total) return;
         put<strip - 8>(epilogue, sums, j, (pass * height) + (i * strip));
         put<8>(epilogue, sums, j, (pass * height) + ((i + 1) * strip) - 8);
       });
-      team_barrier<Shape::threads>(call_site::here());
-      if (has_tma && sink.mapped && j.shares == 1) {
+      synchronize(together);
+      if (together) {
         store_boxes(sink, {row, j.col});
       } else if (has_total) {
         WAVEMMA_NO_UNROLL
         for (int top = 0; top < lesser(rows, height); top += strip) {
-          detail::copy_from_tile<strip, 16>(sink.matrices.from(row + top, j.col + (16 * wave_), 0),
-                                            *tile_, {top, 16 * wave_});
+          // nvcc would split a longer run into words, each of which fills little of its sector.
+          detail::copy_from_tile<strip, 16, greater<int>(sizeof(T), 4)>(
+              sink.matrices.from(row + top, j.col + (16 * wave_), 0), *tile_, {top, 16 * wave_});
         }
       }
     });
@@ -79,6 +82,14 @@ class turning_writer {
       });
     }
   };
+
+  WAVEMMA_DEVICE static void synchronize(bool all, call_site site = call_site::here()) {
+    if (all) {
+      team_barrier<Shape::threads>(site);
+    } else {
+      wave_barrier(site);
+    }
+  }
 
   /// With an odd multiple of 8 rows, NVIDIA's layout is the transposed one, and nothing moves.
   template <int Rows, class Epilogue, class Sums>

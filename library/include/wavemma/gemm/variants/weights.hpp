@@ -41,6 +41,12 @@ struct quantized_format {
 
   [[nodiscard]] WAVEMMA_DEVICE int side_at(int k) const { return group.divide(k); }
 
+  /// The most groups that a step of this length meets.
+  [[nodiscard]] int groups_in(int length) const {
+    const int size = group.value();
+    return length % size == 0 ? length / size : lesser((length / size) + 2, length / 32);
+  }
+
   template <class Operand, class Main, class Side>
   [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
                                             int k) const {
@@ -150,7 +156,7 @@ struct weights_variant {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
     static constexpr bool few_rows = Format::has_nibbles && Base::m <= 16;
     static constexpr bool hands_over = few_rows && Base::persistent;
-    static constexpr int early_steps = Base::per_unit > 1 ? 2 : 0;
+    static constexpr bool starts_early = Base::per_unit > 1;
     static constexpr bool stores_together = Base::persistent && Base::per_unit == 1;
     template <class D>
     using writer = turning_writer<Base, D>;
@@ -182,18 +188,29 @@ struct weights_variant {
                     conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
                                 unpacking_product<Base, T>>>;
     using source_a = typename Base::template source<tile_a, row_major, past_a>;
+    static constexpr int whole_job = 1 << 30;
     struct source_b {
       typename Base::template source<main_tile> main;
       typename Base::template source<side_tile> side;
       Format weights;
+      /// What TMA brings of the side tile, if that has rows to spare.
+      int side_bytes = 0;
+      int early_steps = 2;
     };
 
     static source_a first_of(const weights_variant& all, bool shared) {
       return detail::source_of<source_a>(all.a, 1, shared);
     }
     static source_b second_of(const weights_variant& all, bool shared) {
-      return {detail::source_of<decltype(source_b::main)>(all.main, 1, shared),
-              detail::source_of<decltype(source_b::side)>(all.side, 1, shared), all.weights};
+      source_b b{detail::source_of<decltype(source_b::main)>(all.main, 1, shared),
+                 detail::source_of<decltype(source_b::side)>(all.side, 1, shared), all.weights};
+      if constexpr (hands_over) {
+        b.side_bytes = source_access::keep_rows(b.side, all.weights.groups_in(Base::k));
+        // Memory can bring about 4 MB between two kernels, or a whole small layer during the first.
+        const bool small = size_t{4} * all.main.view.rows * all.main.view.ld <= 7 << 20;
+        b.early_steps = small ? whole_job : 3072 / Base::per_unit / Base::k;
+      }
+      return b;
     }
 
     WAVEMMA_DEVICE static void prefetch(const source_a& a, const source_b& b) {
@@ -208,6 +225,7 @@ struct weights_variant {
     WAVEMMA_DEVICE static void add_job(product& sums, Stages& stages, const source_a& a,
                                        const source_b& b, const job& j) {
       if constexpr (few_rows) {
+        if (hands_over && b.early_steps == whole_job) let_later_kernels_start();
         sums.add_job(stages, b, j);
       } else if constexpr (Base::persistent) {
         sums.add_job(stages, b.weights, j);
@@ -226,7 +244,9 @@ struct weights_variant {
              detail::known_aligned(side)...);
       };
       if constexpr (stages_side) {
-        push_with(b.side.from(b.weights.side_at(k), j.col, 0));
+        auto side = b.side.from(b.weights.side_at(k), j.col, 0);
+        if constexpr (hands_over) side.bytes = b.side_bytes;
+        push_with(side);
       } else {
         push_with();
       }

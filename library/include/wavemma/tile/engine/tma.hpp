@@ -31,13 +31,18 @@ WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout,
   }
 }
 
-/// For a source that is not shared.
-template <class Tile, class Layout, int Sharers>
-WAVEMMA_DEVICE void prefetch_tile(const source_position<Tile, Layout, Sharers>& place) {
-  using whole = tile_boxes<Tile, Layout, 1>;
-  WAVEMMA_UNROLL
-  for (int i = 0; i < whole::count; ++i)
-    detail::prefetch_box(*place.map, whole::start(place.at, i), place.from->layer(place.batch));
+/// Has a row-major tile brought into L2, by `Threads` threads. They are quicker to ask than TMA.
+template <int Threads, class Tile, int Sharers>
+WAVEMMA_DEVICE void prefetch_tile(const source_position<Tile, row_major, Sharers>& place) {
+  constexpr int line = 128 / sizeof(typename Tile::element_type);
+  constexpr int across = Tile::num_cols / line;
+  const auto& view = place.from->matrices.view;
+  detail::unrolled<ceil_div(Tile::num_rows * across, Threads)>([&](int round) WAVEMMA_LAMBDA {
+    const int i = (round * Threads) + static_cast<int>(thread_index());
+    const coord at = place.at + coord{i / across, i % across * line};
+    if (i < Tile::num_rows * across && at.row < view.rows && at.col < view.cols)
+      detail::prefetch_line(view.data + (at.row * view.ld) + at.col);
+  });
 }
 
 }  // namespace wavemma::detail
