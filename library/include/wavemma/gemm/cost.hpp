@@ -102,7 +102,8 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
     return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  return plan.settings.persistent && work.b_share < 0.5 ? 340 : speeds.least_step;
+  if (plan.settings.persistent && work.b_share < 0.5) return shape.per_unit == 1 ? 450 : 340;
+  return speeds.least_step;
 }
 
 /// Shares meet about eight at a time, and the last to arrive reads the others'.
@@ -165,20 +166,18 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 
   const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
-  if (shape.has(shape_trait::only_nibbles)) {
-    // Unpacking sets its pace, and one workgroup leaves gaps. Memory serves narrow tiles well only
+  if (shape.has(shape_trait::only_nibbles) && shape.m <= 16) {
+    // Unpacking sets its pace. Memory serves narrow tiles well only
     // if all read the same rows at once.
     const bool apart = load.shares > 1 && load.jobs * load.neighbours > 1;
     const double unpacking =
         load.steps * (s.tile_k + 128) * s.tile_n * (s.tile_m + 32) / (apart ? 2100 : 3170);
     // A kernel starts while the last one ends, so a nearly full layer spills into any spare place.
     const bool spills = shape.per_unit > load.neighbours && load.workgroups > 1.55 * units;
-    const double busiest =
-        (load.neighbours + (spills ? 1.25 : 0.25)) * (unpacking + (400 * load.jobs));
+    const double busiest = (load.neighbours + (spills ? 1 : 0)) * (unpacking + (400 * load.jobs));
     // More stages hide latency in a long job, but leave the next kernel less room to start in.
-    const double ring = (20 * load.steps / shape.stages) - (16.0 * shape.per_unit);
-    // The other shapes' estimates for weights are low by this much.
-    return 0.8 * (overlapped({busiest, memory}) + ring + join);
+    const double ring = (20 * load.steps / shape.stages) - (11.0 * shape.per_unit);
+    return overlapped({busiest, memory}) + ring + join;
   }
 
   // With no cache of their own, all tiles queue for the few lines of a narrow B.

@@ -126,6 +126,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  8,   32, 1024, 4,     3,      0, nibbles},                    // 54
     {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
     {sm_90,              128,  8,   64, 1024, 4,     2,      0, nibbles},                    // 56
+    {sm_90,              256, 192, 128, 128,  6,     1,      1, nibbles | pairs},            // 57
 };
 // clang-format on
 }  // namespace shape_table
