@@ -13,7 +13,7 @@ template <class Shape, class T>
 class turning_writer {
   static constexpr int waves = Shape::n / 16;
   static constexpr int box_cols = 128 / sizeof(T);
-  static constexpr int height = lesser(Shape::buffers * box_cols, Shape::m);
+  static constexpr int height = lesser(Shape::buffers * box_cols, lowest_bit(Shape::m));
   static constexpr int strip = lesser(height, 64);
   using tile_type = shared_tile<T, height, Shape::n>;
 
