@@ -166,6 +166,19 @@ WAVEMMA_DEVICE Operand subtract_pairs(const operand_places<Operand, Groups>& pla
 template <class T>
 inline constexpr float code_unit = format_of<T> == format::bf16 ? 0x1p-11F : 1;
 
+/// A line's zero as `less_zeros` takes it.
+template <class T, class Code>
+WAVEMMA_DEVICE int32_t prepared_zero(int32_t zero) {
+  if constexpr (format_of<T> == format::bf16 && this_target().multiplies_pairs(format::bf16)) {
+    constexpr uint32_t both = 0x10001;
+    const uint32_t biased = zero + (is_signed(format_of<Code>) ? 8 : 0);
+    return static_cast<int32_t>(
+        detail::fma_pairs<format::bf16>(biased * both, 0xFC80 * both, 0x8000 * both));
+  } else {
+    return zero;
+  }
+}
+
 /// Interleaved 4-bit codes less their zeros, in `code_unit`s. It is exact. A lane must have whole
 /// words.
 template <class Operand, class Code, class Zeros>
@@ -182,10 +195,9 @@ WAVEMMA_DEVICE Operand less_zeros(const words_of<Operand, 8>& words, const Zeros
       const uint32_t index = places.template within<8>(2 * i);
       const uint32_t nibble = (index % 4 == 0 ? 1 : 16) * both;
       const uint32_t bytes = places.template word<8>(words, 2 * i) >> (index / 4 * 8);
-      const uint32_t zero = (bias + static_cast<uint32_t>(places.of_group(groups, 2 * i))) * both;
       return detail::fma_pairs<own>((bytes ^ (bias * nibble)) & (15 * nibble),
                                     (index % 4 == 0 ? 0x7C80 : 0x7A80) * both,
-                                    detail::fma_pairs<own>(zero, 0xFC80 * both, 0x8000 * both));
+                                    static_cast<uint32_t>(places.of_group(groups, 2 * i)));
     });
   } else if constexpr (this_target().multiplies_pairs(own)) {
     return detail::subtract_pairs<Operand, format_of<Code>, nibble_order::interleaved>(

@@ -177,7 +177,8 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
     const double busiest = (load.neighbours + (spills ? 1 : 0)) * (unpacking + (400 * load.jobs));
     // More stages hide latency in a long job, but leave the next kernel less room to start in.
     const double ring = (20 * load.steps / shape.stages) - (11.0 * shape.per_unit);
-    return overlapped({busiest, memory}) + ring + join;
+    // This puts the change to the large tiles at the right number of rows.
+    return 0.9 * (overlapped({busiest, memory}) + ring + join);
   }
 
   // With no cache of their own, all tiles queue for the few lines of a narrow B.

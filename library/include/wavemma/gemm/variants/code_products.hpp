@@ -1,5 +1,6 @@
 // Two ways to multiply a block of a stage's inputs by 4-bit codes less their zeros, in
 // `code_unit`s. Both are exact, and make the transpose of a product of `Rows` x K and K x `Lines`.
+// Each zero is a `prepared_zero`.
 #pragma once
 
 #include <wavemma/wavemma.hpp>

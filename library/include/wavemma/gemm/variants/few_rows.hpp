@@ -24,6 +24,21 @@ class few_rows_product {
   template <int K>
   using entries_of = as_stored<per_row<typename codes_of<K>::weights, uint32_t>>;
 
+  template <class Codes>
+  struct group_terms {
+    per_row<typename Codes::weights, int32_t> zeros;
+    per_row<typename Codes::weights, float> scales;
+
+    template <class Entries>
+    WAVEMMA_DEVICE explicit group_terms(const Entries& entries) {
+      detail::unrolled<Entries::num_elements>([&](int i) WAVEMMA_LAMBDA {
+        zeros.x[i] = detail::prepared_zero<T, Code>(static_cast<int32_t>(entries.x[i]) >> 16);
+        scales.x[i] =
+            wavemma::convert<float>(detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[i])));
+      });
+    }
+  };
+
  public:
   /// All of a job's steps, so that the loop has no choice to make. The last stage stays held.
   template <class Stages, class Source>
@@ -99,23 +114,22 @@ class few_rows_product {
     using halves = codes_of<64>;
     array<typename halves::operands, 2> operands;
     typename halves::sums_type part;
-    entries_of<64> entries;
     const auto load = [&](int half) WAVEMMA_LAMBDA {
       const int index = (2 * slice()) + half;
       operands[half].load(stages.template tile<1>().transposed().block(block(), index),
                           stages.template tile<0>(), index);
     };
+    stages.wait();
+    group_terms<halves> terms(entries_in<64>(stages, group));
     const auto add_first = [&]() WAVEMMA_LAMBDA {
       load(1);
       part = {};
-      operands[0].add_to(part, zeros_in<halves>(entries));
+      operands[0].add_to(part, terms.zeros);
     };
     const auto add_second = [&]() WAVEMMA_LAMBDA {
-      operands[1].add_to(part, zeros_in<halves>(entries));
-      add_scaled<halves>(part, entries);
+      operands[1].add_to(part, terms.zeros);
+      add_scaled(part, terms);
     };
-    stages.wait();
-    entries = entries_in<64>(stages, group);
     load(0);
     add_first();
     WAVEMMA_NO_UNROLL
@@ -124,7 +138,7 @@ class few_rows_product {
       const auto next = entries_in<64>(stages, group);
       load(0);
       add_second();
-      entries = next;
+      terms = group_terms<halves>(next);
       add_first();
     }
     add_second();
@@ -199,26 +213,15 @@ class few_rows_product {
   template <class Codes, class Stages, class Entries>
   WAVEMMA_DEVICE void add_part(const Codes& codes, const Stages& stages, int index,
                                const Entries& entries) {
-    add_scaled<Codes>(codes.multiply(stages.template tile<1>().transposed().block(block(), index),
-                                     zeros_in<Codes>(entries), stages.template tile<0>(), index),
-                      entries);
+    const group_terms<Codes> terms(entries);
+    add_scaled(codes.multiply(stages.template tile<1>().transposed().block(block(), index),
+                              terms.zeros, stages.template tile<0>(), index),
+               terms);
   }
 
-  template <class Codes, class Entries>
-  WAVEMMA_DEVICE static auto zeros_in(const Entries& entries) {
-    per_row<typename Codes::weights, int32_t> zeros;
-    detail::unrolled<Entries::num_elements>(
-        [&](int i) WAVEMMA_LAMBDA { zeros.x[i] = static_cast<int32_t>(entries.x[i]) >> 16; });
-    return zeros;
-  }
-
-  template <class Codes, class Part, class Entries>
-  WAVEMMA_DEVICE void add_scaled(Part part, const Entries& entries) {
-    per_row<typename Codes::weights, Scale> scales;
-    detail::unrolled<Entries::num_elements>([&](int i) WAVEMMA_LAMBDA {
-      scales.x[i] = detail::bit_cast<Scale>(static_cast<uint16_t>(entries.x[i]));
-    });
-    part *= wavemma::fragment_cast<per_row<Part>>(scales);
+  template <class Part, class Terms>
+  WAVEMMA_DEVICE void add_scaled(Part part, const Terms& terms) {
+    part *= wavemma::fragment_cast<per_row<Part>>(terms.scales);
     sums_ += wavemma::fragment_cast<sums_of<128>>(part);
   }
 
