@@ -113,6 +113,8 @@ class share_slots {
     using term = conditional<is_same<sum, int32_t>, uint32_t, sum>;
     WAVEMMA_UNROLL
     for (int i = 0; i < runs; ++i) {
+      // With all the reads of a large block on their way, clang may spill.
+      if (i == 20) overlap_arithmetic<0, 0>();
       const run other = detail::read_aligned<run>(place(slot, i));
       WAVEMMA_UNROLL
       for (int j = 0; j < width; ++j) {
