@@ -85,7 +85,7 @@ def pack_int4(q: Tensor, scales: Tensor, zeros: Tensor | None = None) -> Int4Wei
 
     `q` is uint8 [n, k], from 0 to 15. `scales` and the uint8 `zeros` are [n, groups]. Without
     `zeros`, every group's zero point is 8. float32 scales are rounded to float16, or to bfloat16 if
-    they need its range.
+    any is below float16's normal range.
     """
     given = Given("pack_int4", q=q, scales=scales, zeros=zeros)
     given.require_type([torch.uint8], "q", "zeros")
@@ -103,12 +103,16 @@ def pack_int4(q: Tensor, scales: Tensor, zeros: Tensor | None = None) -> Int4Wei
         groups == 1 or k % (groups * _STEP) == 0, "one group, or groups of a multiple of 32"
     )
     given.require(not ((q > 15).any() or (zeros > 15).any()), "q and zeros from 0 to 15")
-    given.require(bool((scales.abs().float() < 2.0**117).all()), "finite scales below 2^117")
 
+    half = torch.finfo(torch.float16)
     if scales.dtype == torch.float32:
-        size, half = scales.abs(), torch.finfo(torch.float16)
-        outside = (size > half.max) | ((size < half.tiny) & (size > 0))
-        scales = scales.to(torch.bfloat16 if outside.any() else torch.float16)
+        tiny = (scales.abs() < half.tiny) & (scales != 0)
+        scales = scales.to(torch.bfloat16 if tiny.any() else torch.float16)
+    # The weight serves both types of x, and may be rounded to either.
+    ends = torch.stack(q.unflatten(1, (groups, k // groups)).aminmax(dim=-1))
+    largest = (ends.float() - zeros).abs().clamp(min=1) * scales.abs()
+    given.require(bool((largest <= half.max).all()), "scales and weights from -65504 to 65504")
+
     # Only a single group can need padding, whose weights are then 0.
     codes = torch.cat([q, zeros[:, -1:].expand(n, -k % _STEP)], 1)
     group = codes.size(1) // groups

@@ -230,6 +230,49 @@ TEST(weights, padding_does_not_meet_a_large_scale) {
   d.expect_sums(1, [&](int, int, int) { return scale; });
 }
 
+/// Two channels with a short last group, whose last weight is the only one that is not 0.
+template <class Code, class Scale>
+hipError_t pack_last(std::vector<uint32_t>& words, float code, int zero, float scale) {
+  const quantized_weights<Code, Scale> shape{nullptr, 2, 96, 64};
+  const auto codes =
+      generated<Code>(2 * 96, [&](int i) { return i == 191 ? code : static_cast<float>(zero); });
+  const auto zeros = whole_numbers<Code>(4, zero, zero);
+  const std::array<float, 4> scales{1, 1, 1, scale};
+  words.assign(shape.layout().words(), 7);
+  return pack_weights(words.data(), shape, codes.data(), scales.data(),
+                      zero == 0 ? nullptr : zeros.data());
+}
+
+TEST(weights, none_that_float16_cannot_hold_is_packed) {
+  std::vector<uint32_t> words;
+  const auto expect_refused = [&](hipError_t status) {
+    expect_refusal(status, "65504");
+    EXPECT_EQ(words, std::vector<uint32_t>(words.size(), 7));
+  };
+  expect_refused(pack_last<uint4_t, float16_t>(words, 1, 9, 8192));
+  expect_refused(pack_last<int8_t, bfloat16_t>(words, 127, -128, -258));
+  expect_refused(pack_last<float4_t, bfloat16_t>(words, 4, 0, 16384));
+  expect_refused(pack_last<float8_t, float16_t>(words, -448, 0, 147));
+  // It is the stored scale that counts, and this one rounds up.
+  expect_refused(pack_last<int4_t, bfloat16_t>(words, 1, 0, 65504));
+  expect_refused(pack_last<int8_t, float16_t>(words, 0, 0, 1e5F));
+  expect_refused(pack_last<int8_t, bfloat16_t>(words, 0, 0, std::nanf("")));
+  EXPECT_EQ((pack_last<float8_t, float16_t>(words, std::nanf(""), 0, 1)), hipSuccess);
+}
+
+TEST(weights, the_largest_is_right_with_few_rows_and_with_many) {
+  std::vector<uint32_t> words;
+  ASSERT_EQ((pack_last<uint4_t, float16_t>(words, 1, 9, 8188)), hipSuccess);
+  const device_vector<uint32_t> packed(words);
+  const quantized_weights<uint4_t, float16_t> weights{packed.data(), 2, 96, 64};
+  for (const int m : {1, 100}) {
+    const device_vector<float16_t> a(whole_numbers<float16_t>(m * 96, 1, 1));
+    const result d(m, 2);
+    ASSERT_EQ(quantized_gemm(matrix_view(a.data(), m, 96), weights, d.view()), hipSuccess);
+    d.expect_sums(1, [](int /*row*/, int col, int /*k*/) { return col * -65504; });
+  }
+}
+
 TEST(weights, an_outlier_does_not_leak_through_a_zero_weight) {
   quantized_weights<int4_t, bfloat16_t> weights{nullptr, 1, 128, 128};
   const auto codes = generated<int4_t>(128, [](int i) { return i == 5 ? 0 : 1; });
@@ -284,12 +327,6 @@ TEST(weights, refusals_name_their_causes) {
   std::vector<int8_t> dense(32, 1);
   std::vector<uint32_t> words(20, 7);
   expect_refusal(compress_weights(words.data(), matrix_view(dense.data(), 1, 32)), "not 2:4");
-  const float scale = 1e5F;
-  const quantized_weights<int8_t, float16_t> shape{nullptr, 1, 32, 32};
-  expect_refusal(pack_weights(words.data(), shape, dense.data(), &scale, nullptr), "not finite");
-  const float huge = 0x1p117F;
-  const quantized_weights<int8_t, bfloat16_t> wide{nullptr, 1, 32, 32};
-  expect_refusal(pack_weights(words.data(), wide, dense.data(), &huge), "2^117");
   EXPECT_EQ(compress_weights(nullptr, matrix_view<int8_t>(nullptr, 0, 32)), hipSuccess);
   EXPECT_EQ(words, std::vector<uint32_t>(20, 7));
 

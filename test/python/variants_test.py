@@ -114,13 +114,25 @@ def test_padding_does_not_meet_a_large_scale(device):
     q[0, 0] = 9
     x = torch.ones((1, 5), dtype=torch.float16, device=device)
     assert wavemma.int4_linear(x, wavemma.pack_int4(q, 16384 * x[:, :1])).item() == 16384
-    with pytest.raises(RuntimeError, match="below 2"):
-        wavemma.pack_int4(q, torch.full((1, 1), 2.0**117, device=device))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32], ids=str)
+def test_no_weight_past_float16_is_packed(device, dtype):
+    def pack(code, scale):
+        q = torch.full((2, 64), 8, dtype=torch.uint8, device=device)
+        q[1, 63] = code
+        return wavemma.pack_int4(q, torch.tensor([[1, 1], [1, scale]], device=device).to(dtype))
+
+    for code, scale in [(0, 8192), (12, -16384), (8, 1e5), (8, float("nan"))]:
+        with pytest.raises(RuntimeError, match="65504"):
+            pack(code, scale)
+    x = torch.ones((40, 64), dtype=torch.float16, device=device)
+    assert wavemma.int4_linear(x, pack(15, 8192)).tolist() == [[0, 57344]] * 40
 
 
 def test_float32_scales_keep_their_range(device):
     q = codes(device, 1, 32)
-    for scale, dtype in [(0.1, torch.float16), (1e-7, torch.bfloat16), (1e6, torch.bfloat16)]:
+    for scale, dtype in [(0.1, torch.float16), (1e-7, torch.bfloat16), (0.0, torch.float16)]:
         assert wavemma.pack_int4(q, torch.full((1, 1), scale, device=device)).dtype == dtype
 
 

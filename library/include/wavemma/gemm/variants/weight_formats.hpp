@@ -76,6 +76,18 @@ bool check_quantized(const quantized_weights<Code, Scale>& weights, verdict& che
                         "must be a positive multiple of 32.");
 }
 
+/// The same words serve both types of A, and a weight may be rounded to either. A code that is
+/// itself infinite or NaN stays so in both.
+template <class Code, class Scale>
+bool fits_float16(const Code* codes, int count, int zero, Scale scale) {
+  float largest = 1;
+  for (int i = 0; i < count; ++i) {
+    const float size = std::fabs(wavemma::convert<float>(codes[i]) - static_cast<float>(zero));
+    if (std::isfinite(size)) largest = greater(largest, size);
+  }
+  return largest * std::fabs(wavemma::convert<float>(scale)) <= 65504;
+}
+
 }  // namespace detail
 
 /// On the host: writes the `layout().words()` words of weights with the sizes in `shape`. `codes`
@@ -98,15 +110,18 @@ hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& s
   }
   if (!detail::check_quantized(shape, checks)) return hipErrorInvalidValue;
   const auto groups = static_cast<size_t>(shape.groups());
-  const auto fits = [](const Given& scale) {
-    const float size = std::fabs(wavemma::convert<float>(wavemma::convert<Scale>(scale)));
-    // Unpacking an integer multiplies its scale by up to 1024 on the way.
-    return detail::is_float(code) ? std::isfinite(size) : size < 0x1p117F;
+  const auto zero_of = [&](size_t i) {
+    return zeros == nullptr ? middle : wavemma::convert<int>(zeros[i]);
   };
-  if (!checks.require(std::all_of(scales, scales + (shape.n * groups), fits), "A scale",
-                      "is not finite in the type of the stored scales, or, for integer codes, not "
-                      "below 2^117."))
-    return hipErrorInvalidValue;
+  for (size_t i = 0; i < shape.n * groups; ++i) {
+    const int first = static_cast<int>(i % groups) * shape.group;
+    if (!checks.require(detail::fits_float16(codes + (i / groups * shape.k) + first,
+                                             detail::lesser(shape.group, shape.k - first),
+                                             zero_of(i), wavemma::convert<Scale>(scales[i])),
+                        "Each scale, and each weight (code - zero) x scale,",
+                        "must be from -65504 to 65504."))
+      return hipErrorInvalidValue;
+  }
   const weight_layout layout = shape.layout();
   std::fill_n(words, layout.words(), 0);
   for (size_t i = 0; i < size_t{1} * shape.n * shape.k; ++i) {
@@ -115,10 +130,8 @@ hipError_t pack_weights(uint32_t* words, const quantized_weights<Code, Scale>& s
         (detail::bit_cast<uint8_t>(codes[i]) & ((1U << bits) - 1)) << shift;
   }
   for (size_t i = 0; i < shape.n * groups; ++i) {
-    const auto zero =
-        static_cast<uint32_t>(zeros == nullptr ? middle : wavemma::convert<int>(zeros[i]));
     words[layout.side_start() + (i % groups * layout.pitch()) + (i / groups)] =
-        zero << 16U |
+        static_cast<uint32_t>(zero_of(i)) << 16U |
         detail::bit_cast<detail::unsigned_of<sizeof(Scale)>>(wavemma::convert<Scale>(scales[i]));
   }
   return hipSuccess;
