@@ -117,6 +117,27 @@ void pipelined_product() {
   }
 }
 
+/// Copies 16 rows at a time, through tiles whose copies are not shared equally by the waves.
+__global__ void __launch_bounds__(threads)
+    uneven_kernel(matrix_view<const float> in, matrix_view<float> out) {
+  using pipe_type =
+      wavemma::pipeline<threads, 4, shared_tile<float, 12, 64>, shared_tile<float, 4, 64>>;
+  __shared__ pipe_type::storage storage;
+  pipe_type pipe(storage);
+  const int steps = in.rows / 16;
+  for (int i = -pipe_type::depth; i < steps; ++i) {
+    if (i >= 0) pipe.wait();
+    const int next = i + pipe_type::depth;
+    if (next < steps) pipe.push(in.from(16 * next, 0), in.from((16 * next) + 12, 0));
+    for (int at = static_cast<int>(threadIdx.x); i >= 0 && at < 16 * 64; at += threads) {
+      const int row = at / 64;
+      const int col = at % 64;
+      out.data[(((16 * i) + row) * out.ld) + col] =
+          row < 12 ? pipe.tile<0>()(row, col) : pipe.tile<1>()(row - 12, col);
+    }
+  }
+}
+
 template <level Level>
 void beyond_smoke() {
   if constexpr (Level != level::smoke) {
@@ -138,6 +159,16 @@ TEST(tile, a_copy_can_transpose) {
 
 TEST(tile, a_pipeline_feeds_a_group_product) {
   pipelined_product<float16_t, row_major, col_major, 3>();
+}
+
+TEST(tile, a_pipeline_waits_for_tiles_that_only_some_waves_copy) {
+  const matrix values(7 * 16, 64, [](int row, int col) { return (row * 64) + col; });
+  const image in(values, format::f32, {});
+  const image out({values.rows, values.cols, [](int, int) { return 0.5; }}, format::f32, {});
+  uneven_kernel<<<1, threads>>>(view_of<const float, row_major>(in, values),
+                                view_of<float, row_major>(out, values));
+  finish_kernel();
+  expect_near(out.read(), values, [](int, int) { return 0.0; });
 }
 
 TEST(tile, more_shapes_and_types) {

@@ -54,7 +54,7 @@ class pipeline {
     release(site);
     if constexpr (Stages == 1) synchronize(site);
     if (depth == 1 || outstanding_ == 1) filler_.deliver(current_.memory());
-    filler::land(outstanding_--);
+    filler_.land(outstanding_--);
     synchronize(site);
     current_.take_next();
   }

@@ -49,7 +49,12 @@ class thread_stages {
       if (i > 0) filler_.deliver(memory);
       top_up();
     }
+  }
+
+  /// Comes once, before the first `wait`. Staggered waves wait here for their first stage.
+  WAVEMMA_DEVICE void line_up([[maybe_unused]] call_site site = call_site::here()) {
     if constexpr (staggered) {
+      const check::call call("tile_stream's push", site);
       complete_oldest(site);
       if (half_ != 0 && outstanding_ > 0) {
         barrier(site);
@@ -91,7 +96,7 @@ class thread_stages {
     wait_for_products<Threads, Running>();
     if (staggered && current_.is_held()) {
       if constexpr (copies_last) {
-        Filler::template land<depth - 1>(outstanding_);
+        filler_.template land<depth - 1>(outstanding_);
         barrier(site);
         refill();
       } else if constexpr (halves_turns) {
@@ -161,7 +166,7 @@ class thread_stages {
   WAVEMMA_DEVICE void complete_oldest([[maybe_unused]] call_site site) {
     if constexpr (storage::count == 1) barrier(site);
     if (depth == 1 && (!staggered || outstanding_ > 0)) filler_.deliver(current_.memory());
-    Filler::land(outstanding_);
+    filler_.land(outstanding_);
   }
 
   WAVEMMA_DEVICE void refill() {

@@ -8,6 +8,17 @@
 #include <wavemma/tile/tma_stages.hpp>
 
 namespace wavemma {
+namespace detail {
+
+/// Work that calls `line_up` itself, so that it can get ready while the first copies are under way.
+template <class Work>
+struct lining_up : Work {};
+template <class Work>
+inline constexpr bool lines_up = false;
+template <class Work>
+inline constexpr bool lines_up<lining_up<Work>> = true;
+
+}  // namespace detail
 
 /// `Stages` sets of tiles, as in a `pipeline`, for `Threads` working threads.
 template <int Threads, int Stages, class... Fills>
@@ -62,6 +73,7 @@ class tile_stream {
       detail::wait_for_earlier_kernels();
       detail::thread_stages<Threads, filler, Feed, staggered ? Pace : pace::together> stages(
           memory, feed, site);
+      if constexpr (!detail::lines_up<Work>) stages.line_up(site);
       WAVEMMA_INLINED work(stages);
       stages.release(site);
       stages.end_turn(site);

@@ -19,13 +19,19 @@ class direct_copy {
   static constexpr bool is_direct = true;
   /// Every wave issues at least so many for each copy.
   static constexpr int direct_loads = shape::bytes / pass;
+  static constexpr int most_loads = passes;
+
+  /// The first waves issue one more, if the tile ends within a pass.
+  [[nodiscard]] WAVEMMA_DEVICE int own_loads() const {
+    return passes > direct_loads && wave_ < shape::bytes % pass ? passes : direct_loads;
+  }
 
   WAVEMMA_DEVICE void start(typename shape::tile& to, const view_of<Fill>& view) {
     const auto from = window_on(view);
     auto* const bytes = reinterpret_cast<char*>(tile_access::data(to));
     const uint32_t own = 16 * (static_cast<uint32_t>(thread_index()) % Threads);
     const coord lane = addresses::coord_at(own);
-    const int count = passes > direct_loads && wave_ < shape::bytes % pass ? passes : direct_loads;
+    const int count = own_loads();
     check::begin(tile_access::memory(to).describe({}), check::access::write);
     from.begin_reading();
     const auto start_passes = [&](int j, auto together) WAVEMMA_LAMBDA {

@@ -21,6 +21,9 @@ class register_copy {
  public:
   static constexpr bool is_direct = false;
   static constexpr int direct_loads = 0;
+  static constexpr int most_loads = 0;
+
+  [[nodiscard]] WAVEMMA_DEVICE static int own_loads() { return 0; }
 
   WAVEMMA_DEVICE void start(typename shape::tile& /*to*/, const view_of<Fill>& view) {
     const coord lane = plan::lanes::at(thread_index());

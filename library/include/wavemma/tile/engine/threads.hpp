@@ -42,10 +42,21 @@ class thread_filler_of<Threads, Stages, sequence<Index...>, Fills...> {
   /// Waits for this thread's direct copies of the oldest of the `outstanding` pushes, which are
   /// `Usual` until the last ones.
   template <int Usual = depth>
-  WAVEMMA_DEVICE static void land([[maybe_unused]] int outstanding) {
+  WAVEMMA_DEVICE void land([[maybe_unused]] int outstanding) const {
     if constexpr (any_direct) {
       if (Usual > 1 && !WAVEMMA_LIKELY(outstanding >= Usual)) wait_for_copies<0>();
-      wait_for_copies<Usual - 1, (0 + ... + copy<Fills>::direct_loads)>();
+      constexpr int least = (0 + ... + copy<Fills>::direct_loads);
+      constexpr int most = (0 + ... + copy<Fills>::most_loads);
+      if constexpr (Usual > 1 && most > least && this_target().is(family::gfx950)) {
+        // With too low a count, a wave would wait for the start of a later push too.
+        const int own = (0 + ... + detail::get<Index>(copies_).own_loads());
+        detail::for_each_constant<most - least + 1>([&](auto extra) WAVEMMA_LAMBDA {
+          constexpr int loads = least + decltype(extra)::value;
+          if (own == loads) wait_for_copies<Usual - 1, loads>();
+        });
+      } else {
+        wait_for_copies<Usual - 1, least>();
+      }
     }
     if constexpr (has_tma) fence_proxy_async();
   }
