@@ -80,11 +80,12 @@ struct weights_variant {
         words<Base::k / Format::per_word, Format::per_word * sizeof(T) >= 16 && !few_rows>;
     using side_tile = words<Base::k / 32, (Base::n > 32)>;
     static constexpr bool stages_side = !few_rows || Base::persistent;
-    // With no branch after their copies, sparse waves that share a CU take more registers.
-    static constexpr bool in_runs = !Base::persistent && (!is_sparse || Base::per_unit == 1);
+    // With no branch after any of their copies, sparse waves that share a CU take more registers.
+    static constexpr bool checks_a = is_sparse && Base::per_unit > 1;
     template <class Tile, padding Past = padding::zeros>
-    using fill = conditional<!in_runs, typename Base::template fill<Tile, row_major, Past>,
-                             filled_in_runs<Tile>>;
+    using fill =
+        conditional<Base::persistent || (checks_a && is_same<Tile, tile_a>),
+                    typename Base::template fill<Tile, row_major, Past>, filled_in_runs<Tile>>;
     template <class... Side>
     using stream_with =
         tile_stream<Base::threads, Base::stages, fill<tile_a, past_a>, fill<main_tile>, Side...>;
