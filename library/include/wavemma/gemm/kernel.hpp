@@ -161,6 +161,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   auto& memory = wavemma::dynamic_shared<gemm_memory<Config, Epilogue>>();
   const auto push_step = [&](auto push, const job& j, int step)
                              WAVEMMA_LAMBDA { Config::push_step(push, a, b, j, step); };
+  // Staggered waves wait for their first stage together, so they get ready for the job before that.
+  constexpr bool gets_ready = !Config::persistent && Config::wave_pace != pace::together;
 
   const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
     gemm_writer<Config, Epilogue> writer(memory);
@@ -169,6 +171,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
       // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
       if (!Config::hands_over && j.steps <= 8) let_later_kernels_start();
       auto product = Config::template begin<typename Config::product>(b, j);
+      if constexpr (!Config::persistent) product_access::settle(&product);
+      if constexpr (gets_ready) stages.line_up();
       Config::add_job(product, stages, a, b, j);
       if (!Config::hands_over) let_later_kernels_start();
       auto& sums = product.wait();
@@ -198,8 +202,13 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
   if constexpr (stream::uses_tma && Config::starts_early)
     detail::prefetch_start<Config::threads>(schedule, push_step, b.early_steps);
   using fed = conditional<Config::hands_over, handing_over<Schedule>, Schedule>;
-  stream::template run<Config::wave_pace, Config::per_unit>(
-      memory, wavemma::feed_of(fed{schedule}, push_step), work);
+  const auto feed = wavemma::feed_of(fed{schedule}, push_step);
+  if constexpr (gets_ready) {
+    stream::template run<Config::wave_pace, Config::per_unit>(
+        memory, feed, lining_up<plain<decltype(work)>>{work});
+  } else {
+    stream::template run<Config::wave_pace, Config::per_unit>(memory, feed, work);
+  }
 }
 
 template <class Config, class Epilogue>

@@ -28,6 +28,8 @@ WAVEMMA_CONSTEXPR int waves_down(int m, int n, int waves, split how) {
   return best;
 }
 
+struct product_access;
+
 }  // namespace detail
 
 /// The sum of products of `TileA` (M x K) and `TileB` (K x N), held by `Threads` threads, all of
@@ -236,6 +238,8 @@ class group_product {
   }
 
  private:
+  friend struct detail::product_access;
+
   static constexpr bool converts = swapped || !detail::is_same<running, part>;
 
   /// Keeps the compiler from moving a use of the sums to where wgmma has them.
@@ -310,4 +314,17 @@ class group_product {
   bool handed_out_ = false;
 };
 
+namespace detail {
+
+struct product_access {
+  /// Makes a new product's zeros here. clang would make them after the caller's next wait, and
+  /// once more for a loop that has no steps.
+  template <int Threads, class TileA, class TileB, split Split>
+  WAVEMMA_DEVICE static void settle(group_product<Threads, TileA, TileB, Split>* product) {
+    detail::keep_apart(product->running_.x);
+  }
+  WAVEMMA_DEVICE static void settle(const void* /*another_product*/) {}
+};
+
+}  // namespace detail
 }  // namespace wavemma

@@ -24,6 +24,8 @@ class halved_scaled_product : public Product {
   WAVEMMA_DEVICE void find_scales(const Scales& scales, const job& j) {
     reader_.aim(scales, {j.row + this->row(), j.col + this->col()}, j.batch, j.first_step / 2);
     reader_.fetch(scales, j.first_step / 2);
+    // As `product_access::settle` does.
+    detail::keep_apart(halves_[1].x);
   }
 
   template <class Stages, class Scales>

@@ -28,6 +28,8 @@ class pieced_scaled_product : public Product {
   WAVEMMA_DEVICE void find_scales(const Scales& scales, const job& j) {
     reader_.aim(scales, {j.row + this->row(), j.col + this->col()}, j.batch, j.first_step);
     reader_.fetch(scales, j.first_step);
+    // As `product_access::settle` does.
+    detail::unrolled<lag + 1>([&](int i) WAVEMMA_LAMBDA { detail::keep_apart(made_[i].x); });
   }
 
   template <class Stages, class Scales>
