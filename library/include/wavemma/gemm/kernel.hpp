@@ -153,6 +153,29 @@ struct handing_over {
   }
 };
 
+template <class Config, class Product, class Stages, class Writer, class Epilogue>
+WAVEMMA_DEVICE void finish_job(Product& product, Stages& stages, Writer& writer, const job& j,
+                               const typename Config::jobs& jobs, const Epilogue& epilogue) {
+  auto& sums = product.wait();
+  const auto finish = [&](auto&& with) WAVEMMA_LAMBDA {
+    const int row = j.row + product.row();
+    const int col = j.col + product.col();
+    const bool has_total =
+        row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares);
+    if constexpr (Config::stores_together) {
+      with.store_tile(epilogue, sums, j, has_total);
+    } else if (has_total) {
+      detail::run_epilogue(epilogue, with, sums, row, col, j.batch, jobs.size.rows);
+    }
+  };
+  stages.release();
+  if constexpr (Config::persistent || !has_sink<Epilogue>) {
+    finish(writer);
+  } else {
+    finish(stages.finish());
+  }
+}
+
 template <class Config, class Schedule, class Epilogue>
 WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename Config::source_b& b,
                              Schedule schedule, const typename Config::jobs& jobs,
@@ -175,24 +198,7 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
       if constexpr (gets_ready) stages.line_up();
       Config::add_job(product, stages, a, b, j);
       if (!Config::hands_over) let_later_kernels_start();
-      auto& sums = product.wait();
-      const auto finish = [&](auto&& with) WAVEMMA_LAMBDA {
-        const int row = j.row + product.row();
-        const int col = j.col + product.col();
-        const bool has_total =
-            row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares);
-        if constexpr (Config::stores_together) {
-          with.store_tile(epilogue, sums, j, has_total);
-        } else if (has_total) {
-          detail::run_epilogue(epilogue, with, sums, row, col, j.batch, jobs.size.rows);
-        }
-      };
-      stages.release();
-      if constexpr (Config::persistent || !has_sink<Epilogue>) {
-        finish(writer);
-      } else {
-        finish(stages.finish());
-      }
+      detail::finish_job<Config>(product, stages, writer, j, jobs, epilogue);
       // Or ptxas may think that lanes go on apart, and keep nothing in uniform registers.
       if constexpr (stream::uses_tma) wave_barrier(call_site::here());
     }

@@ -38,7 +38,7 @@ WAVEMMA_DEVICE void prefetch_tile(const source_position<Tile, row_major, Sharers
   constexpr int across = Tile::num_cols / line;
   const auto& view = place.from->matrices.view;
   detail::unrolled<ceil_div(Tile::num_rows * across, Threads)>([&](int round) WAVEMMA_LAMBDA {
-    const int i = (round * Threads) + static_cast<int>(thread_index());
+    const int i = (round * Threads) + thread_index();
     const coord at = place.at + coord{i / across, i % across * line};
     if (i < Tile::num_rows * across && at.row < view.rows && at.col < view.cols)
       detail::prefetch_line(view.data + (at.row * view.ld) + at.col);
