@@ -45,7 +45,7 @@ void expect_product_right(int m, quantized_weights<Code, Scale> weights, int low
                       rows, weights.data, weights.layout(),
                       detail::quantized_format<T, Code, Scale>{detail::divisor(weights.group), k},
                       d.view(), starts_inside{m}, {}, checks,
-                      ~detail::shapes_with(detail::shape_trait::for_weights))
+                      {~detail::shapes_with(detail::shape_trait::for_weights)})
                 : quantized_gemm(rows, weights, d.view(), {}, starts_inside{m}),
             hipSuccess)
       << last_refusal();
@@ -109,8 +109,8 @@ TEST(weights, a_tall_tile_for_each_unit) {
   const quantized_weights<uint4_t, float16_t> weights{nullptr, (128 * units) - 5, 128, 128};
   expect_product_right<float16_t>(220, weights, 0, 15, true);
 }
-TEST(weights, only_many_rows_of_a_small_layer_have_it_expanded) {
-  const auto is_expanded = [](int m, int n, int k) {
+TEST(weights, are_expanded_only_for_many_rows_and_in_bounded_memory) {
+  const auto scratch_mib = [](int m, int n, int k) {
     // Nothing is read, so the matrices need only lie apart.
     const auto far = [](std::size_t i) { return detail::bit_cast<float16_t*>(i << 40U); };
     const quantized_weights<uint4_t, float16_t> weights{reinterpret_cast<uint32_t*>(far(1)), n, k,
@@ -121,12 +121,15 @@ TEST(weights, only_many_rows_of_a_small_layer_have_it_expanded) {
     EXPECT_EQ(
         quantized_gemm(matrix_view(far(2), m, k), weights, matrix_view(far(3), m, n), options),
         hipSuccess);
-    return bytes >= sizeof(float16_t) * n * k;
+    return bytes >> 20U;
   };
-  EXPECT_FALSE(is_expanded(16, 8192, 8192));
-  EXPECT_FALSE(is_expanded(16384, 16384, 8192));
+  EXPECT_LT(scratch_mib(16, 8192, 8192), 64U);
+  EXPECT_LT(scratch_mib(16, 28672, 8192), 64U);
+  // Tiles that are split add their sums.
+  EXPECT_LT(scratch_mib(16384, 28672, 8192), 256U);
   if (device().target.is(detail::family::gfx950)) {
-    EXPECT_TRUE(is_expanded(16384, 8192, 8192));
+    EXPECT_GE(scratch_mib(16384, 8192, 8192), 128U);
+    EXPECT_GE(scratch_mib(16384, 28672, 8192), 64U);
   }
 }
 TEST(weights, sparse) { expect_sparse_right<bfloat16_t>(); }

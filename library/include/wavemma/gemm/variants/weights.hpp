@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavemma/gemm/variants/expanded_weights.hpp>
+#include <wavemma/gemm/variants/slabs.hpp>
 #include <wavemma/gemm/variants/transposed_weights.hpp>
 #include <wavemma/gemm/variants/turning_writer.hpp>
 #include <wavemma/gemm/variants/weight_formats.hpp>
@@ -165,13 +166,13 @@ struct weights_variant {
                              expanded_config<Shape, T, Discards>, unpacking<Shape, Discards>>;
 };
 
-/// `words` has the weights as `layout` says. Tests may leave shapes out of `allowed`.
+/// `words` has the weights as `layout` says. Only tests give `limits`.
 template <class T, class Format, class D, class Transform>
 hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words,
                             const weight_layout& layout, const Format& weights,
                             const matrix_view<D>& d, const Transform& transform,
                             const call_options& options, variant_verdict& checks,
-                            shape_set allowed = ~shape_set{0}) {
+                            const slab_limits& limits = {}) {
   checks.require(layout.version == weight_layout::latest, "The weights",
                  "are of a format that this version does not know.");
   checks.length(a.cols, layout.k, 32);
@@ -179,20 +180,24 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
     return hipErrorInvalidValue;
   const matrix_batch<const T> rows = checks.input("A", a);
   checks.require(rows.view.ld * sizeof(T) <= 1U << 22U, "A", "has rows that are over 4 MiB apart.");
-  const weights_variant<T, Format> variant{
-      rows,
-      checks.input("B", matrix_view(words, layout.main_words, layout.pitch())),
-      checks.input("B",
-                   matrix_view(words + layout.side_start(), layout.side_words, layout.pitch())),
-      weights,
-      {nullptr, layout.k, layout.n}};
-  const then_stored<Transform, D> epilogue{transform,
-                                           tile_sink<D>(checks.result(d, a.rows, layout.n)), 0};
+  const auto main = checks.input("B", matrix_view(words, layout.main_words, layout.pitch())).view;
+  const auto side =
+      checks.input("B", matrix_view(words + layout.side_start(), layout.side_words, layout.pitch()))
+          .view;
+  const matrix_view<D> result = checks.result(d, a.rows, layout.n);
+  if (!checks.passed()) return hipErrorInvalidValue;
+
+  using variant = weights_variant<T, Format>;
   gemm_work work{a.rows, layout.n, a.cols, 1, format_of<T>, sizeof(D)};
   work.b_share = 4.0 / Format::per_word / sizeof(T);
-  // Weights are quantised to save memory, so a large layer is never expanded.
-  if (sizeof(T) * layout.k * layout.n > 128 << 20) allowed &= ~variant.always_prepared;
-  return detail::launch_variant(variant, epilogue, work, {allowed}, options, checks);
+  return detail::for_each_slab<variant>(
+      work, limits, [&](int first, const gemm_work& slab, shape_set shapes) {
+        const variant part{
+            rows, {main.from(0, first)}, {side.from(0, first)}, weights, {nullptr, slab.k, slab.n}};
+        const then_stored<in_slab<Transform>, D> epilogue{
+            {transform, first}, tile_sink<D>(result.from(0, first)), 0};
+        return detail::launch_variant(part, epilogue, slab, {shapes}, options, checks);
+      });
 }
 
 WAVEMMA_END_MODE
