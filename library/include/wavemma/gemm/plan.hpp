@@ -137,26 +137,33 @@ inline gemm_demands tuned(gemm_demands demands, const gemm_work& work, const dev
   return demands;
 }
 
-/// Each thread remembers its latest plans, since a search takes as long as a small product.
-inline gemm_plan plan_gemm(const gemm_work& work, const gemm_demands& demands,
-                           const device_facts& device) {
+/// What `search` gives. Each thread remembers its latest results, since a search takes as long as a
+/// small product. `rest` is all that it depends on besides the work.
+template <class Search, class... Rest>
+auto remembered(Search search, const gemm_work& work, Rest... rest) {
   const auto key =
       std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes, work.strided_a,
-                      work.strided_b, work.repacked_bytes, demands.shapes, demands.band,
-                      demands.splits, demands.pairs, work.b_share, &device);
+                      work.strided_b, work.repacked_bytes, work.b_share, rest...);
   struct entry {
     plain<decltype(key)> asked;
-    gemm_plan plan;
+    decltype(search()) found;
   };
-  thread_local std::array<entry, 64> remembered{};
+  thread_local std::array<entry, 64> latest{};
   uint32_t hash = 0;
   for (const int part : {work.m, work.n, work.k, work.batches}) hash = (hash + part) * 0x9E3779B1U;
-  entry& place = remembered[hash >> 26U];
-  if (place.asked != key) {
-    place = {key, cheapest_plan(work, tuned(demands, work, device, gemm_tunings), device.code,
-                                device.compute_units)};
-  }
-  return place.plan;
+  entry& place = latest[hash >> 26U];
+  if (place.asked != key) place = {key, search()};
+  return place.found;
+}
+
+inline gemm_plan plan_gemm(const gemm_work& work, const gemm_demands& demands,
+                           const device_facts& device) {
+  const auto search = [&] {
+    return cheapest_plan(work, tuned(demands, work, device, gemm_tunings), device.code,
+                         device.compute_units);
+  };
+  return detail::remembered(search, work, demands.shapes, demands.band, demands.splits,
+                            demands.pairs, &device);
 }
 
 }  // namespace wavemma::detail

@@ -32,7 +32,8 @@ inline slab_plan plan_slabs(const gemm_work& work, const slab_limits& limits,
     gemm_work slab = work;
     slab.n = cols;
     const gemm_plan plan = cheapest_plan(slab, {shapes}, device.code, device.compute_units);
-    return plan.shape < 0 ? HUGE_VAL : cost_of(plan, slab, device.code, device.compute_units);
+    // Users may build with -ffast-math, which has no infinity.
+    return plan.shape < 0 ? 0x1p100 : cost_of(plan, slab, device.code, device.compute_units);
   };
   slab_plan best{work.n, limits.shapes & unpacking};
   double least = cost(best.width, best.shapes);
@@ -59,7 +60,8 @@ hipError_t for_each_slab(const gemm_work& work, slab_limits limits, Multiply mul
     const device_facts* device = nullptr;
     if (const hipError_t error = find_device(device); error != hipSuccess) return error;
     limits.shapes &= shapes_for<Variant>(device->code);
-    plan = plan_slabs(work, limits, *device);
+    plan = detail::remembered([&] { return plan_slabs(work, limits, *device); }, work,
+                              limits.shapes, limits.room, device);
   }
   hipError_t status = hipSuccess;
   for (int first = 0; status == hipSuccess && first < work.n; first += plan.width) {
