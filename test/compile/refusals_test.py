@@ -13,6 +13,7 @@ SOURCE = Path(__file__).with_name("refusals.cpp")
 GEMM_SOURCE = Path(__file__).with_name("gemm_refusals.cpp")
 WARP32_SOURCE = Path(__file__).with_name("warp32_refusals.cpp")
 ROCWMMA_SOURCE = Path(__file__).with_name("rocwmma_refusals.cpp")
+FAST_MATH_SOURCE = Path(__file__).with_name("fast_math_refusals.cpp")
 WAVEMMA_CXX = ROOT / "tools" / "wavemma-cxx"
 HOST_COMPILER = os.environ.get("CXX", "g++")
 UNKNOWN_TARGET = "wavemma: unknown target"
@@ -64,6 +65,12 @@ class Refusals(unittest.TestCase):
         (error,) = errors_of(hipcc, *wide, *flags, f"-I{INCLUDE}", "-xhip", header)
         self.assertIn(WIDE_WAVES, error)
 
+    def test_fast_math(self):
+        command = [WAVEMMA_CXX, "--target", "gfx942", "-fsyntax-only", "-ffast-math"]
+        self.check(FAST_MATH_SOURCE, *command, "--offload-device-only")
+        self.assertEqual(errors_of(*command, "-fno-finite-math-only", FAST_MATH_SOURCE), [])
+        self.assertEqual(errors_of(*command, "-Werror", SOURCE.with_name("residual.cpp")), [])
+
     def test_cuda(self):
         flags = ["-ptx", "-Xcudafe=--error_limit=1000"]
         for source in SOURCE, GEMM_SOURCE:
@@ -94,6 +101,7 @@ class Refusals(unittest.TestCase):
             *expected(SOURCE),
             *expected(GEMM_SOURCE),
             *expected(WARP32_SOURCE),
+            *expected(FAST_MATH_SOURCE),
             UNKNOWN_TARGET,
             WIDE_WAVES,
         )

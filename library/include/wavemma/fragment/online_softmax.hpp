@@ -9,6 +9,17 @@
 #include <wavemma/fragment/wave.hpp>
 
 namespace wavemma {
+namespace detail {
+
+/// A template, so that only code which needs infinities is refused.
+template <class>
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+inline constexpr bool has_infinities = false;
+#else
+inline constexpr bool has_infinities = true;
+#endif
+
+}  // namespace detail
 
 /// The factor that turns a power of e into a power of two.
 inline constexpr float log2_e = 1.44269504F;
@@ -17,6 +28,10 @@ inline constexpr float log2_e = 1.44269504F;
 /// weight. Every lane of the wave calls each function together.
 template <class Scores>
 class online_softmax {
+  static_assert(detail::has_infinities<Scores>,
+                "online_softmax, attention: they need infinities, which -ffast-math takes away. "
+                "Add -fno-finite-math-only after that flag.");
+
  public:
   /// A `float` for each row.
   using per_row_type = per_row<Scores>;

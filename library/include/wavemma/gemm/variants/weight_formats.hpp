@@ -82,8 +82,10 @@ template <class Code, class Scale>
 bool fits_float16(const Code* codes, int count, int zero, Scale scale) {
   float largest = 1;
   for (int i = 0; i < count; ++i) {
-    const float size = std::fabs(wavemma::convert<float>(codes[i]) - static_cast<float>(zero));
-    if (std::isfinite(size)) largest = greater(largest, size);
+    const auto code = wavemma::convert<float>(codes[i]);
+    // Under -ffast-math, std::isfinite is always true.
+    const bool is_finite = detail::bit_cast<uint32_t>(code) << 1U < 0xFF000000U;
+    if (is_finite) largest = greater(largest, std::fabs(code - static_cast<float>(zero)));
   }
   return largest * std::fabs(wavemma::convert<float>(scale)) <= 65504;
 }
