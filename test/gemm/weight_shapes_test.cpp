@@ -27,8 +27,9 @@ using weights_format = detail::quantized_format<float16_t, uint4_t, float16_t>;
 /// D has a row to spare, and `gap` elements after each.
 template <class D>
 void expect_shape_right(int shape, int m, int n, int k, int group, int gap,
-                        int room = detail::slab_limits{}.room) {
-  SCOPED_TRACE(testing::Message() << "shape " << shape << ", " << m << " x " << n << " x " << k);
+                        int room = detail::slab_limits{}.room, int splits = 0) {
+  SCOPED_TRACE(testing::Message() << "shape " << shape << ", " << m << " x " << n << " x " << k
+                                  << ", splits " << splits);
   const quantized_weights<uint4_t, float16_t> weights{nullptr, n, k, group};
   const auto a = whole_numbers<float16_t>(m * k, -1, 1);
   const auto codes = whole_numbers<uint4_t>(n * k, 0, 15);
@@ -45,7 +46,7 @@ void expect_shape_right(int shape, int m, int n, int k, int group, int gap,
   ASSERT_EQ(detail::multiply_weights(matrix_view<const float16_t>(left.data(), m, k), right.data(),
                                      weights.layout(), weights_format{detail::divisor(group), k},
                                      matrix_view<D>(d.data(), m, n, ld), add_marks{}, {}, checks,
-                                     {detail::shape_set{1} << shape, room}),
+                                     {detail::shape_set{1} << shape, room, splits}),
             hipSuccess)
       << last_refusal();
   finish_kernel();
@@ -85,6 +86,11 @@ void expect_shapes_right() {
     expect_shape_right<D>(i, shape.m + 3, shape.n + 16, (2 * step) + 32, 128, 16);
     expect_shape_right<D>(i, shape.m - 3, 37, 3 * step, 96, 1);
     expect_shape_right<D>(i, 5, 32, 4096, 256, 0);
+    // Each size of cluster, with shares of unequal length.
+    for (int splits = 2; shape.is_sliced() && splits <= detail::slicing(shape).room; ++splits) {
+      expect_shape_right<D>(i, shape.m - 1, shape.n + 20, (splits * step) + 128, 128, 4, 1 << 26,
+                            splits);
+    }
     // Weights that are expanded in three slabs.
     if (!shape.has(detail::shape_trait::for_weights))
       expect_shape_right<D>(i, 20, 549, 160, 64, 3, 300 * 160);

@@ -31,6 +31,15 @@ struct gemm_work {
 struct gemm_plan {
   int shape = -1;
   dense_settings settings;
+
+  /// Whether the shares of a tile are a cluster, and so need no scratch memory.
+  [[nodiscard]] bool shares_in_cluster(target gpu) const {
+    return gpu.has_tma && gemm_shapes[shape].is_sliced();
+  }
+  [[nodiscard]] int cluster_size(target gpu) const {
+    return shares_in_cluster(gpu) ? settings.splits
+                                  : settings.cluster_down * settings.cluster_across;
+  }
 };
 
 /// What the busiest workgroup does.
@@ -116,6 +125,27 @@ inline double join_time(double shares, double tile_bytes, const gpu_speeds& spee
   return speeds.chiplets > 1 ? 2 * time : time;
 }
 
+/// For a shape that `is_sliced`. It is a fit to 161 products with 4 to 192 rows.
+inline double sliced_cost(const dense_settings& s, const gemm_work& work, target gpu, int units) {
+  const gpu_speeds speeds = speeds_of(gpu);
+  const double workgroups = 1.0 * ceil_div(s.m, s.tile_m) * ceil_div(s.n, s.tile_n) * s.splits;
+  // A cluster needs neighbouring CUs, which leaves some over.
+  const double usable = units * (s.splits <= 2 || !gpu.has_tma ? 1 : (s.splits == 4 ? 0.91 : 0.82));
+  const double steps = ceil_div(ceil_div(s.k, s.tile_k), s.splits);
+  const double alone = steps * s.tile_k * s.tile_n * (s.tile_m + 18) / 1563;
+  const double bytes = 2 * ((work.b_share * s.n * s.k) + (1.0 * s.m * (s.n + s.k)));
+  const double memory = 1.21 * bytes / (speeds.memory_bytes * units) / workgroups;
+  // Two on a CU hide each other's waits, but leave the next kernel no room to start in.
+  const auto round = [&](double count) {
+    const bool crowded = count > usable;
+    return overlapped({alone * (crowded ? 1.42 : 1), memory * count}) + (crowded ? 1460 : 0);
+  };
+  const double full = std::ceil(workgroups / (2 * usable)) - 1;
+  const double meeting =
+      gpu.has_tma ? 230 * (s.splits - 1) : join_time(s.splits, 4.0 * s.tile_m * s.tile_n, speeds);
+  return (full * (round(2 * usable) + 200)) + round(workgroups - (full * 2 * usable)) + meeting;
+}
+
 inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
   const dense_settings& s = plan.settings;
   const gemm_shape& shape = gemm_shapes[plan.shape];
@@ -166,21 +196,6 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 
   const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
-  if (shape.has(shape_trait::only_nibbles) && shape.m <= 16) {
-    // Unpacking sets its pace. Memory serves narrow tiles well only
-    // if all read the same rows at once.
-    const bool apart = load.shares > 1 && load.jobs * load.neighbours > 1;
-    const double unpacking =
-        load.steps * (s.tile_k + 128) * s.tile_n * (s.tile_m + 32) / (apart ? 2100 : 3170);
-    // A kernel starts while the last one ends, so a nearly full layer spills into any spare place.
-    const bool spills = shape.per_unit > load.neighbours && load.workgroups > 1.55 * units;
-    const double busiest = (load.neighbours + (spills ? 1 : 0)) * (unpacking + (400 * load.jobs));
-    // More stages hide latency in a long job, but leave the next kernel less room to start in.
-    const double ring = (20 * load.steps / shape.stages) - (11.0 * shape.per_unit);
-    // This puts the change to the large tiles at the right number of rows.
-    return 0.9 * (overlapped({busiest, memory}) + ring + join);
-  }
-
   // With no cache of their own, all tiles queue for the few lines of a narrow B.
   const double crowd = gpu.has_tma && across == 1 ? 7 * down : 0;
   // Two that share A also wait for each other's B, which a low result reads from memory. A strided
@@ -197,6 +212,7 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
 /// A dense shape takes quantised weights only after they have been expanded.
 inline double cost_of(const gemm_plan& plan, gemm_work work, target gpu, int units) {
   const gpu_speeds speeds = speeds_of(gpu);
+  if (gemm_shapes[plan.shape].is_sliced()) return sliced_cost(plan.settings, work, gpu, units);
   if (work.b_share == 1) return kernel_cost(plan, work, gpu, units);
   if (gemm_shapes[plan.shape].has(shape_trait::for_weights)) {
     const double slowed = work.in == format::f16 ? speeds.unpacking : speeds.unpacking_bf16;

@@ -35,10 +35,8 @@ struct shape_config {
   static constexpr bool compiled_here =
       is_device_pass &&
       has_shape(shape, this_target(), format_of<T>, keeps_layout&& StridedB, Variant);
-  /// Whether its B has `early_steps`. See `prefetch_start`.
+  /// See `prefetch_start`.
   static constexpr bool starts_early = false;
-  /// See `handing_over`.
-  static constexpr bool hands_over = false;
   /// Whether the waves store a tile together, with the config's own `writer`.
   static constexpr bool stores_together = false;
   using jobs = gemm_jobs;
@@ -140,19 +138,6 @@ WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step,
   }
 }
 
-/// A feed's schedule that lets the next kernel start after the last push. That kernel then finds
-/// one place on each CU; any later, its workgroups would crowd on those that end first.
-template <class Schedule>
-struct handing_over {
-  Schedule schedule;
-
-  WAVEMMA_DEVICE bool next(job& result) {
-    if (schedule.next(result)) return true;
-    let_later_kernels_start();
-    return false;
-  }
-};
-
 template <class Config, class Product, class Stages, class Writer, class Epilogue>
 WAVEMMA_DEVICE void finish_job(Product& product, Stages& stages, Writer& writer, const job& j,
                                const typename Config::jobs& jobs, const Epilogue& epilogue) {
@@ -192,12 +177,12 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
     if constexpr (has_sink<Epilogue> && Config::buffers != 0) epilogue.d.prefetch();
     for (job j; schedule.next(j);) {
       // A kernel that waits on idle CUs for long slows one that streams from memory by a tenth.
-      if (!Config::hands_over && j.steps <= 8) let_later_kernels_start();
+      if (j.steps <= 8) let_later_kernels_start();
       auto product = Config::template begin<typename Config::product>(b, j);
       if constexpr (!Config::persistent) product_access::settle(&product);
       if constexpr (gets_ready) stages.line_up();
       Config::add_job(product, stages, a, b, j);
-      if (!Config::hands_over) let_later_kernels_start();
+      let_later_kernels_start();
       detail::finish_job<Config>(product, stages, writer, j, jobs, epilogue);
       // Or ptxas may think that lanes go on apart, and keep nothing in uniform registers.
       if constexpr (stream::uses_tma) wave_barrier(call_site::here());
@@ -206,9 +191,8 @@ WAVEMMA_DEVICE void run_gemm(const typename Config::source_a& a, const typename 
 
   if constexpr (stream::uses_tma) Config::prefetch(a, b);
   if constexpr (stream::uses_tma && Config::starts_early)
-    detail::prefetch_start<Config::threads>(schedule, push_step, b.early_steps);
-  using fed = conditional<Config::hands_over, handing_over<Schedule>, Schedule>;
-  const auto feed = wavemma::feed_of(fed{schedule}, push_step);
+    detail::prefetch_start<Config::threads>(schedule, push_step, 2);
+  const auto feed = wavemma::feed_of(schedule, push_step);
   if constexpr (gets_ready) {
     stream::template run<Config::wave_pace, Config::per_unit>(
         memory, feed, lining_up<plain<decltype(work)>>{work});
@@ -226,6 +210,8 @@ __global__ void __launch_bounds__(Config::stream::block_threads,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE Epilogue epilogue) {
   if constexpr (!Config::compiled_here) {
     trap();
+  } else if constexpr (Config::shape.is_sliced()) {
+    Config::run(a, b, jobs, epilogue);
   } else if constexpr (Config::persistent) {
     detail::run_gemm<Config>(a, b, jobs.schedule, jobs, epilogue);
   } else {

@@ -25,10 +25,24 @@ inline double most_jobs(const gemm_shape& shape, target gpu) {
   return any_grid ? 0x1p30 : (0x1p32 / shape.threads) - 0x1p16;
 }
 
-/// Calls `offer(workgroups on a CU, how, splits)` with each way to share out a last round.
+/// Calls `offer(workgroups on a CU, how, splits)` with each way to share out the tiles, or only
+/// with the splits that are `demanded`.
 template <class Offer>
-void for_each_cut(const gemm_shape& shape, double tiles, int steps, int units, Offer offer) {
-  for (int held = 1; held <= shape.per_unit; ++held) {
+void for_each_cut(const gemm_shape& shape, int demanded, double tiles, int steps, int units,
+                  Offer offer) {
+  if (shape.is_sliced()) {
+    const slicing cuts(shape);
+    int most = demanded != 0 ? demanded : static_cast<int>(units * shape.per_unit / tiles);
+    most = clamp(most, 1, lesser(cuts.room, steps));
+    for (int splits = most; splits > 0; --splits) {
+      if (!cuts.suits(splits)) continue;
+      offer(shape.per_unit, cut::every_tile, splits);
+      if (demanded != 0) break;
+    }
+    return;
+  }
+  offer(shape.per_unit, cut::every_tile, greater(demanded, 1));
+  for (int held = 1; demanded == 0 && steps > 1 && held <= shape.per_unit; ++held) {
     const int resident = units * held;
     // After many rounds, the last hardly counts.
     const int rest = tiles < 8.0 * resident ? static_cast<int>(tiles) % resident : 0;
@@ -97,8 +111,7 @@ void for_each_schedule(const gemm_work& work, const gemm_demands& demands, targe
       s.splits = splits;
       if (tiles * (how == cut::every_tile ? splits : 1) <= most_jobs(shape, gpu)) consider(plan);
     };
-    offer(shape.per_unit, cut::every_tile, greater(demands.splits, 1));
-    if (demands.splits == 0 && steps > 1) for_each_cut(shape, tiles, steps, units, offer);
+    for_each_cut(shape, demands.splits, tiles, steps, units, offer);
   }
 }
 

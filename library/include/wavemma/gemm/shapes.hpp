@@ -59,6 +59,35 @@ struct gemm_shape {
   uint32_t traits;
 
   [[nodiscard]] WAVEMMA_CONSTEXPR bool has(uint32_t trait) const { return (traits & trait) != 0; }
+  /// Whether a workgroup has one job, whose K its waves share.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool is_sliced() const {
+    return has(shape_trait::only_nibbles) && m <= 32;
+  }
+};
+
+/// How a shape that `is_sliced` shares out a tile. See `sliced_sums`.
+struct slicing {
+  /// Waves of a workgroup that have the same columns.
+  int slices;
+  /// The columns of a part, which one wave adds up, and the parts of a tile.
+  int width;
+  int parts;
+  /// How many shares of a part a workgroup has room for.
+  int room;
+
+  WAVEMMA_CONSTEXPR explicit slicing(const gemm_shape& shape)
+      : slices(shape.k_bytes / 256),
+        width(shape.n > 64 ? 32 : 16),
+        parts(shape.n / width),
+        room(parts == 4 && shape.m <= 16 ? 8 : 4) {}
+
+  /// Each of a cluster's `members` has two to this power of the parts, until they run out.
+  [[nodiscard]] WAVEMMA_CONSTEXPR int shift(int members) const {
+    return (members < parts ? 1 : 0) + (2 * members < parts ? 1 : 0);
+  }
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool suits(int members) const {
+    return members << shift(members) <= room;
+  }
 };
 
 namespace shape_table {
@@ -117,16 +146,17 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
     {gfx942,             512, 256, 128, 128,  1,     1,      0, scales | staggered | two_pushes},      // 47
-    {sm_90,              128,  16,  32, 1024, 4,     2,      0, nibbles},                    // 48
-    {sm_90,              128,  16,  32, 512,  5,     3,      0, nibbles},                    // 49
+    {sm_90,              128,  16,  96, 512,  4,     2,      0, nibbles},                    // 48
+    {sm_90,              128,  16,  64, 512,  5,     2,      0, nibbles},                    // 49
     {sm_90,              128,  16,  64, 128,  2,     8,      0, in_place},                   // 50
     {sm_90,              128,  64,  16, 128,  2,     8,      0, in_place},                   // 51
     {sm_90,              128,  32,  64, 128,  2,     8,      0, in_place},                   // 52
     {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
-    {sm_90,              128,  8,   32, 1024, 4,     3,      0, nibbles},                    // 54
+    {sm_90,              128,  8,   96, 512,  5,     2,      0, nibbles},                    // 54
     {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
-    {sm_90,              128,  8,   64, 1024, 4,     2,      0, nibbles},                    // 56
+    {sm_90,              128,  8,   64, 512,  7,     2,      0, nibbles},                    // 56
     {sm_90,              256, 192, 128, 128,  6,     1,      1, nibbles | pairs},            // 57
+    {sm_90,              128,  32,  64, 512,  3,     2,      0, nibbles},                    // 58
 };
 // clang-format on
 }  // namespace shape_table

@@ -24,6 +24,8 @@ struct tensor_shape {
   coord box;
   /// Rows at the end of a box that a load leaves as they were, and does not count.
   int skipped_rows = 0;
+  /// What L2 fetches at a time: 128 or 256.
+  int fetched_bytes = 256;
 };
 
 /// TMA's own record of a tensor_shape.
@@ -65,6 +67,11 @@ WAVEMMA_DEVICE void arrive(barrier_address barrier);
 WAVEMMA_DEVICE void arrive_expecting(mbarrier& barrier, int bytes);
 /// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
 WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
+
+/// Writes 2 or 4 aligned words to the same place in workgroup `rank`, whose `barrier` counts their
+/// bytes.
+template <int Count>
+WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank);
 
 /// Has TMA read a map ahead of its first use.
 WAVEMMA_DEVICE void prefetch(const tensor_map& map);

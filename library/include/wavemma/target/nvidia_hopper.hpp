@@ -35,7 +35,7 @@ inline bool encode_tensor_map(tensor_map& map, const tensor_shape& shape) {
   const int type = shape.element_bytes / 2;
   const int pitch = shape.box.col * shape.element_bytes;
   const int swizzle = pitch > 128 ? 0 : log2_of(pitch / 16);
-  constexpr int fetch = 3;  // L2 fetches 256 bytes at a time.
+  const int fetch = log2_of(shape.fetched_bytes / 32);
   return encode != nullptr &&
          encode(&map, type, 3, shape.data, size, strides, box, steps, 0, swizzle, fetch, 0) == 0;
 }
@@ -107,6 +107,23 @@ WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity) {
       "@!over bra again; }" ::"r"(shared_address(&barrier)),
       "r"(parity)
       : "memory");
+}
+
+template <int Count>
+WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank) {
+  const barrier_address counter = address_in(barrier, rank);
+  const uint32_t place = address_in(*static_cast<mbarrier*>(to), rank);
+#define WAVEMMA_SEND "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes"
+  if constexpr (Count == 4) {
+    asm volatile(WAVEMMA_SEND ".v4.b32 [%0], {%2, %3, %4, %5}, [%1];" ::"r"(place), "r"(counter),
+                 "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+                 : "memory");
+  } else {
+    asm volatile(WAVEMMA_SEND ".v2.b32 [%0], {%2, %3}, [%1];" ::"r"(place), "r"(counter),
+                 "r"(words[0]), "r"(words[1])
+                 : "memory");
+  }
+#undef WAVEMMA_SEND
 }
 
 WAVEMMA_DEVICE void prefetch(const tensor_map& map) {

@@ -26,7 +26,8 @@ struct mapped_matrix {
 
   template <class Map>
   bool encode_into([[maybe_unused]] Map& to, [[maybe_unused]] int batches,
-                   [[maybe_unused]] coord box, [[maybe_unused]] int skipped_rows) const {
+                   [[maybe_unused]] coord box, [[maybe_unused]] int skipped_rows,
+                   [[maybe_unused]] int fetched_bytes = 256) const {
     if constexpr (HasMap) {
       const auto& [view, stride] = matrices;
       const tensor_shape shape{view.data,
@@ -36,7 +37,8 @@ struct mapped_matrix {
                                view.ld * sizeof(T),
                                stride * sizeof(T),
                                box,
-                               skipped_rows};
+                               skipped_rows,
+                               fetched_bytes};
       return detail::suits_tma(view, stride) && detail::encode_tensor_map(to, shape);
     }
     return false;

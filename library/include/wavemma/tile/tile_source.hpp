@@ -84,11 +84,12 @@ struct short_tile {
 
 struct source_access {
   /// For host code: has TMA copy only the first `rows` of a tile, which it need not share. The
-  /// caller must put the result in the `bytes` of each position.
+  /// caller must put the result in the `bytes` of each position. L2 then fetches single lines,
+  /// which suits narrow tiles that stream from memory.
   template <class Source>
   static int keep_rows(Source& source, int rows) {
     using boxes = typename Source::boxes;
-    source.source_.encode(1, {rows, boxes::cols});
+    source.source_.encode_into(source.source_.map, 1, {rows, boxes::cols}, 0, 128);
     return Source::tile_bytes / boxes::addresses::height * rows;
   }
 };

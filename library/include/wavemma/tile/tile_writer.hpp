@@ -12,6 +12,8 @@ namespace detail {
 WAVEMMA_BEGIN_MODE
 template <class Shape, class T>
 class turning_writer;
+template <class Part, class T>
+class placed_writer;
 WAVEMMA_END_MODE
 }  // namespace detail
 
@@ -39,6 +41,8 @@ class tile_sink {
   friend class last_writer;
   template <class, class>
   friend class detail::turning_writer;
+  template <class, class>
+  friend class detail::placed_writer;
   using box = shared_tile<T, 16, 128 / sizeof(T)>;
 
   detail::mapped_matrix<T, row_major, detail::vendor_has_tma> sink_;

@@ -110,18 +110,36 @@ class copy_engine {
     this_workgroup().peers()[rank].engine->loads_.push_back({copy, barrier});
   }
 
+  /// The same for up to four words from a lane's registers.
+  static void send(int rank, void* to, const std::uint32_t* words, int count,
+                   const mbarrier* barrier) {
+    const std::size_t bytes = sizeof(*words) * count;
+    require_aligned(to, bytes);
+    parcel sent{in_member(rank, to), {}, bytes, in_member(rank, barrier)};
+    reach(rank, sent.barrier);
+    const own_accesses own;
+    std::memcpy(sent.words.data(), words, bytes);
+    if (settings().checks) {
+      race_detector::check(
+          {static_cast<char*>(sent.to), bytes, use::copying, this_call(), ordering::whole_wave},
+          *this_workgroup().peers()[rank].memory);
+    }
+    std::memset(sent.to, 0xFF, bytes);
+    this_workgroup().peers()[rank].engine->parcels_.push_back(sent);
+  }
+
   void wait(const mbarrier& barrier, std::uint32_t parity) {
     workgroup& group = this_workgroup();
     while (reach(group.rank(), &barrier).number % 2 == parity) {
       const auto found = std::find_if(loads_.begin(), loads_.end(),
                                       [&](const load& each) { return each.barrier == &barrier; });
-      if (found == loads_.end()) {
+      if (found != loads_.end()) {
+        deliver(*found);
+        loads_.erase(found);
+      } else if (!deliver_parcel(barrier)) {
         const lane& self = this_lane();
         group.suspend({self.call_name != nullptr ? self.call_name : "a lane", self.call_place,
                        quorum::another_lane});
-      } else {
-        deliver(*found);
-        loads_.erase(found);
       }
     }
     phase& state = *find(&barrier);
@@ -202,6 +220,13 @@ class copy_engine {
     const mbarrier* barrier;
   };
 
+  struct parcel {
+    void* to;
+    std::array<std::uint32_t, 4> words;
+    std::size_t bytes;
+    const mbarrier* barrier;
+  };
+
   struct store {
     box copy;
     int wave;
@@ -255,9 +280,26 @@ class copy_engine {
     std::memset(copy.shared, 0, static_cast<std::size_t>(brought));
     copy.for_each_run(
         [](char* to, const char* from, std::size_t bytes) { std::memcpy(to, from, bytes); });
-    race_detector::finish_copy(copy.shared, static_cast<std::size_t>(copy.bytes()), tma_wave);
-    find(done.barrier)->arriving.join(this_workgroup().order().delivered());
-    add_bytes(*find(done.barrier), -brought);
+    count_arrived(copy.shared, static_cast<std::size_t>(copy.bytes()), brought, done.barrier);
+  }
+
+  /// False if none is on its way to this barrier.
+  bool deliver_parcel(const mbarrier& barrier) {
+    const own_accesses own;
+    const auto found = std::find_if(parcels_.rbegin(), parcels_.rend(),
+                                    [&](const parcel& each) { return each.barrier == &barrier; });
+    if (found == parcels_.rend()) return false;
+    const parcel done = std::exchange(*found, parcels_.back());
+    parcels_.pop_back();
+    std::memcpy(done.to, done.words.data(), done.bytes);
+    count_arrived(done.to, done.bytes, static_cast<int>(done.bytes), &barrier);
+    return true;
+  }
+
+  void count_arrived(const void* to, std::size_t bytes, int counted, const mbarrier* barrier) {
+    race_detector::finish_copy(to, bytes, tma_wave);
+    find(barrier)->arriving.join(this_workgroup().order().delivered());
+    add_bytes(*find(barrier), -counted);
   }
 
   void check_exit() {
@@ -287,6 +329,7 @@ class copy_engine {
 
   std::vector<phase> phases_;
   std::vector<load> loads_;
+  std::vector<parcel> parcels_;
   std::vector<store> stores_;
 };
 

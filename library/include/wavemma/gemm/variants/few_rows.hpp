@@ -1,4 +1,4 @@
-// The product of 8 or 16 rows of A and 4-bit integer weights. With so few rows, unpacking takes
+// The product of up to 32 rows of A and 4-bit integer weights. With so few rows, unpacking takes
 // longer than multiplying, and there are fewer sums than weights. So a group's scale goes on its
 // sums.
 #pragma once
@@ -8,7 +8,7 @@
 namespace wavemma::detail {
 
 /// It makes the transpose, in which a lane's sums and its weights belong to the same channels. A
-/// stage has a slice of 128 along K for each row of waves.
+/// stage has a slice of 128 along K for each row of waves, and `wait` gives only the wave's own.
 template <class Shape, class T, class Code, class Scale>
 class few_rows_product {
   static constexpr int slices = Shape::k / 128;
@@ -16,9 +16,7 @@ class few_rows_product {
   static constexpr int lines = Shape::n / across;
   template <int K>
   using sums_of = fragment<accumulator, lines, Shape::m, K, float>;
-  /// The columns of a wave's result. Where slices are added up, as many waves as can share that.
-  static constexpr int width = slices == 1 ? lines : 16;
-  using result_type = fragment<accumulator, Shape::m, width, 128, float>;
+  using result_type = fragment<accumulator, Shape::m, lines, 128, float>;
   template <int K>
   using codes_of = code_product<lines, Shape::m, K, T, Code>;
   template <int K>
@@ -40,7 +38,7 @@ class few_rows_product {
   };
 
  public:
-  /// All of a job's steps, so that the loop has no choice to make. The last stage stays held.
+  /// All of a job's steps, so that the loop has no choice to make.
   template <class Stages, class Source>
   WAVEMMA_DEVICE void add_job(Stages& stages, const Source& b, const job& j) {
     const int size = b.weights.group.value();
@@ -59,44 +57,24 @@ class few_rows_product {
       add_fetched<32>(stages, b, j);
     }
     sums_ *= 1 / code_unit<T>;
-    if constexpr (slices > 1) {
-      gather(stages);
-    } else {
-      using order = typename traits_of<as_stored<sums_of<128>>>::order;
-      result_ = detail::rearranged<result_type, transposed_layout<order>>(detail::values_of(sums_));
-    }
   }
 
-  WAVEMMA_DEVICE auto& wait() { return result_; }
-  [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
-  [[nodiscard]] WAVEMMA_DEVICE int col() const { return has_result() ? wave_ * width : 1 << 30; }
-
- private:
-  [[nodiscard]] WAVEMMA_DEVICE bool has_result() const {
-    return slices == 1 || wave_ < Shape::n / width;
+  using transposed_type = as_stored<sums_of<128>>;
+  [[nodiscard]] WAVEMMA_DEVICE auto transposed() const {
+    return detail::bit_cast<transposed_type>(sums_);
   }
   [[nodiscard]] WAVEMMA_DEVICE int slice() const { return slices == 1 ? 0 : wave_ / across; }
-  [[nodiscard]] WAVEMMA_DEVICE int block() const { return slices == 1 ? wave_ : wave_ % across; }
+  [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
+  [[nodiscard]] WAVEMMA_DEVICE int col() const { return block() * lines; }
 
-  /// Each wave leaves its sums where its codes were, which is room enough.
-  template <class Stages>
-  WAVEMMA_DEVICE void gather(Stages& stages) {
-    using room = shared_tile<float, Shape::n, 16 * slices, col_major>;
-    constexpr int apart = 16 / Shape::m;
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-    auto& all = const_cast<room&>(reinterpret_cast<const room&>(stages.template tile<1>()));
-    wave_barrier(call_site::here());
-    wavemma::store_matrix_sync(all.block(block(), apart * slice()),
-                               detail::bit_cast<as_stored<sums_of<128>>>(sums_));
-    stages.synchronize();
-    if (!has_result()) return;
-    wavemma::load_matrix_sync(result_, all.transposed().block(0, wave_));
-    detail::unrolled<slices - 1>([&](int i) WAVEMMA_LAMBDA {
-      result_type other;
-      wavemma::load_matrix_sync(other, all.transposed().block(apart * (i + 1), wave_));
-      result_ += other;
-    });
+  WAVEMMA_DEVICE auto& wait() {
+    using order = typename traits_of<transposed_type>::order;
+    result_ = detail::rearranged<result_type, transposed_layout<order>>(detail::values_of(sums_));
+    return result_;
   }
+
+ private:
+  [[nodiscard]] WAVEMMA_DEVICE int block() const { return slices == 1 ? wave_ : wave_ % across; }
 
   /// The scales and zeros are a stage's third tile.
   template <int K, class Stages>
@@ -107,41 +85,30 @@ class few_rows_product {
     return entries;
   }
 
-  /// A wave often has its scheduler to itself, and nothing else would hide its loads. So it loads
-  /// each half of its slice while it multiplies the one before.
+  /// A wave often has its scheduler to itself, and its first half then starts sooner than a whole
+  /// slice would.
   template <class Stages>
   WAVEMMA_DEVICE void add_in_halves(Stages& stages, int group, int steps) {
     using halves = codes_of<64>;
-    array<typename halves::operands, 2> operands;
-    typename halves::sums_type part;
-    const auto load = [&](int half) WAVEMMA_LAMBDA {
-      const int index = (2 * slice()) + half;
-      operands[half].load(stages.template tile<1>().transposed().block(block(), index),
-                          stages.template tile<0>(), index);
-    };
-    stages.wait();
-    group_terms<halves> terms(entries_in<64>(stages, group));
-    const auto add_first = [&]() WAVEMMA_LAMBDA {
-      load(1);
-      part = {};
-      operands[0].add_to(part, terms.zeros);
-    };
-    const auto add_second = [&]() WAVEMMA_LAMBDA {
-      operands[1].add_to(part, terms.zeros);
-      add_scaled(part, terms);
-    };
-    load(0);
-    add_first();
-    WAVEMMA_NO_UNROLL
-    for (int left = steps; left > 1; --left) {
+    const auto next_terms = [&]() WAVEMMA_LAMBDA {
       stages.wait();
-      const auto next = entries_in<64>(stages, group);
-      load(0);
-      add_second();
-      terms = group_terms<halves>(next);
-      add_first();
+      return group_terms<halves>(entries_in<64>(stages, group));
+    };
+    // With the wait at its end, the loop has one branch.
+    WAVEMMA_NO_UNROLL
+    for (auto terms = next_terms();; terms = next_terms()) {
+      array<typename halves::operands, 2> operands;
+      detail::unrolled<2>([&](int half) WAVEMMA_LAMBDA {
+        const int index = (2 * slice()) + half;
+        operands[half].load(stages.template tile<1>().transposed().block(block(), index),
+                            stages.template tile<0>(), index);
+      });
+      typename halves::sums_type part{};
+      detail::unrolled<2>([&](int half)
+                              WAVEMMA_LAMBDA { operands[half].add_to(part, terms.zeros); });
+      add_scaled(part, terms);
+      if (--steps == 0) return;
     }
-    add_second();
   }
 
   template <class Stages, class Format>

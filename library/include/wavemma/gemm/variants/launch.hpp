@@ -106,13 +106,15 @@ hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
         const dense_settings& s = with.plan.settings;
         const auto jobs = config::jobs_for(variant, with.jobs, s);
         // Other schedules read memory, and so must not start before earlier kernels have ended.
-        const bool overlaps = config::persistent && is_same<typename config::jobs, gemm_jobs> &&
-                              with.device->code.has_tma;
+        const bool overlaps =
+            config::persistent &&
+            (is_same<typename config::jobs, gemm_jobs> || config::shape.is_sliced()) &&
+            with.device->code.has_tma;
         return detail::launch_kernel(
             kernel,
             {jobs.schedule.workgroups(), config::stream::block_size(kernel),
-             sizeof(gemm_memory<config, Epilogue>), with.stream, s.cluster_down * s.cluster_across,
-             overlaps},
+             sizeof(gemm_memory<config, Epilogue>), with.stream,
+             with.plan.cluster_size(with.device->code), overlaps},
             config::first_of(variant, s.cluster_across > 1),
             config::second_of(variant, s.cluster_down > 1), jobs, epilogue);
       }
@@ -142,7 +144,8 @@ hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_
     const size_t slot_bytes =
         join_memory::slot_size<float>(plan.settings.tile_m, plan.settings.tile_n);
     const size_t prepared = first ? variant.bytes_to_prepare(gemm_shapes[plan.shape]) : 0;
-    const size_t bytes = prepared + (slot_bytes * schedule.slots());
+    const int slots = plan.shares_in_cluster(device->code) ? 0 : schedule.slots();
+    const size_t bytes = prepared + (slot_bytes * slots);
     if (scratch::is_query(options, bytes)) return hipSuccess;
     const scratch memory(options, bytes, device->id);
     if (bytes != 0 && memory.data() == nullptr) continue;

@@ -11,6 +11,8 @@ struct slab_limits {
   shape_set shapes = ~shape_set{0};
   /// The weights that may be expanded at a time.
   int room = 1 << 26;
+  /// As in `gemm_options`.
+  int splits = 0;
 };
 
 struct slab_plan {

@@ -3,6 +3,7 @@
 
 #include <wavemma/gemm/variants/expanded_weights.hpp>
 #include <wavemma/gemm/variants/slabs.hpp>
+#include <wavemma/gemm/variants/streamed_weights.hpp>
 #include <wavemma/gemm/variants/transposed_weights.hpp>
 #include <wavemma/gemm/variants/turning_writer.hpp>
 #include <wavemma/gemm/variants/weight_formats.hpp>
@@ -61,8 +62,7 @@ struct weights_variant {
   template <int Shape, bool Discards, class Base = variant_config<Shape, T, traits>>
   struct unpacking : Base {
     static constexpr padding past_a = Discards ? padding::any_rows : padding::zeros;
-    static constexpr bool few_rows = Format::has_nibbles && Base::m <= 16;
-    static constexpr bool hands_over = few_rows && Base::persistent;
+    static constexpr bool few_rows = Format::has_nibbles && Base::m <= 32;
     static constexpr bool starts_early = Base::per_unit > 1;
     static constexpr bool stores_together = Base::persistent && Base::per_unit == 1;
     template <class D>
@@ -96,29 +96,18 @@ struct weights_variant {
                     conditional<Base::persistent, transposed_unpacking_product<Base, T, Format>,
                                 unpacking_product<Base, T>>>;
     using source_a = typename Base::template source<tile_a, row_major, past_a>;
-    static constexpr int whole_job = 1 << 30;
     struct source_b {
       typename Base::template source<main_tile> main;
       typename Base::template source<side_tile> side;
       Format weights;
-      /// What TMA brings of the side tile, if that has rows to spare.
-      int side_bytes = 0;
-      int early_steps = 2;
     };
 
     static source_a first_of(const weights_variant& all, bool shared) {
       return detail::source_of<source_a>(all.a, 1, shared);
     }
     static source_b second_of(const weights_variant& all, bool shared) {
-      source_b b{detail::source_of<decltype(source_b::main)>(all.main, 1, shared),
-                 detail::source_of<decltype(source_b::side)>(all.side, 1, shared), all.weights};
-      if constexpr (hands_over) {
-        b.side_bytes = source_access::keep_rows(b.side, all.weights.groups_in(Base::k));
-        // Memory can bring about 4 MB between two kernels, or a whole small layer during the first.
-        const bool small = size_t{4} * all.main.view.rows * all.main.view.ld <= 7 << 20;
-        b.early_steps = small ? whole_job : 3072 / Base::per_unit / Base::k;
-      }
-      return b;
+      return {detail::source_of<decltype(source_b::main)>(all.main, 1, shared),
+              detail::source_of<decltype(source_b::side)>(all.side, 1, shared), all.weights};
     }
 
     WAVEMMA_DEVICE static void prefetch(const source_a& a, const source_b& b) {
@@ -133,7 +122,6 @@ struct weights_variant {
     WAVEMMA_DEVICE static void add_job(product& sums, Stages& stages, const source_a& a,
                                        const source_b& b, const job& j) {
       if constexpr (few_rows) {
-        if (hands_over && b.early_steps == whole_job) let_later_kernels_start();
         sums.add_job(stages, b, j);
       } else if constexpr (Base::persistent) {
         sums.add_job(stages, b.weights, j);
@@ -152,9 +140,7 @@ struct weights_variant {
              detail::known_aligned(side)...);
       };
       if constexpr (stages_side) {
-        auto side = b.side.from(b.weights.side_at(k), j.col, 0);
-        if constexpr (hands_over) side.bytes = b.side_bytes;
-        push_with(side);
+        push_with(b.side.from(b.weights.side_at(k), j.col, 0));
       } else {
         push_with();
       }
@@ -162,8 +148,11 @@ struct weights_variant {
   };
 
   template <int Shape, bool Discards>
-  using config = conditional<(always_prepared >> Shape & 1U) != 0,
-                             expanded_config<Shape, T, Discards>, unpacking<Shape, Discards>>;
+  using config =
+      conditional<(always_prepared >> Shape & 1U) != 0, expanded_config<Shape, T, Discards>,
+                  conditional<gemm_shapes[Shape].is_sliced(),
+                              streamed_weights<unpacking<Shape, Discards>, weights_variant>,
+                              unpacking<Shape, Discards>>>;
 };
 
 /// `words` has the weights as `layout` says. Only tests give `limits`.
@@ -196,7 +185,8 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
             rows, {main.from(0, first)}, {side.from(0, first)}, weights, {nullptr, slab.k, slab.n}};
         const then_stored<in_slab<Transform>, D> epilogue{
             {transform, first}, tile_sink<D>(result.from(0, first)), 0};
-        return detail::launch_variant(part, epilogue, slab, {shapes}, options, checks);
+        return detail::launch_variant(part, epilogue, slab, {shapes, 0, limits.splits}, options,
+                                      checks);
       });
 }
 
