@@ -13,29 +13,41 @@ class transposed_unpacking_product {
   using inner = group_product<Shape::threads, shared_tile<T, Shape::n, Shape::k>,
                               shared_tile<T, Shape::k, Shape::m, col_major>, split::by_rows>;
   using operand_type = typename inner::part_a;
+  using unpacked = typename Format::template unpacked<operand_type>;
   static constexpr bool is_alone = Shape::per_unit == 1;
 
  public:
   template <class Stages>
   WAVEMMA_DEVICE void add_job(Stages& stages, const Format& weights, const job& j) {
-    WAVEMMA_NO_UNROLL
-    for (int left = j.steps; left > 0; --left) {
+    int k = j.first_step * Shape::k;
+    const int end = k + (j.steps * Shape::k);
+    const auto step = [&](const auto& format, unpacked& operand) WAVEMMA_LAMBDA {
       stages.wait();
-      const auto unpacked = weights.template read<operand_type>(
-          stages.template tile<1>(), stages.template tile<2>(), own_.row() / operand_type::num_rows,
-          (j.first_step + j.steps - left) * Shape::k);
+      operand = format.template read<operand_type>(stages.template tile<1>(),
+                                                   stages.template tile<2>(),
+                                                   own_.row() / operand_type::num_rows, k);
       if constexpr (is_alone) {
-        // With no other workgroup to fill the gaps, a step unpacks while the one before multiplies.
-        own_.wait();
-        running_ = unpacked;
-        stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(running_, stages); });
+        stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(operand, stages); });
         stages.template release<1>();
       } else {
-        own_.template start<0>(unpacked, stages);
+        own_.template start<0>(operand, stages);
         stages.release();
         own_.wait();
       }
-    }
+      k += Shape::k;
+      return k < end;
+    };
+    const auto all_steps = [&](const auto& format) WAVEMMA_LAMBDA {
+      // With no other workgroup to fill the gaps, a step unpacks while the one before multiplies.
+      // Other instructions then run at half their rate, so it must not have to copy its operand.
+      unpacked even;
+      unpacked odd;
+      WAVEMMA_NO_UNROLL
+      while (step(format, even) && (!is_alone || step(format, odd))) {
+      }
+      own_.wait();
+    };
+    weights.template for_steps<Shape::k>(all_steps);
   }
 
   WAVEMMA_DEVICE auto& wait() {
@@ -50,7 +62,6 @@ class transposed_unpacking_product {
 
  private:
   inner own_;
-  typename Format::template unpacked<operand_type> running_;
   transposed_t<typename inner::part> turned_;
 };
 

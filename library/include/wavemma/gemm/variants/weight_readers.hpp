@@ -51,6 +51,28 @@ struct quantized_format {
     return read_parts<Operand, length / 32>(main, side, lines, k);
   }
 
+  /// Calls `use` with a format that has the same `read` for steps of this `Length`. Where it can,
+  /// that one has no choice to make.
+  template <int Length, class Use>
+  WAVEMMA_DEVICE void for_steps(Use use) const {
+    if (WAVEMMA_LIKELY(sizes % Length == 0)) {
+      use(in_parts<1>{this});
+    } else {
+      use(in_parts<Length / 32>{this});
+    }
+  }
+
+  template <int Parts>
+  struct in_parts {
+    const quantized_format* format;
+
+    template <class Operand, class Main, class Side>
+    [[nodiscard]] WAVEMMA_DEVICE Operand read(const Main& main, const Side& side, int lines,
+                                              int k) const {
+      return format->template read_parts<Operand, Parts>(main, side, lines, k);
+    }
+  };
+
   template <class Operand, int Parts, class Main, class Side>
   [[nodiscard]] WAVEMMA_DEVICE Operand read_parts(const Main& main, const Side& side, int lines,
                                                   int k) const {
@@ -85,6 +107,11 @@ struct sparse_format {
   using for_few_rows = void;
 
   [[nodiscard]] WAVEMMA_DEVICE static int side_at(int k) { return k / 32; }
+
+  template <int Length, class Use>
+  WAVEMMA_DEVICE void for_steps(Use use) const {
+    use(*this);
+  }
 
   template <class Operand, class Main, class Side>
   [[nodiscard]] WAVEMMA_DEVICE static auto read(const Main& main, const Side& side, int lines,
