@@ -1,6 +1,7 @@
 // Each tile shape for 4-bit weights, whichever the planner would choose.
 #include "gemm/variant_data.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace test {
@@ -86,10 +87,11 @@ void expect_shapes_right() {
     expect_shape_right<D>(i, shape.m + 3, shape.n + 16, (2 * step) + 32, 128, 16);
     expect_shape_right<D>(i, shape.m - 3, 37, 3 * step, 96, 1);
     expect_shape_right<D>(i, 5, 32, 4096, 256, 0);
-    // Each size of cluster, with shares of unequal length.
-    for (int splits = 2; shape.is_sliced() && splits <= detail::slicing(shape).room; ++splits) {
-      expect_shape_right<D>(i, shape.m - 1, shape.n + 20, (splits * step) + 128, 128, 4, 1 << 26,
-                            splits);
+    // Each size of cluster, and each way in which waves wait for a share. Shares differ in length.
+    const int most = shape.is_sliced() ? detail::slicing(shape).room : 4;
+    for (int splits = 2; shape.has(detail::shape_trait::persistent) && splits <= most; ++splits) {
+      expect_shape_right<D>(i, std::min(shape.m - 1, 33), shape.n + 20, (splits * step) + 128, 128,
+                            4, 1 << 26, splits);
     }
     // Weights that are expanded in three slabs.
     if (!shape.has(detail::shape_trait::for_weights))

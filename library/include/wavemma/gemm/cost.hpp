@@ -111,7 +111,7 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
     return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  if (plan.settings.persistent && work.b_share < 0.5) return shape.per_unit == 1 ? 450 : 340;
+  if (plan.settings.persistent && work.b_share < 0.5) return shape.per_unit == 1 ? 400 : 340;
   return speeds.least_step;
 }
 

@@ -138,6 +138,18 @@ WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step,
   }
 }
 
+/// Where a few shares of a large tile end together, each has some waves that wait for the others'.
+/// All the CUs then add up and store, and fewer sums go through memory.
+template <class Config>
+WAVEMMA_DEVICE int patience_for([[maybe_unused]] const job& j,
+                                [[maybe_unused]] const typename Config::jobs& jobs) {
+  if constexpr (Config::stores_together && has_tma) {
+    const int chosen = uniform_wave_index() * j.shares / (Config::threads / lane_count);
+    if (j.shares <= 4 && chosen == j.share && !jobs.schedule.cuts_evenly()) return 24;
+  }
+  return 0;
+}
+
 template <class Config, class Product, class Stages, class Writer, class Epilogue>
 WAVEMMA_DEVICE void finish_job(Product& product, Stages& stages, Writer& writer, const job& j,
                                const typename Config::jobs& jobs, const Epilogue& epilogue) {
@@ -145,8 +157,9 @@ WAVEMMA_DEVICE void finish_job(Product& product, Stages& stages, Writer& writer,
   const auto finish = [&](auto&& with) WAVEMMA_LAMBDA {
     const int row = j.row + product.row();
     const int col = j.col + product.col();
-    const bool has_total =
-        row < jobs.size.rows && col < jobs.size.cols && wavemma::join(sums, j, jobs.shares);
+    const int patience = detail::patience_for<Config>(j, jobs);
+    const bool has_total = row < jobs.size.rows && col < jobs.size.cols &&
+                           detail::join_after(patience, sums, j, jobs.shares);
     if constexpr (Config::stores_together) {
       with.store_tile(epilogue, sums, j, has_total);
     } else if (has_total) {

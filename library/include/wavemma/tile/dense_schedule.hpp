@@ -88,6 +88,9 @@ class dense_schedule {
   /// The slots of `join_memory` that its jobs use.
   [[nodiscard]] WAVEMMA_CONSTEXPR int slots() const { return slots_ << pairing(); }
 
+  /// Whether some tiles are cut `evenly`, so that their shares end at different times.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool cuts_evenly() const { return even_steps_ > 0; }
+
   /// Gives the calling workgroup's next job, or returns false if it has no more.
   WAVEMMA_DEVICE bool next(job& result) {
     return next(result, static_cast<int>(detail::workgroup_index()));

@@ -1,7 +1,7 @@
 // Adds up the shares of a tile that several workgroups have summed.
 //
-// Nobody waits: each wave leaves its block in memory, and the last to arrive adds them all. It adds
-// in the order of K, so the bits do not depend on who that is. Many shares meet in a tree.
+// Nobody has to wait: each wave leaves its block in memory, and the last to arrive adds them all.
+// It adds in the order of K, so the bits do not depend on who that is. Many shares meet in a tree.
 #pragma once
 
 #include <wavemma/fragment/fragment.hpp>
@@ -40,6 +40,13 @@ class arrivals {
     if (!first_lane_says(seen_ == tag + count)) return false;
     acquire_after_swap();
     return true;
+  }
+
+  /// Looks again, at most so many `times`, until so many have arrived.
+  WAVEMMA_DEVICE void linger(int count, int times) {
+    WAVEMMA_NO_UNROLL
+    for (; times > 0 && !first_lane_says(seen_ == tag + count); --times)
+      seen_ = swap_counter(counter_, 0, tag);
   }
 
   /// Publishes the wave's writes, and says whether so many arrived before it.
@@ -133,29 +140,26 @@ class share_slots {
   size_t distance_;
 };
 
-}  // namespace detail
-
-/// Joins one wave's block of a job's sums, a `group_product`'s `part`, with those of the tile's
-/// other shares. It returns true in one of them, whose `sums` then hold the total; for a tile that
-/// is not shared, at once. Every lane of the wave calls this together.
-template <class Part, detail::if_fragment<Part> = 0>
-WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
-                         detail::call_site site = detail::call_site::here()) {
-  using slots_type = detail::share_slots<Part>;
-  constexpr int fan_bits = detail::log2_of(4 * slots_type::together);
-  constexpr size_t wave_bytes = sizeof(sums.x) * detail::lane_count;
-  const detail::check::call call("join", site);
+/// A wave with `patience` looks for the others so many times before it arrives, in order to be the
+/// last. It then goes on without them, as they may not have started.
+template <class Part>
+WAVEMMA_DEVICE bool join_after(int patience, Part& sums, const job& j, const join_memory& memory,
+                               call_site site = call_site::here()) {
+  using slots_type = share_slots<Part>;
+  constexpr int fan_bits = log2_of(4 * slots_type::together);
+  constexpr size_t wave_bytes = sizeof(sums.x) * lane_count;
+  const check::call call("join", site);
   bool last = true;
   // At each level, neighbours that are 2^`level` shares apart meet, and go on as the first.
   // A loop that ended on `last` would cost ptxas its uniform registers in the whole kernel.
   WAVEMMA_NO_UNROLL
   for (int level = 0; (j.shares - 1) >> level != 0; level += fan_bits) {
-    const size_t needed = join_memory::counter_bytes + ((detail::wave_index() + 1) * wave_bytes);
+    const size_t needed = join_memory::counter_bytes + ((wave_index() + 1) * wave_bytes);
     const bool fits = memory.data != nullptr && memory.slot_bytes >= needed;
-    detail::check::require(fits, "has too little memory",
-                           "Give it the schedule's slots(), each of slot_size() bytes.");
+    check::require(fits, "has too little memory",
+                   "Give it the schedule's slots(), each of slot_size() bytes.");
     const int first = j.share >> (level + fan_bits) << (level + fan_bits);
-    const int count = detail::lesser(((j.shares - 1 - first) >> level) + 1, 1 << fan_bits);
+    const int count = lesser(((j.shares - 1 - first) >> level) + 1, 1 << fan_bits);
     if (count == 1 || !last) continue;
     const int own = (j.share - first) >> level;
     // With slots that are too small it faults, which takes no branch.
@@ -164,10 +168,12 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
     const size_t distance = memory.slot_bytes << level;
     const slots_type slots(start, distance);
     // The second's counters serve no other meeting.
-    const detail::arrivals counter(start + distance + (32 * detail::wave_index()));
+    arrivals counter(start + distance + (32 * wave_index()));
     // A late share need not write its block, which is worth a wait for the counter.
-    if (!j.late || own >= 2 || !counter.found(count - 1)) {
+    if (own < 2) counter.linger(count - 1, patience);
+    if (!(j.late || patience > 0) || own >= 2 || !counter.found(count - 1)) {
       slots.write(sums, own);
+      if (own >= 2) counter.linger(count - 1, patience);
       last = counter.arrive_after(count - 1, site);
     }
     if (!last) continue;
@@ -175,6 +181,17 @@ WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
     slots.add_up(sums, own, count);
   }
   return last;
+}
+
+}  // namespace detail
+
+/// Joins one wave's block of a job's sums, a `group_product`'s `part`, with those of the tile's
+/// other shares. It returns true in one of them, whose `sums` then hold the total; for a tile that
+/// is not shared, at once. Every lane of the wave calls this together.
+template <class Part, detail::if_fragment<Part> = 0>
+WAVEMMA_DEVICE bool join(Part& sums, const job& j, const join_memory& memory,
+                         detail::call_site site = detail::call_site::here()) {
+  return detail::join_after(0, sums, j, memory, site);
 }
 
 }  // namespace wavemma
