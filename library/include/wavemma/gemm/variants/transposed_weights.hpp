@@ -15,6 +15,8 @@ class transposed_unpacking_product {
   using operand_type = typename inner::part_a;
   using unpacked = typename Format::template unpacked<operand_type>;
   static constexpr bool is_alone = Shape::per_unit == 1;
+  // A product of 8-bit floats has ended when it returns, and needs the registers.
+  static constexpr bool runs_on = is_alone && (sizeof(T) == 2 || !is_float(format_of<T>));
 
  public:
   template <class Stages>
@@ -43,7 +45,7 @@ class transposed_unpacking_product {
       unpacked even;
       unpacked odd;
       WAVEMMA_NO_UNROLL
-      while (step(format, even) && (!is_alone || step(format, odd))) {
+      while (step(format, even) && (!runs_on || step(format, odd))) {
       }
       own_.wait();
     };
