@@ -132,7 +132,8 @@ inline double sliced_cost(const dense_settings& s, const gemm_work& work, target
   // A cluster needs neighbouring CUs, which leaves some over.
   const double usable = units * (s.splits <= 2 || !gpu.has_tma ? 1 : (s.splits == 4 ? 0.91 : 0.82));
   const double steps = ceil_div(ceil_div(s.k, s.tile_k), s.splits);
-  const double alone = steps * s.tile_k * s.tile_n * (s.tile_m + 18) / 1563;
+  // The narrowest tile is slowed by its reads of A.
+  const double alone = steps * s.tile_k * greater(s.tile_n, 40) * (s.tile_m + 18) / 1563;
   const double bytes = 2 * ((work.b_share * s.n * s.k) + (1.0 * s.m * (s.n + s.k)));
   const double memory = 1.21 * bytes / (speeds.memory_bytes * units) / workgroups;
   // Two on a CU hide each other's waits, but leave the next kernel no room to start in.

@@ -157,6 +157,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              128,  8,   64, 512,  7,     2,      0, nibbles},                    // 56
     {sm_90,              256, 192, 128, 128,  6,     1,      1, nibbles | pairs},            // 57
     {sm_90,              128,  32,  64, 512,  3,     2,      0, nibbles},                    // 58
+    {sm_90,              128,  16,  32, 1024, 3,     2,      0, nibbles},                    // 59
 };
 // clang-format on
 }  // namespace shape_table
