@@ -136,9 +136,11 @@ inline double sliced_cost(const dense_settings& s, const gemm_work& work, target
   const double alone = steps * s.tile_k * greater(s.tile_n, 40) * (s.tile_m + 18) / 1563;
   const double bytes = 2 * ((work.b_share * s.n * s.k) + (1.0 * s.m * (s.n + s.k)));
   const double memory = 1.21 * bytes / (speeds.memory_bytes * units) / workgroups;
-  // Two on a CU hide each other's waits, but leave the next kernel no room to start in.
+  // Two on a CU hide each other's waits, but leave the next kernel no room to start in. Without
+  // TMA, there are more waits to hide, and no early start.
   const auto round = [&](double count) {
     const bool crowded = count > usable;
+    if (!gpu.has_tma) return overlapped({alone * (crowded ? 1.65 : 1.5), memory * count});
     return overlapped({alone * (crowded ? 1.42 : 1), memory * count}) + (crowded ? 1460 : 0);
   };
   const double full = std::ceil(workgroups / (2 * usable)) - 1;

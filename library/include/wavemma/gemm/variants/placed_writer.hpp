@@ -1,5 +1,5 @@
-// Stores a wave's one result. It works out the addresses beforehand, as that takes a tenth of a
-// microsecond at the end of a kernel, where nothing hides it.
+// Stores a wave's one result. It works out the addresses beforehand, as nothing would hide that
+// work at the end of a short kernel.
 #pragma once
 
 #include <wavemma/wavemma.hpp>

@@ -1,5 +1,5 @@
 // Adds up a low tile whose K is sliced among the waves of a workgroup, or of a whole cluster. The
-// slices meet in shared memory, which is a microsecond sooner than they would `join`.
+// slices meet in shared memory, which is much quicker than a `join`.
 #pragma once
 
 #include <wavemma/gemm/shapes.hpp>
