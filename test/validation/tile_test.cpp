@@ -144,6 +144,8 @@ void beyond_smoke() {
     round_trip<shared_tile<float, 32, 64, col_major>, col_major, sum_of<16, 32, float>>();
     round_trip<shared_tile<float16_t, 96, 48>, row_major, a_of<48, 16, 24, float>>();
     round_trip<shared_tile<float16_t, 16, 8>, row_major, b_of<16, 8, 8, float16_t>>();
+    // Its rows are not swizzled, and a round of the threads' copies ends within one.
+    round_trip<wavemma::detail::word_tile<float, 16, 96>, row_major, sum_of<16, 32, float>>();
     pipelined_product<wavemma::bfloat16_t, col_major, row_major, 1>();
     pipelined_product<wavemma::float8_t, row_major, row_major, 2>();
   }

@@ -251,7 +251,7 @@ class shared_tile {
 namespace detail {
 
 /// For TMA to fill, and for loads that take one row at a time and so need no swizzle. Their
-/// addresses are then cheaper, and it may have fewer than 8 rows. `Cols` is 64, 128 or 256.
+/// addresses are then cheaper, and it may have fewer than 8 rows. TMA takes 64 to 256 `Cols`.
 template <class T, int Rows, int Cols>
 using word_tile = shared_tile<T, Rows, Cols, row_major, false>;
 

@@ -79,7 +79,7 @@ class direct_copy {
   template <class Window>
   WAVEMMA_DEVICE static uint32_t offset(const Window& from, [[maybe_unused]] uint32_t own,
                                         [[maybe_unused]] coord lane, int j) {
-    if constexpr (is_power_of_two(Threads) &&
+    if constexpr (is_power_of_two(Threads) && is_power_of_two(addresses::pitch) &&
                   (is_power_of_two(shape::height) || addresses::panel_bytes % pass == 0)) {
       // Within 128 bytes both have been swizzled, so there they combine as swizzles do.
       constexpr coord inner{127 / addresses::pitch, (addresses::pitch / size) - 1};
