@@ -25,9 +25,9 @@ class transposed_unpacking_product {
     const int end = k + (j.steps * Shape::k);
     const auto step = [&](const auto& format, unpacked& operand) WAVEMMA_LAMBDA {
       stages.wait();
-      operand = format.template read<operand_type>(stages.template tile<1>(),
-                                                   stages.template tile<2>(),
-                                                   own_.row() / operand_type::num_rows, k);
+      operand =
+          format.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
+                                             own_.row() / operand_type::num_rows, k);
       if constexpr (is_alone) {
         stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(operand, stages); });
         stages.template release<1>();
