@@ -170,8 +170,9 @@ WAVEMMA_DEVICE bool join_after(int patience, Part& sums, const job& j, const joi
     // The second's counters serve no other meeting.
     arrivals counter(start + distance + (32 * wave_index()));
     // A late share need not write its block, which is worth a wait for the counter.
+    const bool late = j.late || patience > 0;
     if (own < 2) counter.linger(count - 1, patience);
-    if (!(j.late || patience > 0) || own >= 2 || !counter.found(count - 1)) {
+    if (!late || own >= 2 || !counter.found(count - 1)) {
       slots.write(sums, own);
       if (own >= 2) counter.linger(count - 1, patience);
       last = counter.arrive_after(count - 1, site);
