@@ -16,7 +16,7 @@ struct slab_limits {
 };
 
 struct slab_plan {
-  /// No tile reaches over a slab's edge, so a transform never meets a column twice.
+  /// Only AMD has slabs, and its tiles' widths divide this. So no transform meets a column twice.
   static constexpr int unit = 256;
 
   int width;
