@@ -90,11 +90,15 @@ void expect_shapes_right() {
     // The smallest groups fill a stage's tile of scales.
     if (shape.is_sliced()) expect_shape_right<D>(i, 3, shape.n, step + 32, 32, 0);
     // Each size of cluster, and each way in which waves wait for a share. Shares differ in length.
-    const int most = shape.is_sliced() ? detail::slicing(shape).room : 4;
+    const int most = shape.is_sliced() ? detail::slicing(shape).members : 4;
     for (int splits = 2; shape.has(detail::shape_trait::persistent) && splits <= most; ++splits) {
       expect_shape_right<D>(i, std::min(shape.m - 1, 33), shape.n + 20, (splits * step) + 128, 128,
                             4, 1 << 26, splits);
     }
+    // Three clusters, which then join.
+    if (shape.is_sliced())
+      expect_shape_right<D>(i, shape.m + 1, shape.n + 20, 3 * most * step, 128, 4, 1 << 26,
+                            3 * most);
     // Weights that are expanded in three slabs.
     if (!shape.has(detail::shape_trait::for_weights))
       expect_shape_right<D>(i, 20, 549, 160, 64, 3, 300 * 160);

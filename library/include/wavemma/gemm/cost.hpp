@@ -32,13 +32,13 @@ struct gemm_plan {
   int shape = -1;
   dense_settings settings;
 
-  /// Whether the shares of a tile are a cluster, and so need no scratch memory.
-  [[nodiscard]] bool shares_in_cluster(target gpu) const {
-    return gpu.has_tma && gemm_shapes[shape].is_sliced();
+  /// The shares of a tile that meet in a cluster, and so need no scratch memory.
+  [[nodiscard]] int shares_in_cluster(target gpu) const {
+    const gemm_shape& row = gemm_shapes[shape];
+    return gpu.has_tma && row.is_sliced() ? lesser(settings.splits, slicing(row).members) : 1;
   }
   [[nodiscard]] int cluster_size(target gpu) const {
-    return shares_in_cluster(gpu) ? settings.splits
-                                  : settings.cluster_down * settings.cluster_across;
+    return shares_in_cluster(gpu) * settings.cluster_down * settings.cluster_across;
   }
 };
 
@@ -125,28 +125,37 @@ inline double join_time(double shares, double tile_bytes, const gpu_speeds& spee
   return speeds.chiplets > 1 ? 2 * time : time;
 }
 
-/// For a shape that `is_sliced`. It is a fit to 161 products with 4 to 192 rows.
-inline double sliced_cost(const dense_settings& s, const gemm_work& work, target gpu, int units) {
+/// For a shape that `is_sliced`. It is a fit to 177 products with 4 to 128 rows.
+inline double sliced_cost(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
+  const dense_settings& s = plan.settings;
+  const gemm_shape& shape = gemm_shapes[plan.shape];
   const gpu_speeds speeds = speeds_of(gpu);
   const double workgroups = 1.0 * ceil_div(s.m, s.tile_m) * ceil_div(s.n, s.tile_n) * s.splits;
   // A cluster needs neighbouring CUs, which leaves some over.
-  const double usable = units * (s.splits <= 2 || !gpu.has_tma ? 1 : (s.splits == 4 ? 0.91 : 0.82));
+  const int members = plan.shares_in_cluster(gpu);
+  const double usable = units * (members <= 2 ? 1 : (members % 4 == 0 ? 0.91 : 0.82));
   const double steps = ceil_div(ceil_div(s.k, s.tile_k), s.splits);
-  // The narrowest tile is slowed by its reads of A.
-  const double alone = steps * s.tile_k * greater(s.tile_n, 40) * (s.tile_m + 18) / 1563;
+  const int teams = slicing(shape).teams;
+  const double alone =
+      steps * s.tile_k * (s.tile_n + 5) * (s.tile_m + 23) / (shape.threads == 256 ? 2526 : 2094);
   const double bytes = 2 * ((work.b_share * s.n * s.k) + (1.0 * s.m * (s.n + s.k)));
-  const double memory = 1.21 * bytes / (speeds.memory_bytes * units) / workgroups;
-  // Two on a CU hide each other's waits, but leave the next kernel no room to start in. Without
-  // TMA, there are more waits to hide, and no early start.
+  const double memory = 1.06 * bytes / (speeds.memory_bytes * units) / workgroups;
+  // Weights that are not in the cache come only as fast as there are free stages to ask for them.
+  const double uncached =
+      bytes > 1.1 * slicing::short_bytes ? 1 - (slicing::early_bytes / bytes) : 0;
+  const double latency = 1270 * uncached * steps / (shape.stages + 1 - teams);
+  // Two on a CU leave the next kernel no room to start in. Without TMA, they hide each other's
+  // waits, and there is no early start.
   const auto round = [&](double count) {
     const bool crowded = count > usable;
-    if (!gpu.has_tma) return overlapped({alone * (crowded ? 1.65 : 1.5), memory * count});
-    return overlapped({alone * (crowded ? 1.42 : 1), memory * count}) + (crowded ? 1460 : 0);
+    if (!gpu.has_tma) return overlapped({alone * (crowded ? 1.8 : 1.6), memory * count});
+    return overlapped({alone * (crowded ? 1.77 : 1), memory * count, latency}) +
+           (crowded ? 565 : 0);
   };
   const double full = std::ceil(workgroups / (2 * usable)) - 1;
-  const double meeting =
-      gpu.has_tma ? 230 * (s.splits - 1) : join_time(s.splits, 4.0 * s.tile_m * s.tile_n, speeds);
-  return (full * (round(2 * usable) + 200)) + round(workgroups - (full * 2 * usable)) + meeting;
+  const double join = join_time(1.0 * s.splits / members, 4.0 * s.tile_m * s.tile_n, speeds);
+  const double meeting = members == 1 ? join : 153 + (4 * members) + (0.64 * join);
+  return (full * (round(2 * usable) + 290)) + round(workgroups - (full * 2 * usable)) + meeting;
 }
 
 inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target gpu, int units) {
@@ -215,7 +224,7 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
 /// A dense shape takes quantised weights only after they have been expanded.
 inline double cost_of(const gemm_plan& plan, gemm_work work, target gpu, int units) {
   const gpu_speeds speeds = speeds_of(gpu);
-  if (gemm_shapes[plan.shape].is_sliced()) return sliced_cost(plan.settings, work, gpu, units);
+  if (gemm_shapes[plan.shape].is_sliced()) return sliced_cost(plan, work, gpu, units);
   if (work.b_share == 1) return kernel_cost(plan, work, gpu, units);
   if (gemm_shapes[plan.shape].has(shape_trait::for_weights)) {
     const double slowed = work.in == format::f16 ? speeds.unpacking : speeds.unpacking_bf16;

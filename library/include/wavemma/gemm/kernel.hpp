@@ -131,7 +131,7 @@ struct gemm_memory : Config::stream::storage, gemm_writer<Config, Epilogue>::sto
 template <int Threads, class Schedule, class PushStep>
 WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step, int steps) {
   const auto hint = [](const auto& /*a*/, const auto&... b)
-                        WAVEMMA_LAMBDA { (detail::prefetch_tile<Threads>(b), ...); };
+                        WAVEMMA_LAMBDA { (detail::prefetch_rows<Threads>(b), ...); };
   if (job j; uniform_wave_index() < Threads / lane_count && schedule.next(j)) {
     WAVEMMA_NO_UNROLL
     for (int i = 0; i < lesser(j.steps, steps); ++i) push_step(hint, j, j.first_step + i);

@@ -31,11 +31,11 @@ template <class Offer>
 void for_each_cut(const gemm_shape& shape, int demanded, double tiles, int steps, int units,
                   Offer offer) {
   if (shape.is_sliced()) {
-    const slicing cuts(shape);
-    int most = demanded != 0 ? demanded : static_cast<int>(units * shape.per_unit / tiles);
-    most = clamp(most, 1, lesser(cuts.room, steps));
-    for (int splits = most; splits > 0; --splits) {
-      if (!cuts.suits(splits)) continue;
+    const int members = slicing(shape).members;
+    const int wanted = demanded != 0 ? demanded : static_cast<int>(units * shape.per_unit / tiles);
+    // Past one cluster, a tile has whole ones.
+    for (int splits = clamp(wanted, 1, steps); splits > 0; --splits) {
+      if (splits > members && splits % members != 0) continue;
       offer(shape.per_unit, cut::every_tile, splits);
       if (demanded != 0) break;
     }

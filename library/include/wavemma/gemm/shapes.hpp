@@ -39,6 +39,8 @@ inline constexpr uint32_t wants_order = 16384;
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
 inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
+/// More waves than a stage has work for, in teams. Only TMA lets those go on apart.
+inline constexpr uint32_t teams = nibbles | only_wgmma;
 inline constexpr uint32_t scales = for_scales | wants_order;
 inline constexpr uint32_t in_place = keeps_layout | any_operand | only_16_bits;
 }  // namespace shape_trait
@@ -65,28 +67,39 @@ struct gemm_shape {
   }
 };
 
-/// How a shape that `is_sliced` shares out a tile. See `sliced_sums`.
+/// How a shape that `is_sliced` shares out a tile. See `few_rows_product` and `sliced_sums`.
 struct slicing {
-  /// Waves of a workgroup that have the same columns.
-  int slices;
-  /// The columns of a part, which one wave adds up, and the parts of a tile.
-  int width;
+  /// The weights that memory can bring into the cache between two kernels. More would hold up the
+  /// first one's reads, unless a layer is so short that it comes whole.
+  static constexpr int early_bytes = 3'500'000;
+  static constexpr int short_bytes = 6'000'000;
+
+  /// Waves that stand side by side, and those that have the same columns. A stage has work for one
+  /// team of them.
+  int across;
+  int layers;
+  int teams;
+  /// The size of a part, which one wave adds up, and the parts of a tile.
+  int height;
+  static constexpr int width = 16;
   int parts;
-  /// How many shares of a part a workgroup has room for.
-  int room;
+  /// The most workgroups in a cluster.
+  int members;
 
   WAVEMMA_CONSTEXPR explicit slicing(const gemm_shape& shape)
-      : slices(shape.k_bytes / 256),
-        width(shape.n > 64 ? 32 : 16),
-        parts(shape.n / width),
-        room(parts == 4 && shape.m <= 16 ? 8 : 4) {}
+      : across(shape.n / 32),
+        layers(shape.threads / 32 / across),
+        teams(layers / (shape.k_bytes / 256)),
+        height(shape.m * shape.n <= 4 * shape.threads ? 8 : shape.m),
+        parts(shape.m / height * shape.n / width),
+        members(shape.n > 64 || shape.m > 16 ? 4 : 8) {}
 
-  /// Each of a cluster's `members` has two to this power of the parts, until they run out.
-  [[nodiscard]] WAVEMMA_CONSTEXPR int shift(int members) const {
-    return (members < parts ? 1 : 0) + (2 * members < parts ? 1 : 0);
-  }
-  [[nodiscard]] WAVEMMA_CONSTEXPR bool suits(int members) const {
-    return members << shift(members) <= room;
+  /// The most parts that a workgroup is sent.
+  [[nodiscard]] WAVEMMA_CONSTEXPR int messages() const {
+    int most = 0;
+    for (int size = 2; size <= members; ++size)
+      most = greater(most, ceil_div(parts, size) * (size - 1));
+    return most;
   }
 };
 
@@ -146,18 +159,19 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
     {gfx942,             512, 256, 128, 128,  1,     1,      0, scales | staggered | two_pushes},      // 47
-    {sm_90,              128,  16,  96, 512,  4,     2,      0, nibbles},                    // 48
-    {sm_90,              128,  16,  64, 512,  5,     2,      0, nibbles},                    // 49
+    {sm_90,              192,  16,  96, 256,  6,     2,      0, teams},                      // 48
+    {sm_90,              256,  16,  64, 512,  4,     2,      0, teams},                      // 49
     {sm_90,              128,  16,  64, 128,  2,     8,      0, in_place},                   // 50
     {sm_90,              128,  64,  16, 128,  2,     8,      0, in_place},                   // 51
     {sm_90,              128,  32,  64, 128,  2,     8,      0, in_place},                   // 52
     {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
-    {sm_90,              128,  8,   96, 512,  5,     2,      0, nibbles},                    // 54
+    {sm_90,              192,  8,   96, 256,  8,     2,      0, teams},                      // 54
     {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
-    {sm_90,              128,  8,   64, 512,  7,     2,      0, nibbles},                    // 56
+    {sm_90,              128,  8,   64, 512,  6,     2,      0, nibbles},                    // 56
     {sm_90,              256, 192, 128, 128,  6,     1,      1, nibbles | pairs},            // 57
     {sm_90,              128,  32,  64, 512,  3,     2,      0, nibbles},                    // 58
     {sm_90,              128,  16,  32, 1024, 3,     2,      0, nibbles},                    // 59
+    {sm_90,              128,  16,  64, 512,  5,     2,      0, nibbles},                    // 60
 };
 // clang-format on
 }  // namespace shape_table

@@ -68,9 +68,8 @@ WAVEMMA_DEVICE void arrive_expecting(mbarrier& barrier, int bytes);
 /// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
 WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
 
-/// Writes 2 or 4 aligned words to the same place in workgroup `rank`, whose `barrier` counts their
+/// Writes four aligned words to the same place in workgroup `rank`, whose `barrier` counts their
 /// bytes.
-template <int Count>
 WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank);
 
 /// Has TMA read a map ahead of its first use.

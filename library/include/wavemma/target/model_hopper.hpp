@@ -45,9 +45,8 @@ inline void wait_for_phase(mbarrier& barrier, uint32_t parity) {
   model::copy_engine::own().wait(barrier, parity);
 }
 
-template <int Count>
 inline void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank) {
-  model::copy_engine::send(rank, to, words, Count, &barrier);
+  model::copy_engine::send(rank, to, words, 4, &barrier);
 }
 
 inline void prefetch(const tensor_map& /*map*/) {}

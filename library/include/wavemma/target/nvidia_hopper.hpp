@@ -109,21 +109,14 @@ WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity) {
       : "memory");
 }
 
-template <int Count>
 WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank) {
   const barrier_address counter = address_in(barrier, rank);
   const uint32_t place = address_in(*static_cast<mbarrier*>(to), rank);
-#define WAVEMMA_SEND "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes"
-  if constexpr (Count == 4) {
-    asm volatile(WAVEMMA_SEND ".v4.b32 [%0], {%2, %3, %4, %5}, [%1];" ::"r"(place), "r"(counter),
-                 "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
-                 : "memory");
-  } else {
-    asm volatile(WAVEMMA_SEND ".v2.b32 [%0], {%2, %3}, [%1];" ::"r"(place), "r"(counter),
-                 "r"(words[0]), "r"(words[1])
-                 : "memory");
-  }
-#undef WAVEMMA_SEND
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%2, %3, %4, %5}, "
+      "[%1];" ::"r"(place),
+      "r"(counter), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+      : "memory");
 }
 
 WAVEMMA_DEVICE void prefetch(const tensor_map& map) {

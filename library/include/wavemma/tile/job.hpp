@@ -95,20 +95,6 @@ class job_feed {
   int end_ = 0;
 };
 
-/// For a kernel that starts while the one ahead of it ends. Its feed reads no memory, so its first
-/// push can get ready in that time. It lets the next kernel start after its last push: that kernel
-/// then finds one place on each CU, and any later its workgroups would crowd on those that end
-/// first. Its stream starts with a barrier for the whole cluster.
-template <class PushStep>
-struct overlapping_feed : job_feed<single_job<>, PushStep> {
-  using job_feed<single_job<>, PushStep>::job_feed;
-};
-
-template <class Feed>
-inline constexpr bool is_overlapping = false;
-template <class PushStep>
-inline constexpr bool is_overlapping<overlapping_feed<PushStep>> = true;
-
 template <class Feed>
 inline constexpr bool is_job_feed = false;
 template <class Schedule, class PushStep>

@@ -124,13 +124,9 @@ WAVEMMA_DEVICE void push_all(tma_memory<Stages, Fills...>& memory, Feed& feed, b
     take_next();
     mbarrier& full = memory.full[newest.stage];
     arrive_expecting(full, (0 + ... + from.bytes));
-    if constexpr (is_overlapping<Feed>) wait_for_earlier_kernels();
     (detail::start_tma_copy(detail::get<Index>(memory.stages[newest.stage]), from, full), ...);
   };
-  if constexpr (is_overlapping<Feed>) {
-    feed.drain(push, []() WAVEMMA_LAMBDA {});
-    let_later_kernels_start();
-  } else if constexpr (is_job_feed<Feed>) {
+  if constexpr (is_job_feed<Feed>) {
     // So the first job is found while the kernel ahead still runs.
     feed.drain(push, []() WAVEMMA_LAMBDA { wait_for_earlier_kernels(); });
   } else {
@@ -176,7 +172,7 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
     for (int i = 0; turns > 1 && i < turns; ++i) set_up(memory.turn[i], 4);
     fence_proxy_async();
   }
-  if (is_overlapping<Feed> ? cluster_size() > 1 : readers > 1) {
+  if (readers > 1) {
     cluster_barrier();
   } else {
     workgroup_barrier(site);

@@ -22,33 +22,27 @@ struct paired_codes {
   using words = words_of<weights, 8>;
   using sums_type = fragment<accumulator, Lines, Rows, K, float>;
 
-  class operands {
-   public:
-    template <class Block, class Tile>
-    WAVEMMA_DEVICE void load(const Block& block, const Tile& tile, int index) {
-      wavemma::load_matrix_sync(codes_, block);
-      wavemma::load_matrix_sync(inputs_, tile.transposed().block(index, 0));
-    }
+  using codes_type = as_stored<words>;
+  using inputs_type = fragment<matrix_b, Lines, Rows, K, T, void, word_k>;
 
-    WAVEMMA_DEVICE void add_to(sums_type& sums, const per_row<weights, int32_t>& zeros) const {
-      wavemma::mma_sync(sums,
-                        detail::less_zeros<weights, Code>(detail::bit_cast<words>(codes_), zeros),
-                        inputs_, sums);
-    }
-
-   private:
-    as_stored<words> codes_;
-    fragment<matrix_b, Lines, Rows, K, T, void, word_k> inputs_;
-  };
+  WAVEMMA_DEVICE static void add(sums_type& sums, const codes_type& codes,
+                                 const per_row<weights, int32_t>& zeros,
+                                 const inputs_type& inputs) {
+    wavemma::mma_sync(sums,
+                      detail::less_zeros<weights, Code>(detail::bit_cast<words>(codes), zeros),
+                      inputs, sums);
+  }
 
   template <class Block, class Tile>
   [[nodiscard]] WAVEMMA_DEVICE auto multiply(const Block& block,
                                              const per_row<weights, int32_t>& zeros,
                                              const Tile& tile, int index) const {
-    operands part;
-    part.load(block, tile, index);
+    codes_type codes;
+    inputs_type inputs;
+    wavemma::load_matrix_sync(codes, block);
+    wavemma::load_matrix_sync(inputs, tile.transposed().block(index, 0));
     sums_type sums{};
-    part.add_to(sums, zeros);
+    add(sums, codes, zeros, inputs);
     return sums;
   }
 };

@@ -4,15 +4,18 @@
 #pragma once
 
 #include <wavemma/gemm/variants/code_products.hpp>
+#include <wavemma/gemm/variants/placed_block.hpp>
 
 namespace wavemma::detail {
 
 /// It makes the transpose, in which a lane's sums and its weights belong to the same channels. A
 /// stage has a slice of 128 along K for each row of waves, and `wait` gives only the wave's own.
+/// Where there are more rows than slices, they form teams, which take the stages in turn.
 template <class Shape, class T, class Code, class Scale>
 class few_rows_product {
   static constexpr int slices = Shape::k / 128;
-  static constexpr int across = Shape::threads / lane_count / slices;
+  static constexpr int waves = Shape::threads / lane_count;
+  static constexpr int across = Shape::persistent ? Shape::n / 32 : waves;
   static constexpr int lines = Shape::n / across;
   template <int K>
   using sums_of = fragment<accumulator, lines, Shape::m, K, float>;
@@ -21,6 +24,9 @@ class few_rows_product {
   using codes_of = code_product<lines, Shape::m, K, T, Code>;
   template <int K>
   using entries_of = as_stored<per_row<typename codes_of<K>::weights, uint32_t>>;
+
+  template <class Stages, int Index>
+  using turned = plain<decltype(declared<Stages&>().template tile<Index>().transposed())>;
 
   template <class Codes>
   struct group_terms {
@@ -38,6 +44,8 @@ class few_rows_product {
   };
 
  public:
+  static constexpr int teams = Shape::persistent ? slicing(Shape::shape).teams : 1;
+
   /// All of a job's steps, so that the loop has no choice to make.
   template <class Stages, class Source>
   WAVEMMA_DEVICE void add_job(Stages& stages, const Source& b, const job& j) {
@@ -47,7 +55,7 @@ class few_rows_product {
         size >= b.weights.end || size % Shape::k == 0 || (size % 128 == 0 && Shape::k % size == 0);
     if constexpr (Shape::persistent) {
       if (WAVEMMA_LIKELY(whole)) {
-        add_in_halves(stages, b.weights.side_at(128 * slice()), j.steps);
+        add_in_halves(stages, b.weights.side_at(128 * slice()), j);
       } else {
         add_in_quarters(stages, b.weights, j);
       }
@@ -63,7 +71,10 @@ class few_rows_product {
   [[nodiscard]] WAVEMMA_DEVICE auto transposed() const {
     return detail::bit_cast<transposed_type>(sums_);
   }
-  [[nodiscard]] WAVEMMA_DEVICE int slice() const { return slices == 1 ? 0 : wave_ / across; }
+  /// Its block, if the waves that have the same channels lay their `transposed` sums side by side.
+  [[nodiscard]] WAVEMMA_DEVICE coord place() const {
+    return {block(), static_cast<int>(wave_ / across)};
+  }
   [[nodiscard]] WAVEMMA_DEVICE int row() const { return 0; }
   [[nodiscard]] WAVEMMA_DEVICE int col() const { return block() * lines; }
 
@@ -74,7 +85,10 @@ class few_rows_product {
   }
 
  private:
-  [[nodiscard]] WAVEMMA_DEVICE int block() const { return slices == 1 ? wave_ : wave_ % across; }
+  [[nodiscard]] WAVEMMA_DEVICE int slice() const { return wave_ / across % slices; }
+  [[nodiscard]] WAVEMMA_DEVICE int block() const {
+    return across == waves ? wave_ : wave_ % across;
+  }
 
   /// The scales and zeros are a stage's third tile.
   template <int K, class Stages>
@@ -85,43 +99,54 @@ class few_rows_product {
     return entries;
   }
 
-  /// A wave often has its scheduler to itself, and its first half then starts sooner than a whole
-  /// slice would.
-  template <class Stages>
-  WAVEMMA_DEVICE void add_in_halves(Stages& stages, int group, int steps) {
-    using halves = codes_of<64>;
-    const auto next_terms = [&]() WAVEMMA_LAMBDA {
-      stages.wait();
-      return group_terms<halves>(entries_in<64>(stages, group));
-    };
-    // With the wait at its end, the loop has one branch.
+  /// Calls `use` with each of the team's steps.
+  template <class Stages, class Use>
+  WAVEMMA_DEVICE void for_own_steps(Stages& stages, const job& j, Use use) const {
+    wait_for_earlier_kernels();
     WAVEMMA_NO_UNROLL
-    for (auto terms = next_terms();; terms = next_terms()) {
-      array<typename halves::operands, 2> operands;
-      detail::unrolled<2>([&](int half) WAVEMMA_LAMBDA {
-        const int index = (2 * slice()) + half;
-        operands[half].load(stages.template tile<1>().transposed().block(block(), index),
-                            stages.template tile<0>(), index);
-      });
-      typename halves::sums_type part{};
-      detail::unrolled<2>([&](int half)
-                              WAVEMMA_LAMBDA { operands[half].add_to(part, terms.zeros); });
-      add_scaled(part, terms);
-      if (--steps == 0) return;
+    for (int i = teams == 1 ? 0 : wave_ / (across * slices); i < j.steps; i += teams) {
+      stages.wait();
+      use(j.first_step + i);
+      if constexpr (Stages::uses_tma) stages.release();
     }
+  }
+
+  /// The first half starts sooner than a whole slice would.
+  template <class Stages>
+  WAVEMMA_DEVICE void add_in_halves(Stages& stages, int group, const job& j) {
+    using halves = codes_of<64>;
+    const placed_block<typename halves::inputs_type, turned<Stages, 0>> inputs_at({2 * slice(), 0});
+    const placed_block<typename halves::codes_type, turned<Stages, 1>> codes_at(
+        {block(), 2 * slice()});
+    const placed_block<entries_of<64>, turned<Stages, 2>> entries_at({block(), group});
+    for_own_steps(stages, j, [&](int /*step*/) WAVEMMA_LAMBDA {
+      entries_of<64> entries;
+      array<typename halves::codes_type, 2> codes;
+      array<typename halves::inputs_type, 2> inputs;
+      entries_at.load(entries, stages.template tile<2>().transposed());
+      codes_at.load(codes[0], stages.template tile<1>().transposed());
+      inputs_at.load(inputs[0], stages.template tile<0>().transposed());
+      codes_at.template load<0, 1>(codes[1], stages.template tile<1>().transposed());
+      inputs_at.template load<1, 0>(inputs[1], stages.template tile<0>().transposed());
+      const group_terms<halves> terms(entries);
+      typename halves::sums_type part{};
+      detail::unrolled<2>([&](int half) WAVEMMA_LAMBDA {
+        halves::add(part, codes[half], terms.zeros, inputs[half]);
+      });
+      add_scaled(part, terms);
+    });
   }
 
   template <class Stages, class Format>
   WAVEMMA_DEVICE void add_in_quarters(Stages& stages, const Format& weights, const job& j) {
-    WAVEMMA_NO_UNROLL
-    for (int k = j.first_step * Shape::k; k < (j.first_step + j.steps) * Shape::k; k += Shape::k) {
-      stages.wait();
+    for_own_steps(stages, j, [&](int step) WAVEMMA_LAMBDA {
+      const int k = step * Shape::k;
       WAVEMMA_NO_UNROLL
       for (int i = 4 * slice(); i < 4 * (slice() + 1); ++i) {
         add_part(codes_of<32>{}, stages, i,
                  entries_in<32>(stages, weights.side_at(k + (32 * i)) - weights.side_at(k)));
       }
-    }
+    });
   }
 
   /// Where waves start their own copies, a third one costs a tenth of a step. So each lane reads

@@ -144,7 +144,9 @@ hipError_t launch_variant(Variant variant, const Epilogue& epilogue, const gemm_
     const size_t slot_bytes =
         join_memory::slot_size<float>(plan.settings.tile_m, plan.settings.tile_n);
     const size_t prepared = first ? variant.bytes_to_prepare(gemm_shapes[plan.shape]) : 0;
-    const int slots = plan.shares_in_cluster(device->code) ? 0 : schedule.slots();
+    const int together = plan.shares_in_cluster(device->code);
+    const bool joins = together == 1 || together < plan.settings.splits;
+    const int slots = joins ? schedule.slots() / together : 0;
     const size_t bytes = prepared + (slot_bytes * slots);
     if (scratch::is_query(options, bytes)) return hipSuccess;
     const scratch memory(options, bytes, device->id);

@@ -2,7 +2,7 @@
 // work at the end of a short kernel.
 #pragma once
 
-#include <wavemma/wavemma.hpp>
+#include <wavemma/gemm/variants/placed_block.hpp>
 
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
@@ -20,7 +20,7 @@ class placed_writer {
     const bool whole = col + Part::num_cols <= view.cols && bits % (runs::width * sizeof(T)) == 0;
     first_ = whole && row < view.rows ? view.data + (own.row * view.ld) + own.col : nullptr;
     ld_ = static_cast<uint32_t>(view.ld);
-    rows_ = view.rows - own.row;
+    rows_ = static_cast<int>(worked_out(view.rows - own.row));
   }
 
   WAVEMMA_DEVICE void store(const tile_sink<T>& to, const Part& sums, int row, int col,

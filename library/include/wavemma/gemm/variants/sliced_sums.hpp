@@ -3,118 +3,141 @@
 #pragma once
 
 #include <wavemma/gemm/shapes.hpp>
-#include <wavemma/wavemma.hpp>
+#include <wavemma/gemm/variants/placed_block.hpp>
 
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
-/// The tile's columns are cut into at most four parts, and one wave of the cluster adds up each, in
-/// the order of K. `Sums` is the transpose of a wave's slice. A kernel can use this only once.
+/// Each wave adds up one part of its workgroup's slices, and sends it to the workgroup that owns
+/// the part. `Sums` is the transpose of a wave's slice. A kernel can use this only once.
 template <class Shape, class Sums>
 class sliced_sums {
   static constexpr slicing cuts{Shape::shape};
-  static constexpr int width = cuts.width;
-  static constexpr int parts = cuts.parts;
-  using runs = widest_access<transposed_layout<typename traits_of<Sums>::order>, float>;
-  using slots_type = shared_tile<float, Shape::m * cuts.slices * cuts.room, width>;
+  static constexpr int waves = Shape::threads / lane_count;
+  static constexpr int down = Shape::m / cuts.height;
+  using layers_type = shared_tile<float, Shape::m * cuts.layers, Shape::n>;
+  using turned_type = shared_tile<float, Shape::n, Shape::m * cuts.layers, col_major>;
+  /// A part travels in the order of its registers, four of a lane's at a time.
+  using quad = array<uint32_t, 4>;
+  static constexpr int quads = cuts.height * cuts.width / (4 * lane_count);
 
  public:
-  using total_type = fragment<accumulator, Shape::m, width, 128, float>;
+  using total_type = fragment<accumulator, cuts.height, cuts.width, 128, float>;
 
   struct storage {
-    slots_type slots;
-    mbarrier full;
+    turned_type layers;
+    quad inbox[cuts.messages() * quads * lane_count];
+    mbarrier full[cuts.parts];
   };
 
-  /// Before the stream starts, whose first barrier publishes it.
-  WAVEMMA_DEVICE static void set_up([[maybe_unused]] storage& memory) {
+  /// Before a barrier for the whole cluster, which publishes it.
+  WAVEMMA_DEVICE static void set_up(storage& memory) {
+    if (uniform_wave_index() != waves - 1 || !is_elected()) return;
+    detail::unrolled<cuts.parts>([&](int i) WAVEMMA_LAMBDA { detail::set_up(memory.full[i], 1); });
+  }
+
+  /// For the wave's `place`, in a tile of which the result has `size`. Make it before the first
+  /// wait, as nothing would hide this work at the end.
+  WAVEMMA_DEVICE sliced_sums(storage& memory, [[maybe_unused]] const divisor& members, coord place,
+                             coord size)
+      : memory_(&memory), slice_(place), part_({wave_ % down, wave_ / down}) {
+    int task = 0;
     if constexpr (has_tma) {
-      if (members() == 1 || thread_index() != 0) return;
-      const int own = clamp(parts - (rank() << shift()), 0, 1 << shift());
-      detail::set_up(memory.full, 1);
-      arrive_expecting(memory.full, own * members() * cuts.slices * Shape::m * width * 4);
+      const int others = members.value() - 1;
+      const int turn = members.divide(wave_);
+      const int owner = wave_ - (turn * members.value());
+      const int rank = cluster_rank();
+      const int message = (turn * others) + (owner == rank ? 0 : rank - (rank > owner ? 1 : 0));
+      first_quad_ = worked_out((message * quads * lane_count) + lane_index());
+      task = owner == rank ? others : ~owner;
+    }
+    const bool is_inside = wave_ < cuts.parts && part().row < size.row && part().col < size.col;
+    task_ = static_cast<int>(worked_out(is_inside ? task : idle));
+    if constexpr (has_tma) {
+      if (task_ > 0 && is_elected())
+        arrive_expecting(memory.full[wave_], task_ * quads * lane_count * sizeof(quad));
     }
   }
 
-  /// For the wave's `slice` of the columns from `first` on. Make it while the first copy is on its
-  /// way, as nothing would hide this work at the end.
-  WAVEMMA_DEVICE sliced_sums(storage& memory, int slice, int first)
-      : memory_(&detail::at_kept_address(memory)) {
-    const int wave = uniform_wave_index();
-    const int part = (rank() << shift()) + wave;
-    col_ = wave >> shift() == 0 && part < parts ? part * width : nowhere;
-    first_slot_ = wave * members() * cuts.slices;
-    detail::unrolled<runs::offsets::size>([&](int i) WAVEMMA_LAMBDA {
-      const coord at = runs::lanes::at(lane_index()) + runs::offsets::at(i);
-      const uint32_t col = first + at.col;
-      owners_[i] = col / width >> shift();
-      const uint32_t share = (((col / width) - (owners_[i] << shift())) * members()) + rank();
-      offsets_[i] = tile_access::addresses<slots_type>::in_panel(
-          {static_cast<int>(((share * cuts.slices) + slice) * Shape::m) + at.row,
-           static_cast<int>(col % width)});
-      detail::pin(offsets_[i]);
+  /// Where the wave's part is in the tile.
+  [[nodiscard]] WAVEMMA_DEVICE coord part() const {
+    return {wave_ % down * cuts.height, wave_ / down * cuts.width};
+  }
+
+  /// Calls `use` with the total of each part that reaches into the result, in one wave of the
+  /// cluster.
+  template <class Stages, class Use>
+  WAVEMMA_DEVICE void add_up([[maybe_unused]] Stages& stages, const Sums& sums, Use use) const {
+    const check::call call("the sum of a tile's slices", call_site::here());
+    slice_.store(memory_->layers, sums);
+    if constexpr (has_tma) {
+      workers_barrier(Shape::threads, call_site::here());
+    } else {
+      stages.synchronize();
+    }
+    if (cuts.parts < waves && wave_ >= cuts.parts) return;
+    total_type total = sum_of(make_sequence<cuts.layers>{});
+    if constexpr (has_tma) {
+      if (task_ == 1) {
+        receive<1>(total);
+      } else if (task_ > 1) {
+        receive<cuts.members - 1>(total);
+      } else if (task_ < 0 && task_ != idle) {
+        send(total);
+      }
+    }
+    if (task_ >= 0) use(total);
+  }
+
+ private:
+  static constexpr int idle = -100;
+
+  template <int Layer>
+  [[nodiscard]] WAVEMMA_DEVICE total_type layer() const {
+    total_type sums;
+    part_.template load<Layer * down>(sums, memory_->layers.transposed());
+    return sums;
+  }
+  template <int... Layer>
+  [[nodiscard]] WAVEMMA_DEVICE total_type sum_of(sequence<Layer...> /*all*/) const {
+    return (... + layer<Layer>());
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE quad* in_inbox(int other, int i) const {
+    return &memory_->inbox[first_quad_] + (((other * quads) + i) * lane_count);
+  }
+
+  WAVEMMA_DEVICE void send(const total_type& total) const {
+    const auto words = detail::bit_cast<array<quad, quads>>(detail::values_of(total));
+    detail::unrolled<quads>([&](int i) WAVEMMA_LAMBDA {
+      detail::send_words(in_inbox(0, i), &words[i][0], memory_->full[wave_], ~task_);
     });
   }
 
-  /// The total of the part at `col()`.
-  template <class Stages>
-  WAVEMMA_DEVICE total_type add_up(Stages& stages, const Sums& sums) const {
-    storage& memory = *memory_;
-    const check::call call("the sum of a tile's slices", call_site::here());
-    const auto for_each_run = [&](auto put) WAVEMMA_LAMBDA {
-      detail::unrolled<runs::offsets::size>([&](int i) WAVEMMA_LAMBDA {
-        put(reinterpret_cast<char*>(&memory.slots) + offsets_[i], owners_[i],
-            detail::take_run<runs, float>(detail::values_of(sums), i));
+  /// It adds in the order of the ranks, so the bits do not depend on who is first.
+  template <int Most>
+  WAVEMMA_DEVICE void receive(total_type& total) const {
+    wait_for_phase(memory_->full[wave_], 0);
+    detail::unrolled<Most>([&](int other) WAVEMMA_LAMBDA {
+      detail::unrolled<quads>([&](int i) WAVEMMA_LAMBDA {
+        array<float, 4> sums{};
+        if (other == 0 || other < task_) {
+          check::touch(in_inbox(other, i), sizeof(quad), (other * quads) + i, check::access::read);
+          sums = detail::read_aligned<array<float, 4>>(in_inbox(other, i));
+        }
+        detail::unrolled<4>([&](int j) WAVEMMA_LAMBDA { total.x[(4 * i) + j] += sums[j]; });
       });
-    };
-    if (members() == 1) {
-      for_each_run([](char* to, uint32_t /*owner*/, const auto& run)
-                       WAVEMMA_LAMBDA { detail::write_aligned(to, run); });
-      stages.synchronize();
-    } else if constexpr (has_tma) {
-      for_each_run([&](char* to, uint32_t owner, const auto& run) WAVEMMA_LAMBDA {
-        detail::send_words<runs::width>(to, &run[0], memory.full, static_cast<int>(owner));
-      });
-      if (col_ != nowhere) wait_for_phase(memory.full, 0);
-    }
-    total_type total{};
-    if (col_ == nowhere) return total;
-    WAVEMMA_NO_UNROLL
-    for (int share = 0; share < members(); ++share) {
-      detail::unrolled<cuts.slices>([&](int i) WAVEMMA_LAMBDA {
-        total_type other;
-        wavemma::load_matrix_sync(other,
-                                  memory.slots.block(first_slot_ + (share * cuts.slices) + i, 0));
-        total += other;
-      });
-    }
-    return total;
-  }
-
-  /// Past any result, in a wave that has no total.
-  [[nodiscard]] WAVEMMA_DEVICE int col() const { return col_; }
-
- private:
-  static constexpr int nowhere = 1 << 30;
-
-  WAVEMMA_DEVICE static int members() {
-    if constexpr (has_tma) return cluster_size();
-    return 1;
-  }
-  WAVEMMA_DEVICE static int rank() {
-    if constexpr (has_tma) return cluster_rank();
-    return 0;
-  }
-  WAVEMMA_DEVICE static int shift() {
-    constexpr slicing own = cuts;
-    return own.shift(members());
+    });
   }
 
   storage* memory_;
-  int col_ = nowhere;
-  int first_slot_ = 0;
-  array<uint32_t, runs::offsets::size> owners_;
-  array<uint32_t, runs::offsets::size> offsets_;
+  int wave_ = uniform_wave_index();
+  placed_block<Sums, turned_type> slice_;
+  placed_block<total_type, layers_type> part_;
+  /// How many shares of its part the wave receives, or the complement of the rank that it sends its
+  /// own to, or `idle`.
+  int task_ = idle;
+  uint32_t first_quad_ = 0;
 };
 
 WAVEMMA_END_MODE

@@ -1,45 +1,53 @@
 // The config for few rows and 4-bit weights on sm_90. Such a call takes a few microseconds, so it
-// starts while the kernel ahead ends, and a workgroup has one job that is quick to find.
+// gets ready while the kernel ahead ends, and a workgroup has one job that is quick to find.
 #pragma once
 
 #include <wavemma/gemm/variants/launch.hpp>
 #include <wavemma/gemm/variants/placed_writer.hpp>
 #include <wavemma/gemm/variants/sliced_sums.hpp>
+#include <wavemma/gemm/variants/team_stream.hpp>
 
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
-/// Neighbouring workgroups share a tile. They are a cluster where the code has those, and otherwise
-/// they `join`.
+/// Neighbouring workgroups share a tile. Where the code has clusters, they first meet in those, and
+/// a job's `shares` count only the clusters.
 template <class Shape>
 class sliced_schedule {
+  static constexpr int most_members = slicing(Shape::shape).members;
+
  public:
   explicit sliced_schedule(const dense_settings& s)
-      : shares_(s.splits),
+      : splits_(s.splits),
+        members_(lesser(s.splits, most_members)),
         down_(ceil_div(s.m, Shape::m)),
         workgroups_(down_.value() * ceil_div(s.n, Shape::n) * s.splits),
         steps_(ceil_div(s.k, Shape::k) / s.splits),
         longer_(ceil_div(s.k, Shape::k) % s.splits) {}
 
   [[nodiscard]] int workgroups() const { return workgroups_; }
+  [[nodiscard]] WAVEMMA_DEVICE const divisor& members() const { return members_; }
 
   [[nodiscard]] WAVEMMA_DEVICE job own_job() const {
     job only;
     const int own = static_cast<int>(workgroup_index());
-    const int tile = shares_.divide(own);
+    const int tile = splits_.divide(own);
     const int across = down_.divide(tile);
+    const int split = own - (tile * splits_.value());
     only.row = (tile - (across * down_.value())) * Shape::m;
     only.col = across * Shape::n;
-    only.slot = tile * shares_.value();
-    only.share = own - only.slot;
-    only.shares = has_tma ? 1 : shares_.value();
-    only.first_step = (only.share * steps_) + lesser(only.share, longer_);
-    only.steps = steps_ + (only.share < longer_ ? 1 : 0);
+    only.first_step = (split * steps_) + lesser(split, longer_);
+    only.steps = steps_ + (split < longer_ ? 1 : 0);
+    constexpr int together = has_tma ? most_members : 1;
+    only.share = split / together;
+    only.shares = ceil_div(splits_.value(), together);
+    only.slot = tile * only.shares;
     return only;
   }
 
  private:
-  divisor shares_;
+  divisor splits_;
+  divisor members_;
   divisor down_;
   int workgroups_;
   int steps_;
@@ -57,25 +65,26 @@ struct streamed_weights : Unpacking {
   };
 
   struct jobs : scheduled<sliced_schedule<base>> {
-    /// See `prefetch_start`.
+    /// The steps whose weights are brought into the cache while the kernel ahead runs.
     int early_steps;
-    /// Whether it ends so soon that the next kernel should start at once.
+    /// Whether that is all of them. The next kernel then has the memory to itself.
     bool is_short;
   };
 
   using tile_sums = sliced_sums<base, typename base::product::transposed_type>;
-  struct stream : base::stream {
-    struct storage : base::stream::storage {
+  using teams = team_stream<base::threads, base::product::teams, base::stages, source_a,
+                            decltype(source_b::main), decltype(source_b::side)>;
+  struct stream : teams {
+    struct storage : teams::storage {
       typename tile_sums::storage sums;
     };
   };
 
   static jobs jobs_for(const Variant& all, const gemm_jobs& dense, const dense_settings& settings) {
     const sliced_schedule<base> schedule(settings);
-    // Memory can bring about this much between two kernels. More would hold up the first's reads.
-    const int early = ceil_div(3'500'000 / schedule.workgroups(), base::k * base::n / 2);
-    const bool is_short = size_t{4} * all.main.view.rows * all.main.view.ld <= 3'000'000;
-    return {{schedule, dense.shares, dense.size}, early, is_short};
+    const bool is_short = size_t{4} * all.main.view.rows * all.main.view.ld <= slicing::short_bytes;
+    const int early = ceil_div(slicing::early_bytes / schedule.workgroups(), base::k * base::n / 2);
+    return {{schedule, dense.shares, dense.size}, is_short ? settings.k : early, is_short};
   }
 
   static source_b second_of(const Variant& all, bool shared) {
@@ -83,6 +92,15 @@ struct streamed_weights : Unpacking {
     source_access::keep_rows(b.main, base::main_tile::num_rows);
     b.side_bytes = source_access::keep_rows(b.side, all.weights.groups_in(base::k));
     return b;
+  }
+
+  WAVEMMA_DEVICE static void prefetch_weights(const source_b& b, const job& j, int steps) {
+    const int k = j.first_step * base::k;
+    const int length = lesser(j.steps, steps) * base::k;
+    const int group = b.weights.side_at(k);
+    detail::prefetch_rows<base::threads>(b.main.from(k / 8, j.col), length / 8);
+    detail::prefetch_rows<base::threads>(b.side.from(group, j.col),
+                                         b.weights.side_at(k + length - 1) + 1 - group);
   }
 
   template <class Epilogue>
@@ -98,24 +116,24 @@ struct streamed_weights : Unpacking {
       base::push_step(shortened, a, b, j, step);
     };
     const auto work = [&](auto& stages) WAVEMMA_LAMBDA {
-      if (all.is_short) let_later_kernels_start();
       typename base::product sums;
-      tile_sums tile(memory.sums, sums.slice(), sums.col());
-      const int col = own.col + tile.col();
+      const tile_sums tile(memory.sums, all.schedule.members(), sums.place(),
+                           {all.size.rows - own.row, all.size.cols - own.col});
+      const coord at = coord{own.row, own.col} + tile.part();
       const placed_writer<typename tile_sums::total_type, typename sunk_by<Epilogue>::type> writer(
-          epilogue.d, own.row, col);
+          epilogue.d, at.row, at.col);
+      const bool is_joined = worked_out(own.shares) > 1;
       sums.add_job(stages, b, own);
-      auto total = tile.add_up(stages, sums.transposed());
-      if (col < all.size.cols && wavemma::join(total, own, all.shares))
-        epilogue.store(writer, total, own.row, col, 0);
+      tile.add_up(stages, sums.transposed(), [&](auto& total) WAVEMMA_LAMBDA {
+        if (WAVEMMA_LIKELY(!is_joined) || wavemma::join(total, own, all.shares))
+          epilogue.store(writer, total, at.row, at.col, 0);
+      });
     };
     if constexpr (stream::uses_tma) {
-      base::prefetch(a, b);
-      detail::prefetch_start<base::threads>(single_job(own), push_step, all.early_steps);
+      tile_sums::set_up(memory.sums);
+      prefetch_weights(b, own, all.early_steps);
     }
-    tile_sums::set_up(memory.sums);
-    stream::template run<pace::together, base::per_unit>(
-        memory, overlapping_feed<plain<decltype(push_step)>>(single_job(own), push_step), work);
+    stream::run(memory, own, push_step, all.is_short, work);
   }
 };
 

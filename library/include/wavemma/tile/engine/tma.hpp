@@ -31,18 +31,22 @@ WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout,
   }
 }
 
-/// Has a row-major tile brought into L2, by `Threads` threads. They are quicker to ask than TMA.
+/// Has so many `rows` of a row-major tile's width brought into L2, by the first `Threads` threads.
+/// They are quicker to ask than TMA.
 template <int Threads, class Tile, int Sharers>
-WAVEMMA_DEVICE void prefetch_tile(const source_position<Tile, row_major, Sharers>& place) {
+WAVEMMA_DEVICE void prefetch_rows(const source_position<Tile, row_major, Sharers>& place,
+                                  int rows = Tile::num_rows) {
   constexpr int line = 128 / sizeof(typename Tile::element_type);
   constexpr int across = Tile::num_cols / line;
+  static_assert(Threads % across == 0);
   const auto& view = place.from->matrices.view;
-  detail::unrolled<ceil_div(Tile::num_rows * across, Threads)>([&](int round) WAVEMMA_LAMBDA {
-    const int i = (round * Threads) + thread_index();
-    const coord at = place.at + coord{i / across, i % across * line};
-    if (i < Tile::num_rows * across && at.row < view.rows && at.col < view.cols)
-      detail::prefetch_line(view.data + (at.row * view.ld) + at.col);
-  });
+  const int thread = thread_index();
+  const coord at = place.at + coord{thread / across, thread % across * line};
+  if (thread >= Threads || at.col >= view.cols) return;
+  const int end = lesser(place.at.row + rows, view.rows);
+  WAVEMMA_NO_UNROLL
+  for (int row = at.row; row < end; row += Threads / across)
+    detail::prefetch_line(view.data + (row * view.ld) + at.col);
 }
 
 }  // namespace wavemma::detail
