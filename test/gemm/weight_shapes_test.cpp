@@ -87,8 +87,12 @@ void expect_shapes_right() {
     expect_shape_right<D>(i, shape.m + 3, shape.n + 16, (2 * step) + 32, 128, 16);
     expect_shape_right<D>(i, shape.m - 3, 37, 3 * step, 96, 1);
     expect_shape_right<D>(i, 5, 32, 4096, 256, 0);
-    // The smallest groups fill a stage's tile of scales.
-    if (shape.is_sliced()) expect_shape_right<D>(i, 3, shape.n, step + 32, 32, 0);
+    // Each team of waves goes twice round the ring, and one of them has a step more. The smallest
+    // groups fill a stage's tile of scales.
+    for (const int group : {32, 128}) {
+      if (shape.is_sliced())
+        expect_shape_right<D>(i, 3, shape.n, (2 * shape.stages * step) + 32, group, 0, 1 << 26, 1);
+    }
     // Each size of cluster, and each way in which waves wait for a share. Shares differ in length.
     const int most = shape.is_sliced() ? detail::slicing(shape).members : 4;
     for (int splits = 2; shape.has(detail::shape_trait::persistent) && splits <= most; ++splits) {

@@ -35,7 +35,8 @@ struct gemm_plan {
   /// The shares of a tile that meet in a cluster, and so need no scratch memory.
   [[nodiscard]] int shares_in_cluster(target gpu) const {
     const gemm_shape& row = gemm_shapes[shape];
-    return gpu.has_tma && row.is_sliced() ? lesser(settings.splits, slicing(row).members) : 1;
+    if (!gpu.has_tma || !row.is_clustered()) return 1;
+    return row.is_sliced() ? lesser(settings.splits, slicing(row).members) : 2;
   }
   [[nodiscard]] int cluster_size(target gpu) const {
     return shares_in_cluster(gpu) * settings.cluster_down * settings.cluster_across;
@@ -170,6 +171,9 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double across = round_up(ceil_div(s.n, s.tile_n), s.cluster_across);
   const double rows = s.m / down;
   const double cols = s.n / across;
+  // Packed weights are fewer bytes to copy.
+  const bool is_packed = s.persistent && work.b_share < 0.5;
+  const double lines = is_packed ? cols * work.b_share : cols;
   const double area = 1.0 * s.tile_m * s.tile_n;
   // Only a source that is neither shared nor strided is spared its padding.
   const double padded = (s.cluster_across > 1 || work.strided_a ? (down * s.tile_m) - s.m : 0) +
@@ -189,9 +193,9 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   // TMA also takes as long for a short line as for a whole one.
   const double idle = (2.67 * padded) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
   const double port =
-      on_port * shape.k_bytes * (rows + cols + (gpu.has_tma ? idle : 0)) / speeds.port_bytes;
+      on_port * shape.k_bytes * (rows + lines + (gpu.has_tma ? idle : 0)) / speeds.port_bytes;
   const double cache = load.workgroups / units * shape.k_bytes *
-                       ((rows / s.cluster_across) + (cols / s.cluster_down)) / speeds.cache_bytes;
+                       ((rows / s.cluster_across) + (lines / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / greater(shape.stages - 1, 1);
   const double least = least_step_of(plan, work, speeds);
   const double step = overlapped({multiply, shared, port, cache, latency, least});
@@ -207,13 +211,17 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
                                     (1.0 * s.m * s.n * work.out_bytes));
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 
-  const double join = join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
+  // Two in a cluster swap their sums in about this time.
+  const double join = shape.has(shape_trait::in_two)
+                          ? 2000 * load.jobs
+                          : join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
   // With no cache of their own, all tiles queue for the few lines of a narrow B.
   const double crowd = gpu.has_tma && across == 1 ? 7 * down : 0;
-  // Two that share A also wait for each other's B, which a low result reads from memory. A strided
-  // A of few rows comes in lines that are too short.
-  const bool disfavoured =
-      (s.cluster_across > 1 && down <= 8) || (gpu.has_tma && work.strided_a && s.tile_m < 64);
+  // Two that share A also wait for each other's B, which a low result reads from memory. Packed
+  // weights are too few bytes to be worth sharing. A strided A of few rows comes in lines that are
+  // too short.
+  const bool disfavoured = (is_packed ? s.cluster_down > 1 : s.cluster_across > 1 && down <= 8) ||
+                           (gpu.has_tma && work.strided_a && s.tile_m < 64);
 
   const double time =
       (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);

@@ -143,7 +143,7 @@ WAVEMMA_DEVICE void prefetch_start(Schedule schedule, const PushStep& push_step,
 template <class Config>
 WAVEMMA_DEVICE int patience_for([[maybe_unused]] const job& j,
                                 [[maybe_unused]] const typename Config::jobs& jobs) {
-  if constexpr (Config::stores_together && has_tma) {
+  if constexpr (Config::stores_together && has_tma && !Config::shape.is_clustered()) {
     const int chosen = uniform_wave_index() * j.shares / (Config::threads / lane_count);
     if (j.shares <= 4 && chosen == j.share && !jobs.schedule.cuts_evenly()) return 24;
   }
@@ -223,7 +223,7 @@ __global__ void __launch_bounds__(Config::stream::block_threads,
                 [[maybe_unused]] const WAVEMMA_IN_PLACE Epilogue epilogue) {
   if constexpr (!Config::compiled_here) {
     trap();
-  } else if constexpr (Config::shape.is_sliced()) {
+  } else if constexpr (Config::shape.is_clustered()) {
     Config::run(a, b, jobs, epilogue);
   } else if constexpr (Config::persistent) {
     detail::run_gemm<Config>(a, b, jobs.schedule, jobs, epilogue);

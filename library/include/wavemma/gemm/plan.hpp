@@ -41,6 +41,10 @@ void for_each_cut(const gemm_shape& shape, int demanded, double tiles, int steps
     }
     return;
   }
+  if (shape.has(shape_trait::in_two)) {
+    if (steps > 1) offer(1, cut::every_tile, 2);
+    return;
+  }
   offer(shape.per_unit, cut::every_tile, greater(demanded, 1));
   for (int held = 1; demanded == 0 && steps > 1 && held <= shape.per_unit; ++held) {
     const int resident = units * held;

@@ -35,12 +35,13 @@ inline constexpr uint32_t any_operand = 4096;
 inline constexpr uint32_t only_16_bits = 8192;
 /// It takes `ordered_scales`.
 inline constexpr uint32_t wants_order = 16384;
+/// Two workgroups, a cluster, share each tile's K.
+inline constexpr uint32_t in_two = 32768;
 
 inline constexpr uint32_t hopper = keeps_layout | persistent;
 inline constexpr uint32_t wgmma = hopper | only_wgmma;
 inline constexpr uint32_t nibbles = for_weights | persistent | only_nibbles;
-/// More waves than a stage has work for, in teams. Only TMA lets those go on apart.
-inline constexpr uint32_t teams = nibbles | only_wgmma;
+inline constexpr uint32_t tma_nibbles = nibbles | only_wgmma;
 inline constexpr uint32_t scales = for_scales | wants_order;
 inline constexpr uint32_t in_place = keeps_layout | any_operand | only_16_bits;
 }  // namespace shape_trait
@@ -65,6 +66,10 @@ struct gemm_shape {
   [[nodiscard]] WAVEMMA_CONSTEXPR bool is_sliced() const {
     return has(shape_trait::only_nibbles) && m <= 32;
   }
+  /// Whether a workgroup has one job, and a tile's shares can be a cluster.
+  [[nodiscard]] WAVEMMA_CONSTEXPR bool is_clustered() const {
+    return is_sliced() || has(shape_trait::in_two);
+  }
 };
 
 /// How a shape that `is_sliced` shares out a tile. See `few_rows_product` and `sliced_sums`.
@@ -73,15 +78,16 @@ struct slicing {
   /// first one's reads, unless a layer is so short that it comes whole.
   static constexpr int early_bytes = 3'500'000;
   static constexpr int short_bytes = 6'000'000;
+  /// The columns of a part.
+  static constexpr int width = 16;
 
   /// Waves that stand side by side, and those that have the same columns. A stage has work for one
   /// team of them.
   int across;
   int layers;
   int teams;
-  /// The size of a part, which one wave adds up, and the parts of a tile.
+  /// The rows of a part, which one wave adds up, and the parts of a tile.
   int height;
-  static constexpr int width = 16;
   int parts;
   /// The most workgroups in a cluster.
   int members;
@@ -159,25 +165,29 @@ inline constexpr gemm_shape rows[] = {
     {gfx950,             256,  16, 128, 256,  2,     4,      0, for_weights},                // 45
     {sm_90,              512, 256,  64, 128,  4,     1,      1, wgmma | full},               // 46
     {gfx942,             512, 256, 128, 128,  1,     1,      0, scales | staggered | two_pushes},      // 47
-    {sm_90,              192,  16,  96, 256,  6,     2,      0, teams},                      // 48
-    {sm_90,              256,  16,  64, 512,  4,     2,      0, teams},                      // 49
+    {sm_90,              192,  16,  96, 256,  6,     2,      0, tma_nibbles},                // 48
+    {sm_90,              256,  16,  64, 512,  4,     2,      0, tma_nibbles},                // 49
     {sm_90,              128,  16,  64, 128,  2,     8,      0, in_place},                   // 50
     {sm_90,              128,  64,  16, 128,  2,     8,      0, in_place},                   // 51
     {sm_90,              128,  32,  64, 128,  2,     8,      0, in_place},                   // 52
     {sm_90,              128,  64,  32, 128,  2,     8,      0, in_place},                   // 53
-    {sm_90,              192,  8,   96, 256,  8,     2,      0, teams},                      // 54
+    {sm_90,              192,  8,   96, 256,  8,     2,      0, tma_nibbles},                // 54
     {sm_90,              128,  8,   32, 1024, 5,     2,      0, nibbles},                    // 55
     {sm_90,              128,  8,   64, 512,  6,     2,      0, nibbles},                    // 56
-    {sm_90,              256, 192, 128, 128,  6,     1,      1, nibbles | pairs},            // 57
+    {sm_90,              256, 192, 128, 128,  6,     1,      3, nibbles | pairs},            // 57
     {sm_90,              128,  32,  64, 512,  3,     2,      0, nibbles},                    // 58
     {sm_90,              128,  16,  32, 1024, 3,     2,      0, nibbles},                    // 59
     {sm_90,              128,  16,  64, 512,  5,     2,      0, nibbles},                    // 60
+    {sm_90,              256, 256, 128, 128,  4,     1,      4, tma_nibbles | in_two},       // 61
+    {sm_90,              256, 192, 128, 128,  6,     1,      3, tma_nibbles | in_two},       // 62
+    {sm_90,              256, 160, 128, 128,  7,     1,      3, tma_nibbles | pairs},        // 63
 };
 // clang-format on
 }  // namespace shape_table
 
 inline constexpr const auto& gemm_shapes = shape_table::rows;
 inline constexpr int gemm_shape_count = sizeof(gemm_shapes) / sizeof(gemm_shape);
+static_assert(gemm_shape_count <= 8 * sizeof(shape_set));
 
 /// What a user's epilogue compiles unless it says otherwise: at most three shapes for a target.
 inline constexpr shape_set usual_shapes = 0x7F;

@@ -72,6 +72,10 @@ WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
 /// bytes.
 WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank);
 
+/// A wave stores two 8 x 8 blocks of 16-bit elements to shared memory. A lane has column
+/// `lane / 4` of each, in rows `lane % 4 * 2` and the next. Lanes 0 to 15 give the 16 `row`s.
+WAVEMMA_DEVICE void store_by_columns(void* row, uint32_t first, uint32_t second);
+
 /// Has TMA read a map ahead of its first use.
 WAVEMMA_DEVICE void prefetch(const tensor_map& map);
 /// Has a line of global memory brought into L2. That is harmless even while another kernel writes

@@ -49,6 +49,17 @@ inline void send_words(void* to, const uint32_t* words, mbarrier& barrier, int r
   model::copy_engine::send(rank, to, words, 4, &barrier);
 }
 
+inline void store_by_columns(void* row, uint32_t first, uint32_t second) {
+  model::require_aligned(row, 16);
+  const auto& rows = model::gather_in_call(reinterpret_cast<size_t>(row)).values;
+  const int lane = lane_index();
+  const auto halves = detail::bit_cast<array<uint16_t, 4>>(array<uint32_t, 2>{first, second});
+  for (int i = 0; i < 4; ++i) {
+    auto* const to = reinterpret_cast<uint16_t*>(rows[(i / 2 * 8) + (lane % 4 * 2) + (i % 2)]);
+    __builtin_memcpy(to + (lane / 4), &halves[i], 2);
+  }
+}
+
 inline void prefetch(const tensor_map& /*map*/) {}
 inline void prefetch_line(const void* /*address*/) {}
 

@@ -143,6 +143,13 @@ WAVEMMA_DEVICE void copy_box(void* to, const tensor_map& map, coord at, int batc
 #undef WAVEMMA_COPY_BOX
 }
 
+WAVEMMA_DEVICE void store_by_columns(void* row, uint32_t first, uint32_t second) {
+  asm volatile(
+      "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(shared_address(row)),
+      "r"(first), "r"(second)
+      : "memory");
+}
+
 WAVEMMA_DEVICE void store_box(const tensor_map& map, coord at, int batch, const void* from) {
   asm volatile(
       "{ .reg .pred first; elect.sync _|first, 0xffffffff;\n"

@@ -10,7 +10,7 @@
 namespace wavemma {
 namespace detail {
 WAVEMMA_BEGIN_MODE
-template <class Shape, class T>
+template <int M, int N, int Buffers, class T>
 class turning_writer;
 template <class Part, class T>
 class placed_writer;
@@ -39,7 +39,7 @@ class tile_sink {
   friend class tile_writer;
   template <int>
   friend class last_writer;
-  template <class, class>
+  template <int, int, int, class>
   friend class detail::turning_writer;
   template <class, class>
   friend class detail::placed_writer;

@@ -108,15 +108,17 @@ hipError_t launch_chosen(const Variant& variant, const Epilogue& epilogue,
         // Other schedules read memory, and so must not start before earlier kernels have ended.
         const bool overlaps =
             config::persistent &&
-            (is_same<typename config::jobs, gemm_jobs> || config::shape.is_sliced()) &&
+            (is_same<typename config::jobs, gemm_jobs> || config::shape.is_clustered()) &&
             with.device->code.has_tma;
+        Epilogue fitted = epilogue;
+        if constexpr (config::stores_together) gemm_writer<config, Epilogue>::fit(fitted.d);
         return detail::launch_kernel(
             kernel,
             {jobs.schedule.workgroups(), config::stream::block_size(kernel),
              sizeof(gemm_memory<config, Epilogue>), with.stream,
              with.plan.cluster_size(with.device->code), overlaps},
             config::first_of(variant, s.cluster_across > 1),
-            config::second_of(variant, s.cluster_down > 1), jobs, epilogue);
+            config::second_of(variant, s.cluster_down > 1), jobs, fitted);
       }
     }
     return detail::launch_chosen<Shape + 1>(variant, epilogue, with);

@@ -1,5 +1,5 @@
-// A fragment's place in a shared tile, with each lane's addresses worked out beforehand. In a
-// kernel of a few microseconds, working them out at each use takes a fifth of the time.
+// A fragment's place in a shared tile, with each lane's addresses worked out beforehand. nvcc
+// would work them out again at each use, which a kernel of a few microseconds cannot hide.
 #pragma once
 
 #include <wavemma/wavemma.hpp>

@@ -1,7 +1,8 @@
 // The config for few rows and 4-bit weights on sm_90. Such a call takes a few microseconds, so it
-// gets ready while the kernel ahead ends, and a workgroup has one job that is quick to find.
+// gets ready while the kernel ahead ends.
 #pragma once
 
+#include <wavemma/gemm/variants/clustered_schedule.hpp>
 #include <wavemma/gemm/variants/launch.hpp>
 #include <wavemma/gemm/variants/placed_writer.hpp>
 #include <wavemma/gemm/variants/sliced_sums.hpp>
@@ -10,61 +11,18 @@
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
-/// Neighbouring workgroups share a tile. Where the code has clusters, they first meet in those, and
-/// a job's `shares` count only the clusters.
-template <class Shape>
-class sliced_schedule {
-  static constexpr int most_members = slicing(Shape::shape).members;
-
- public:
-  explicit sliced_schedule(const dense_settings& s)
-      : splits_(s.splits),
-        members_(lesser(s.splits, most_members)),
-        down_(ceil_div(s.m, Shape::m)),
-        workgroups_(down_.value() * ceil_div(s.n, Shape::n) * s.splits),
-        steps_(ceil_div(s.k, Shape::k) / s.splits),
-        longer_(ceil_div(s.k, Shape::k) % s.splits) {}
-
-  [[nodiscard]] int workgroups() const { return workgroups_; }
-  [[nodiscard]] WAVEMMA_DEVICE const divisor& members() const { return members_; }
-
-  [[nodiscard]] WAVEMMA_DEVICE job own_job() const {
-    job only;
-    const int own = static_cast<int>(workgroup_index());
-    const int tile = splits_.divide(own);
-    const int across = down_.divide(tile);
-    const int split = own - (tile * splits_.value());
-    only.row = (tile - (across * down_.value())) * Shape::m;
-    only.col = across * Shape::n;
-    only.first_step = (split * steps_) + lesser(split, longer_);
-    only.steps = steps_ + (split < longer_ ? 1 : 0);
-    constexpr int together = has_tma ? most_members : 1;
-    only.share = split / together;
-    only.shares = ceil_div(splits_.value(), together);
-    only.slot = tile * only.shares;
-    return only;
-  }
-
- private:
-  divisor splits_;
-  divisor members_;
-  divisor down_;
-  int workgroups_;
-  int steps_;
-  int longer_;
-};
-
 template <class Unpacking, class Variant>
 struct streamed_weights : Unpacking {
   using base = Unpacking;
   using source_a = typename base::source_a;
+  using schedule_type = clustered_schedule<base, slicing(base::shape).members>;
 
   struct source_b : base::source_b {
     /// What TMA brings of the side tile, which has rows to spare.
     int side_bytes = 0;
   };
 
-  struct jobs : scheduled<sliced_schedule<base>> {
+  struct jobs : scheduled<schedule_type> {
     /// The steps whose weights are brought into the cache while the kernel ahead runs.
     int early_steps;
     /// Whether that is all of them. The next kernel then has the memory to itself.
@@ -81,7 +39,9 @@ struct streamed_weights : Unpacking {
   };
 
   static jobs jobs_for(const Variant& all, const gemm_jobs& dense, const dense_settings& settings) {
-    const sliced_schedule<base> schedule(settings);
+    // The next kernel needs room on the CU, which keeps 1 KiB for each workgroup.
+    static_assert(2 * (sizeof(typename stream::storage) + 1024) <= 228 * 1024);
+    const schedule_type schedule(settings);
     const bool is_short = size_t{4} * all.main.view.rows * all.main.view.ld <= slicing::short_bytes;
     const int early = ceil_div(slicing::early_bytes / schedule.workgroups(), base::k * base::n / 2);
     return {{schedule, dense.shares, dense.size}, is_short ? settings.k : early, is_short};

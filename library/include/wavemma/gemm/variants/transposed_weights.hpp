@@ -25,9 +25,8 @@ class transposed_unpacking_product {
     const int end = k + (j.steps * Shape::k);
     const auto step = [&](const auto& format, unpacked& operand) WAVEMMA_LAMBDA {
       stages.wait();
-      operand =
-          format.template read<operand_type>(stages.template tile<1>(), stages.template tile<2>(),
-                                             own_.row() / operand_type::num_rows, k);
+      operand = format.template read<operand_type>(tile<1>(stages), tile<2>(stages),
+                                                   own_.row() / operand_type::num_rows, k);
       if constexpr (is_alone) {
         stages.in_turn([&]() WAVEMMA_LAMBDA { own_.template start<0>(operand, stages); });
         stages.template release<1>();
@@ -63,6 +62,16 @@ class transposed_unpacking_product {
   [[nodiscard]] WAVEMMA_DEVICE int col() const { return own_.row(); }
 
  private:
+  /// A release needs no fence after loads that a product has taken.
+  template <int Index, class Stages>
+  WAVEMMA_DEVICE static const auto& tile(const Stages& stages) {
+    if constexpr (Stages::uses_tma) {
+      return stages.template tile_for_wgmma<Index>(call_site::here());
+    } else {
+      return stages.template tile<Index>();
+    }
+  }
+
   inner own_;
   transposed_t<typename inner::part> turned_;
 };

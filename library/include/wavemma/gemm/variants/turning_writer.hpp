@@ -7,20 +7,31 @@
 namespace wavemma::detail {
 WAVEMMA_BEGIN_MODE
 
-/// It has the memory of a `tile_writer` with `Shape::buffers`, and takes as many rows at a time as
+/// The most rows that fit in `room`, and cut a tile of `rows` into equal passes of whole blocks.
+WAVEMMA_CONSTEXPR int pass_height(int rows, int room) {
+  while (rows % room != 0) room -= 16;
+  return room;
+}
+
+/// It has the memory of a `tile_writer` with as many `Buffers`, and takes as many rows at a time as
 /// fit there.
-template <class Shape, class T>
+template <int M, int N, int Buffers, class T>
 class turning_writer {
-  static constexpr int waves = Shape::n / 16;
+  static constexpr int waves = N / 16;
   static constexpr int box_cols = 128 / sizeof(T);
-  static constexpr int height = lesser(Shape::buffers * box_cols, lowest_bit(Shape::m));
-  static constexpr int strip = lesser(height, 64);
-  using tile_type = shared_tile<T, height, Shape::n>;
+  static constexpr int height = pass_height(M, Buffers* box_cols);
+  static constexpr int strip = lesser(lowest_bit(height), 64);
+  using tile_type = shared_tile<T, height, N>;
 
  public:
   struct storage {
     tile_type turned;
   };
+
+  /// For host code: gives a sink boxes as high as a pass. Waves would queue to start smaller ones.
+  static void fit(tile_sink<T>& to) {
+    if (to.sink_.mapped) to.sink_.encode(1, {height, box_cols});
+  }
 
   WAVEMMA_DEVICE explicit turning_writer(storage& memory)
       : tile_(&detail::at_kept_address(memory).turned) {}
@@ -36,11 +47,11 @@ class turning_writer {
   template <class Transform, class Sums>
   WAVEMMA_DEVICE void store_tile(const then_stored<Transform, T>& epilogue, const Sums& sums,
                                  const job& j, bool has_total) const {
-    static_assert(Sums::num_rows == 16 && Sums::num_cols == Shape::m);
+    static_assert(Sums::num_rows == 16 && Sums::num_cols == M);
     const auto& sink = epilogue.d.sink_;
     // Otherwise each wave keeps to its own columns.
     const bool together = has_tma && sink.mapped && j.shares == 1;
-    detail::unrolled<Shape::m / height>([&](int pass) WAVEMMA_LAMBDA {
+    detail::unrolled<M / height>([&](int pass) WAVEMMA_LAMBDA {
       const int row = j.row + (pass * height);
       const int rows = sink.matrices.view.rows - row;
       if (rows <= 0) return;
@@ -77,15 +88,33 @@ class turning_writer {
                               int /*col*/, int /*batch*/) const {
       detail::unrolled<Part::num_rows / 8>([&](int i) WAVEMMA_LAMBDA {
         using eight = fragment<accumulator, 8, 16, 16, typename Part::element_type>;
-        wavemma::store_matrix_sync(tile->block((top / 8) + i, wave),
-                                   detail::part_of<eight>(sums, {8 * i, 0}));
+        put_eight(detail::part_of<eight>(sums, {8 * i, 0}), (top / 8) + i);
       });
+    }
+
+    template <class Eight>
+    WAVEMMA_DEVICE void put_eight(const Eight& sums, int index) const {
+      if constexpr (has_tma && sizeof(T) == 2) {
+        // A plain store would write each element apart.
+        const check::call call("the store of a tile", call_site::here());
+        const auto memory = tile_access::memory(*tile, {8 * index, 16 * wave});
+        const int lane = lane_index();
+        T* const row = memory.at({lane % 8, lane & 8}, {});
+        const auto words =
+            detail::bit_cast<array<uint32_t, 2>>(detail::convert_all<T>(detail::values_of(sums)));
+        check::begin(memory.describe({8, 16}), check::access::write);
+        if (lane < 16) check::touch(row, 16, 0, check::access::write);
+        store_by_columns(row, words[0], words[1]);
+        check::end();
+      } else {
+        wavemma::store_matrix_sync(tile->block(index, wave), sums);
+      }
     }
   };
 
   WAVEMMA_DEVICE static void synchronize(bool all, call_site site = call_site::here()) {
     if (all) {
-      team_barrier<Shape::threads>(site);
+      team_barrier<waves * lane_count>(site);
     } else {
       wave_barrier(site);
     }
@@ -106,11 +135,9 @@ class turning_writer {
   WAVEMMA_DEVICE void store_boxes([[maybe_unused]] const Sink& sink,
                                   [[maybe_unused]] coord at) const {
     if constexpr (has_tma) {
-      constexpr int down = height / 16;
-      WAVEMMA_NO_UNROLL
-      for (int i = wave_; i < down * Shape::n / box_cols; i += waves) {
-        detail::store_box(sink.map, at + coord{i % down * 16, i / down * box_cols}, 0,
-                          tile_access::data(*tile_) + (i * 16 * box_cols));
+      if (wave_ < N / box_cols) {
+        detail::store_box(sink.map, at + coord{0, wave_ * box_cols}, 0,
+                          tile_access::data(*tile_) + (wave_ * height * box_cols));
       }
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavemma/gemm/variants/expanded_weights.hpp>
+#include <wavemma/gemm/variants/paired_weights.hpp>
 #include <wavemma/gemm/variants/slabs.hpp>
 #include <wavemma/gemm/variants/streamed_weights.hpp>
 #include <wavemma/gemm/variants/transposed_weights.hpp>
@@ -65,8 +66,10 @@ struct weights_variant {
     static constexpr bool few_rows = Format::has_nibbles && Base::m <= 32;
     static constexpr bool starts_early = Base::per_unit > 1;
     static constexpr bool stores_together = Base::persistent && Base::per_unit == 1;
+    // The stages of 4-bit weights leave room for a second.
+    static constexpr int buffers = Format::has_nibbles && Base::buffers == 1 ? 2 : Base::buffers;
     template <class D>
-    using writer = turning_writer<Base, D>;
+    using writer = turning_writer<Base::m, Base::n, buffers, D>;
     // Taking turns pays only where unpacking is slow.
     static constexpr pace wave_pace =
         stores_together && !is_sparse ? pace::alternating : Base::wave_pace;
@@ -147,12 +150,15 @@ struct weights_variant {
     }
   };
 
+  template <int Shape, class Unpacking>
+  using clustered =
+      conditional<gemm_shapes[Shape].is_sliced(), streamed_weights<Unpacking, weights_variant>,
+                  paired_weights<Unpacking, weights_variant>>;
   template <int Shape, bool Discards>
-  using config =
-      conditional<(always_prepared >> Shape & 1U) != 0, expanded_config<Shape, T, Discards>,
-                  conditional<gemm_shapes[Shape].is_sliced(),
-                              streamed_weights<unpacking<Shape, Discards>, weights_variant>,
-                              unpacking<Shape, Discards>>>;
+  using config = conditional<
+      (always_prepared >> Shape & 1U) != 0, expanded_config<Shape, T, Discards>,
+      conditional<gemm_shapes[Shape].is_clustered(), clustered<Shape, unpacking<Shape, Discards>>,
+                  unpacking<Shape, Discards>>>;
 };
 
 /// `words` has the weights as `layout` says. Only tests give `limits`.
