@@ -147,11 +147,12 @@ inline double sliced_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double latency = 1270 * uncached * steps / (shape.stages + 1 - teams);
   // Two on a CU leave the next kernel no room to start in. Without TMA, they hide each other's
   // waits, and there is no early start.
+  const double late_start = s.tile_n > 64 ? 850 : 565;
   const auto round = [&](double count) {
     const bool crowded = count > usable;
     if (!gpu.has_tma) return overlapped({alone * (crowded ? 1.8 : 1.6), memory * count});
     return overlapped({alone * (crowded ? 1.77 : 1), memory * count, latency}) +
-           (crowded ? 565 : 0);
+           (crowded ? late_start : 0);
   };
   const double full = std::ceil(workgroups / (2 * usable)) - 1;
   const double join = join_time(1.0 * s.splits / members, 4.0 * s.tile_m * s.tile_n, speeds);
