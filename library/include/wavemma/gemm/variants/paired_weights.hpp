@@ -34,13 +34,14 @@ class swapping_writer {
   /// Before a barrier for the whole cluster, which publishes it.
   WAVEMMA_DEVICE static void set_up(storage& memory) {
     const int wave = uniform_wave_index();
-    if (wave >= waves || !is_elected()) return;
-    detail::set_up(memory.full[wave], 1);
-    arrive_expecting(memory.full[wave], sizeof(memory.inbox[0]));
+    if (wave < waves && is_elected()) detail::set_up(memory.full[wave], 1);
   }
 
   WAVEMMA_DEVICE explicit swapping_writer(storage& memory)
-      : memory_(&detail::at_kept_address(memory)), half_(memory.turned) {}
+      : memory_(&detail::at_kept_address(memory)), half_(memory.turned) {
+    const int wave = uniform_wave_index();
+    if (is_elected()) arrive_expecting(memory.full[wave], sizeof(memory.inbox[0]));
+  }
 
   template <class Epilogue, class Sums>
   WAVEMMA_DEVICE void store_tile(const Epilogue& epilogue, const Sums& sums, job j,
