@@ -55,7 +55,7 @@ inline void store_by_columns(void* row, uint32_t first, uint32_t second) {
   const int lane = lane_index();
   const auto halves = detail::bit_cast<array<uint16_t, 4>>(array<uint32_t, 2>{first, second});
   for (int i = 0; i < 4; ++i) {
-    auto* const to = reinterpret_cast<uint16_t*>(rows[(i / 2 * 8) + (lane % 4 * 2) + (i % 2)]);
+    auto* const to = detail::bit_cast<uint16_t*>(rows[(i / 2 * 8) + (lane % 4 * 2) + (i % 2)]);
     __builtin_memcpy(to + (lane / 4), &halves[i], 2);
   }
 }
