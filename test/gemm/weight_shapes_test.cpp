@@ -100,9 +100,10 @@ void expect_shapes_right() {
                             4, 1 << 26, splits);
     }
     // Three clusters, which then join.
-    if (shape.is_sliced())
-      expect_shape_right<D>(i, shape.m + 1, shape.n + 20, 3 * most * step, 128, 4, 1 << 26,
-                            3 * most);
+    if (shape.is_sliced()) {
+      const int splits = 3 * most;
+      expect_shape_right<D>(i, shape.m + 1, shape.n + 20, splits * step, 128, 4, 1 << 26, splits);
+    }
     // Weights that are expanded in three slabs.
     if (!shape.has(detail::shape_trait::for_weights))
       expect_shape_right<D>(i, 20, 549, 160, 64, 3, 300 * 160);

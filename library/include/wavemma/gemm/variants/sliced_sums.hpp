@@ -19,10 +19,10 @@ class sliced_sums {
   using turned_type = shared_tile<float, Shape::n, Shape::m * cuts.layers, col_major>;
   /// A part travels in the order of its registers, four of a lane's at a time.
   using quad = array<uint32_t, 4>;
-  static constexpr int quads = cuts.height * cuts.width / (4 * lane_count);
+  static constexpr int quads = cuts.height * slicing::width / (4 * lane_count);
 
  public:
-  using total_type = fragment<accumulator, cuts.height, cuts.width, 128, float>;
+  using total_type = fragment<accumulator, cuts.height, slicing::width, 128, float>;
 
   struct storage {
     turned_type layers;
@@ -61,7 +61,7 @@ class sliced_sums {
 
   /// Where the wave's part is in the tile.
   [[nodiscard]] WAVEMMA_DEVICE coord part() const {
-    return {wave_ % down * cuts.height, wave_ / down * cuts.width};
+    return {wave_ % down * cuts.height, wave_ / down * slicing::width};
   }
 
   /// Calls `use` with the total of each part that reaches into the result, in one wave of the
