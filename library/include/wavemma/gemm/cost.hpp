@@ -102,6 +102,11 @@ inline double multiply_rate(const gpu_speeds& speeds, format f) {
   return speeds.multiplies * (bits_of(f) == 8 ? speeds.byte_gain : 16.0 / bits_of(f));
 }
 
+/// Whether wgmma multiplies weights that a stage holds packed.
+inline bool unpacks_for_wgmma(const gemm_plan& plan, const gemm_work& work) {
+  return plan.settings.persistent && work.b_share < 0.5;
+}
+
 /// The time of a step that has nothing to multiply.
 inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
                             const gpu_speeds& speeds) {
@@ -112,7 +117,7 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
     return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  if (plan.settings.persistent && work.b_share < 0.5) return shape.per_unit == 1 ? 400 : 340;
+  if (unpacks_for_wgmma(plan, work)) return shape.per_unit == 1 ? 400 : 340;
   return speeds.least_step;
 }
 
@@ -137,6 +142,7 @@ inline double sliced_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double usable = units * (members <= 2 ? 1 : (members % 4 == 0 ? 0.91 : 0.82));
   const double steps = ceil_div(ceil_div(s.k, s.tile_k), s.splits);
   const int teams = slicing(shape).teams;
+  // Eight waves give each scheduler two, which hide each other's waits.
   const double alone =
       steps * s.tile_k * (s.tile_n + 5) * (s.tile_m + 23) / (shape.threads == 256 ? 2526 : 2094);
   const double bytes = 2 * ((work.b_share * s.n * s.k) + (1.0 * s.m * (s.n + s.k)));
@@ -173,8 +179,8 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double rows = s.m / down;
   const double cols = s.n / across;
   // Packed weights are fewer bytes to copy.
-  const bool is_packed = s.persistent && work.b_share < 0.5;
-  const double lines = is_packed ? cols * work.b_share : cols;
+  const bool unpacks = unpacks_for_wgmma(plan, work);
+  const double lines = unpacks ? cols * work.b_share : cols;
   const double area = 1.0 * s.tile_m * s.tile_n;
   // Only a source that is neither shared nor strided is spared its padding.
   const double padded = (s.cluster_across > 1 || work.strided_a ? (down * s.tile_m) - s.m : 0) +
@@ -221,7 +227,7 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   // Two that share A also wait for each other's B, which a low result reads from memory. Packed
   // weights are too few bytes to be worth sharing. A strided A of few rows comes in lines that are
   // too short.
-  const bool disfavoured = (is_packed ? s.cluster_down > 1 : s.cluster_across > 1 && down <= 8) ||
+  const bool disfavoured = (unpacks ? s.cluster_down > 1 : s.cluster_across > 1 && down <= 8) ||
                            (gpu.has_tma && work.strided_a && s.tile_m < 64);
 
   const double time =

@@ -15,7 +15,7 @@ template <class Shape, class T, class Code, class Scale>
 class few_rows_product {
   static constexpr int slices = Shape::k / 128;
   static constexpr int waves = Shape::threads / lane_count;
-  static constexpr int across = Shape::persistent ? Shape::n / 32 : waves;
+  static constexpr int across = Shape::persistent ? slicing(Shape::shape).across : waves;
   static constexpr int lines = Shape::n / across;
   template <int K>
   using sums_of = fragment<accumulator, lines, Shape::m, K, float>;

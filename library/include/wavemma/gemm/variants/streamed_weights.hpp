@@ -44,7 +44,9 @@ struct streamed_weights : Unpacking {
     const schedule_type schedule(settings);
     const bool is_short = size_t{4} * all.main.view.rows * all.main.view.ld <= slicing::short_bytes;
     const int early = ceil_div(slicing::early_bytes / schedule.workgroups(), base::k * base::n / 2);
-    return {{schedule, dense.shares, dense.size}, is_short ? settings.k : early, is_short};
+    return {{schedule, dense.shares, dense.size},
+            is_short ? ceil_div(settings.k, base::k) : early,
+            is_short};
   }
 
   static source_b second_of(const Variant& all, bool shared) {
