@@ -61,7 +61,8 @@ if(WAVEMMA_TEST_LEVEL STREQUAL "regression")
   set(models gfx942 gfx950 sm_90a)
 endif()
 wavemma_add_program(gemm_variants_test GTEST MODELS ${models} LIBRARIES test_support
-  SOURCES ../support/device.cpp grouped_test.cpp stream_test.cpp weight_shapes_test.cpp weights_test.cpp)
+  SOURCES ../support/device.cpp grouped_test.cpp scaled_shapes_test.cpp stream_test.cpp
+          weight_shapes_test.cpp weights_test.cpp)
 foreach(target IN LISTS gemm_variants_test_TARGETS)
   target_compile_definitions(${target} PRIVATE WAVEMMA_TEST_LEVEL=${WAVEMMA_TEST_LEVEL})
   if(target MATCHES "\\.model-")

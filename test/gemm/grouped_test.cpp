@@ -150,6 +150,33 @@ TEST(grouped, gathers_scales_and_scatters) {
                                        matrix_view<float8_t, col_major>(right.data(), e.k, e.n),
                                        any, gathered_view(d.view(), scatter.data(), e.m)),
                    "not by pages");
+    const gathered_view far(matrix_view(left.data(), 2, e.k, std::size_t{1} << 32U), gather.data(),
+                            e.m);
+    expect_refusal(scaled_grouped_gemm(e.groups(), far, any,
+                                       matrix_view<float8_t, col_major>(right.data(), e.k, e.n),
+                                       any, gathered_view(d.view(), scatter.data(), e.m)),
+                   "4 GiB apart");
+  }
+}
+
+// The model, and an emulator, report a read of a scale.
+TEST(grouped, gathers_zeros_from_a_matrix_of_no_rows) {
+  const device_vector<float8_t> b(whole_numbers<float8_t>(16 * 256, 1, 3));
+  const device_vector<float> scales(std::vector<float>(32, 1));
+  const device_vector<int> table(std::vector<int>{2, 0});
+  for (const int lines : {1, 128}) {
+    const result d(2, 16);
+    ASSERT_EQ(scaled_grouped_gemm({1, table.data()},
+                                  gathered_view(matrix_view(b.data(), 0, 256), table.data(), 2),
+                                  tile_scales{scales.data() + 32, 1, 2, 1},
+                                  matrix_view<float8_t, col_major>(b.data(), 256, 16),
+                                  tile_scales{scales.data(), lines, 2, 1},
+                                  gathered_view(d.view(), table.data(), 2)),
+              hipSuccess)
+        << last_refusal();
+    d.expect_sums(
+        0, [](int /*row*/, int /*col*/, int /*i*/) { return 0.0; },
+        [](int row) { return row == 0; });
   }
 }
 

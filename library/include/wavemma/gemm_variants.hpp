@@ -12,7 +12,7 @@
 #include <wavemma/support/hide_macros.hpp>
 // clang-format on
 
-#include <wavemma/gemm/variants/grouped.hpp>
+#include <wavemma/gemm/variants/grouped_call.hpp>
 #include <wavemma/gemm/variants/mx.hpp>
 #include <wavemma/gemm/variants/weights.hpp>
 

@@ -107,6 +107,11 @@ inline bool unpacks_for_wgmma(const gemm_plan& plan, const gemm_work& work) {
   return plan.settings.persistent && work.b_share < 0.5;
 }
 
+/// Whether wgmma waits for each step's product, to scale it.
+inline bool scales_for_wgmma(const gemm_plan& plan) {
+  return plan.settings.persistent && gemm_shapes[plan.shape].has(shape_trait::for_scales);
+}
+
 /// The time of a step that has nothing to multiply.
 inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
                             const gpu_speeds& speeds) {
@@ -118,7 +123,7 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
     return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
   // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
   if (unpacks_for_wgmma(plan, work)) return shape.per_unit == 1 ? 400 : 340;
-  return speeds.least_step;
+  return scales_for_wgmma(plan) ? 150 : speeds.least_step;
 }
 
 /// Shares meet about eight at a time, and the last to arrive reads the others'.
@@ -230,8 +235,10 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const bool disfavoured = (unpacks ? s.cluster_down > 1 : s.cluster_across > 1 && down <= 8) ||
                            (gpu.has_tma && work.strided_a && s.tile_m < 64);
 
-  const double time =
-      (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + (paired ? 173 : 0);
+  // No read overlaps the last store. Only the fit of the shapes for scales needs that.
+  const double ends = (paired ? 173 : 0) + (scales_for_wgmma(plan) ? 0.6 * job : 0);
+
+  const double time = (overlapped({busy, memory, crowd}) * (disfavoured ? 1.15 : 1)) + join + ends;
   if (work.repacked_bytes == 0 || shape.has(shape_trait::any_operand)) return time;
   return time + 4000 + (3 * static_cast<double>(work.repacked_bytes) / memory_rate);
 }

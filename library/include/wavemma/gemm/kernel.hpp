@@ -15,6 +15,10 @@ struct scheduled {
 };
 using gemm_jobs = scheduled<dense_schedule>;
 
+/// Whether a product takes a job's steps all at once, and not one by one.
+template <class Product>
+inline constexpr bool has_own_loop = false;
+
 /// A row of the table of shapes, for elements of type T. See `has_shape` for the other arguments.
 template <int Shape, class T, bool StridedB, uint32_t Variant = 0>
 struct shape_config {
@@ -49,10 +53,14 @@ struct shape_config {
   template <class Product, class Stages, class A, class B>
   WAVEMMA_DEVICE static void add_job(Product& product, Stages& stages, const A& a, const B& b,
                                      const job& j) {
-    WAVEMMA_NO_UNROLL
-    for (int left = j.steps; left > 0; left -= pushes) {
-      stages.wait();
-      product.add(stages, a, b, j, j.first_step + j.steps - left);
+    if constexpr (has_own_loop<Product>) {
+      product.add_job(stages, j.steps);
+    } else {
+      WAVEMMA_NO_UNROLL
+      for (int left = j.steps; left > 0; left -= pushes) {
+        stages.wait();
+        product.add(stages, a, b, j, j.first_step + j.steps - left);
+      }
     }
   }
 };

@@ -91,7 +91,7 @@ class gemm_runner {
     gemm_demands demands{compiled & shapes_on(device_->code, work.in, strided_b), options.band,
                          options.splits};
     if (options.shape >= 0)
-      demands.shapes &= options.shape < 64 ? shape_set{1} << options.shape : 0;
+      demands.shapes &= options.shape < gemm_shape_count ? shape_set{1} << options.shape : 0;
     checks.require(demands.shapes != 0, "shape", "is not one that this GPU has for this call.");
     const gemm_plan plan = plan_gemm(work, demands, *device_);
     if (!checks.require(plan.shape >= 0, "The result", "has more tiles than one launch can take."))

@@ -6,7 +6,7 @@
 namespace wavemma::detail {
 
 /// A bit for each shape.
-using shape_set = wide_uint;
+using shape_set = __uint128_t;
 
 namespace shape_trait {
 /// 16-bit tiles keep their matrix's layout, as the target can read either from a tile.
@@ -152,7 +152,7 @@ inline constexpr gemm_shape rows[] = {
     {cdna & ~gfx950,     256, 128, 128, 128,  1,     2,      0, scales},                     // 32
     {gfx950,             256, 128, 128, 128,  2,     2,      0, scales},                     // 33
     {rdna,               256, 128, 128, 128,  1,     3,      0, scales},                     // 34
-    {sm_90,              256, 128, 128, 128,  6,     1,      2, for_scales | persistent | pairs},  // 35
+    {sm_90,              256, 128, 128, 128,  5,     1,      2, for_scales | persistent},  // 35
     {~unknown,           256,  64,  64, 128,  2,     2,      0, for_scales},                 // 36
     {sm_80_up & ~sm_90,  256, 128, 128, 128,  3,     1,      0, for_scales},                 // 37
     {sm_90,              256, 128, 256, 128,  4,     1,      2, for_scales | persistent | pairs},  // 38
@@ -181,6 +181,7 @@ inline constexpr gemm_shape rows[] = {
     {sm_90,              256, 256, 128, 128,  4,     1,      4, tma_nibbles | in_two},       // 61
     {sm_90,              256, 192, 128, 128,  6,     1,      3, tma_nibbles | in_two},       // 62
     {sm_90,              256, 160, 128, 128,  7,     1,      3, tma_nibbles | pairs},        // 63
+    {sm_90,              256, 128,  64, 128,  8,     1,      1, for_scales | wgmma},  // 64
 };
 // clang-format on
 }  // namespace shape_table

@@ -68,6 +68,14 @@ WAVEMMA_DEVICE void arrive_expecting(mbarrier& barrier, int bytes);
 /// Returns once the phase of this parity is over. A new barrier has just ended phase 1.
 WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
 
+/// Starts to copy `Size` aligned bytes from global to shared memory, or zeros unless they `exist`.
+template <int Size>
+WAVEMMA_DEVICE void copy_run(void* to, const void* from, bool exist, mbarrier& barrier);
+/// The same for 16 bytes of which only the first `count` exist. It is much slower.
+WAVEMMA_DEVICE void copy_short_run(void* to, const void* from, int count, mbarrier& barrier);
+/// Arrives at the `barrier` of the lane's runs once they have been copied. It does not wait.
+WAVEMMA_DEVICE void arrive_after_runs(mbarrier& barrier);
+
 /// Writes four aligned words to the same place in workgroup `rank`, whose `barrier` counts their
 /// bytes.
 WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank);

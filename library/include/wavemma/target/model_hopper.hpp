@@ -45,6 +45,17 @@ inline void wait_for_phase(mbarrier& barrier, uint32_t parity) {
   model::copy_engine::own().wait(barrier, parity);
 }
 
+template <int Size>
+inline void copy_run(void* to, const void* from, bool exist, mbarrier& barrier) {
+  model::copy_engine::start_run(to, Size, from, exist ? Size : 0, barrier);
+}
+
+inline void copy_short_run(void* to, const void* from, int count, mbarrier& barrier) {
+  model::copy_engine::start_run(to, 16, from, count, barrier);
+}
+
+inline void arrive_after_runs(mbarrier& barrier) { arrive_expecting(barrier, 0); }
+
 inline void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank) {
   model::copy_engine::send(rank, to, words, 4, &barrier);
 }

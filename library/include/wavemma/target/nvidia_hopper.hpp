@@ -109,6 +109,34 @@ WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity) {
       : "memory");
 }
 
+template <int Size>
+WAVEMMA_DEVICE void copy_run(void* to, const void* from, bool exist, mbarrier& /*barrier*/) {
+#define WAVEMMA_COPY_RUN(level)                                                              \
+  asm volatile(                                                                              \
+      "{ .reg .pred zeros; setp.eq.b32 zeros, %3, 0;\n"                                      \
+      "cp.async." level ".shared.global [%0], [%1], %2, zeros; }" ::"r"(shared_address(to)), \
+      "l"(from), "n"(Size), "r"(exist ? 1 : 0)                                               \
+      : "memory")
+  // Only 16 bytes can go past L1.
+  if constexpr (Size == 16) {
+    WAVEMMA_COPY_RUN("cg");
+  } else {
+    WAVEMMA_COPY_RUN("ca");
+  }
+#undef WAVEMMA_COPY_RUN
+}
+
+WAVEMMA_DEVICE void copy_short_run(void* to, const void* from, int count, mbarrier& /*barrier*/) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
+               "r"(count)
+               : "memory");
+}
+
+WAVEMMA_DEVICE void arrive_after_runs(mbarrier& barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(&barrier))
+               : "memory");
+}
+
 WAVEMMA_DEVICE void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank) {
   const barrier_address counter = address_in(barrier, rank);
   const uint32_t place = address_in(*static_cast<mbarrier*>(to), rank);

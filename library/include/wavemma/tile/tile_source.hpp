@@ -179,6 +179,8 @@ struct listed_rows {
   int col;
   /// False if only `col` differs from the last push's.
   bool are_new;
+  /// What TMA will bring.
+  static constexpr int bytes = 0;
 };
 
 /// A faster `gathered_into`.
@@ -213,6 +215,11 @@ inline constexpr bool can_use_tma = false;
 template <class Tile, class Layout, int Sharers, padding Padding>
 inline constexpr bool can_use_tma<tile_source<Tile, Layout, Sharers, Padding>> =
     tile_boxes<Tile, Layout, Sharers>::possible;
+
+template <class Fill>
+inline constexpr bool is_listed = false;
+template <class Tile>
+inline constexpr bool is_listed<listed_into<Tile>> = true;
 
 template <class Fill>
 inline constexpr bool may_be_shared = false;

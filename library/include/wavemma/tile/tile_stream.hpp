@@ -25,7 +25,8 @@ template <int Threads, int Stages, class... Fills>
 class tile_stream {
   using filler = detail::thread_filler<Threads, Stages, Fills...>;
   static constexpr bool suits_tma =
-      Stages > 1 && Threads % 128 == 0 && Threads < 1024 && (detail::can_use_tma<Fills> && ...);
+      Stages > 1 && Threads % 128 == 0 && Threads < 1024 && (detail::can_use_tma<Fills> || ...) &&
+      ((detail::can_use_tma<Fills> || (detail::is_listed<Fills> && Threads > 128)) && ...);
 
  public:
   /// Whether TMA fills it: on sm_90a, if there are two stages or more, `Threads` is a multiple of
@@ -81,4 +82,22 @@ class tile_stream {
   }
 };
 
+namespace detail {
+
+/// A stream whose stages have an `Aside` where it `uses_tma`. See `with_aside`.
+template <int Threads, class Stream, class Aside>
+struct stream_with_aside : Stream {
+  using storage = with_aside<typename Stream::storage, Aside>;
+
+  template <pace Pace, int PerUnit, class Feed, class Work>
+  WAVEMMA_DEVICE static void run(storage& memory, Feed feed, Work work) {
+    if constexpr (Stream::uses_tma) {
+      detail::run_with_tma<Threads, PerUnit, Pace>(memory, feed, work, call_site::here());
+    } else {
+      Stream::template run<Pace, PerUnit>(memory, feed, work);
+    }
+  }
+};
+
+}  // namespace detail
 }  // namespace wavemma

@@ -2,22 +2,10 @@
 // for a stage's bytes, never for each other.
 #pragma once
 
-#include <wavemma/target/kernel.hpp>
-#include <wavemma/tile/engine/tma.hpp>
-#include <wavemma/tile/job.hpp>
 #include <wavemma/tile/last_writer.hpp>
-#include <wavemma/tile/ring.hpp>
+#include <wavemma/tile/tma_pushing.hpp>
 
 namespace wavemma::detail {
-
-template <int Stages, class... Fills>
-struct tma_memory : stage_memory<Stages, Fills...> {
-  mbarrier full[tma_memory::count];
-  /// Every wave of every workgroup that shares the stage arrives here when it is done with it.
-  mbarrier empty[tma_memory::count];
-  /// One for each four waves, at which the four before them arrive.
-  mbarrier turn[7];
-};
 
 /// `Turns` counts the groups of four waves if they take turns, and is otherwise 1.
 template <int Threads, class Memory, int Turns>
@@ -38,7 +26,30 @@ class tma_stages {
     const check::call call("tile_stream's wait", site);
     if (current_.is_held()) release(site);
     current_.take_next();
-    wait_for_phase(current_.memory().full[current_.position().stage], current_.position().lap);
+    wait_for(current_.position());
+  }
+
+  /// Waits for the next stage, and gives its aside.
+  WAVEMMA_DEVICE const auto& wait_ahead(call_site site) const {
+    const check::call call("tile_stream's wait", site);
+    auto next = current_.position();
+    next.advance();
+    wait_for(next);
+    return current_.memory().aside[next.stage];
+  }
+
+  /// Then takes it, and calls `first` before it releases the stage before. Only products may have
+  /// read that one's tiles, and they must have finished when `first` returns.
+  template <class First>
+  WAVEMMA_DEVICE void move_on(First first, call_site site) {
+    const bool owes = current_.is_held() && first_empty_ != 0;
+    const barrier_address before = own_empty();
+    current_.hold(false);
+    current_.take_next();
+    WAVEMMA_INLINED first();
+    const check::call call("tile_stream's release", site);
+    wave_barrier(site);
+    if (owes) arrive(before);
   }
 
   template <int Index>
@@ -63,9 +74,7 @@ class tma_stages {
     wait_for_products<Threads, Running>();
     wave_barrier(site);
     pay();
-    if (current_.is_held() && first_empty_ != 0) {
-      owed_ = first_empty_ + (current_.position().stage * uint32_t{sizeof(mbarrier)});
-    }
+    if (current_.is_held() && first_empty_ != 0) owed_ = own_empty();
     current_.hold(false);
     if constexpr (Running == 0) pay();
   }
@@ -96,6 +105,16 @@ class tma_stages {
   }
 
  private:
+  WAVEMMA_DEVICE void wait_for(ring_position<Memory::count> at) const {
+    wait_for_phase(current_.memory().full[at.stage], at.lap);
+    // Threads wrote those rows, and wgmma reads them.
+    if constexpr (Memory::has_listed) fence_proxy_async();
+  }
+
+  [[nodiscard]] WAVEMMA_DEVICE barrier_address own_empty() const {
+    return first_empty_ + (current_.position().stage * uint32_t{sizeof(mbarrier)});
+  }
+
   WAVEMMA_DEVICE void pay() {
     if (owed_ != 0) arrive(owed_);
     owed_ = 0;
@@ -110,52 +129,23 @@ class tma_stages {
   mutable bool read_by_threads_ = false;
 };
 
-/// The pushing thread's whole work.
-template <int Stages, class... Fills, class Feed, int... Index>
-WAVEMMA_DEVICE void push_all(tma_memory<Stages, Fills...>& memory, Feed& feed, bool clustered,
-                             call_site site, sequence<Index...> /*tiles*/) {
-  const check::call call("tile_stream's push", site);
-  ring_position<Stages> newest;
-  const auto take_next = [&]() WAVEMMA_LAMBDA {
-    newest.advance();
-    wait_for_phase(memory.empty[newest.stage], newest.lap ^ 1U);
-  };
-  const auto push = [&](const position_of<Fills>&... from) WAVEMMA_LAMBDA {
-    take_next();
-    mbarrier& full = memory.full[newest.stage];
-    arrive_expecting(full, (0 + ... + from.bytes));
-    (detail::start_tma_copy(detail::get<Index>(memory.stages[newest.stage]), from, full), ...);
-  };
-  if constexpr (is_job_feed<Feed>) {
-    // So the first job is found while the kernel ahead still runs.
-    feed.drain(push, []() WAVEMMA_LAMBDA { wait_for_earlier_kernels(); });
-  } else {
-    wait_for_earlier_kernels();
-    while (feed(push)) {
-    }
-  }
-  // The workgroup must outlast the others' arrivals at its barriers.
-  WAVEMMA_NO_UNROLL
-  for (int i = 0; clustered && i < Stages; ++i) take_next();
-}
-
-/// The registers of a lane, once the pushing waves have given theirs to the working ones.
-template <int Threads, int PerUnit>
+/// The registers of a lane, once the pushing waves have given theirs to the working ones. They
+/// keep at least `LeastKept`.
+template <int Threads, int PerUnit, int LeastKept = 32>
 struct register_trade {
   static constexpr int groups = Threads / 128;
   /// Four waves trade together. A lone group has all that it can use beside one more wave.
   static constexpr int extra_threads = groups == 1 ? 32 : 128;
   static constexpr int at_launch = 512 / PerUnit / (groups + 1) / 8 * 8;
-  static constexpr int working = ((at_launch * (groups + 1)) - 32) / groups / 8 * 8;
+  static constexpr int working = ((at_launch * (groups + 1)) - LeastKept) / groups / 8 * 8;
   static constexpr int pushing = (at_launch * (groups + 1)) - (working * groups);
   static constexpr bool pays = groups > 1 && working > at_launch;
 };
 
-template <int Threads, int PerUnit, pace Pace, int Stages, class... Fills, class Feed, class Work>
-WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& feed, Work& work,
-                                 call_site site) {
-  using trade = register_trade<Threads, PerUnit>;
-  constexpr bool may_cluster = (may_be_shared<Fills> || ...);
+template <int Threads, int PerUnit, pace Pace, class Memory, class Feed, class Work>
+WAVEMMA_DEVICE void run_with_tma(Memory& memory, Feed& feed, Work& work, call_site site) {
+  using trade = register_trade<Threads, PerUnit, Memory::has_listed ? 56 : 32>;
+  constexpr bool may_cluster = Memory::may_cluster;
   constexpr int turns = Pace == pace::alternating ? trade::groups : 1;
   const int readers = may_cluster ? cluster_size() : 1;
   {
@@ -165,8 +155,8 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
   const int wave = uniform_wave_index(site);
   if (wave == 0 && is_elected()) {
     WAVEMMA_UNROLL
-    for (int i = 0; i < Stages; ++i) {
-      set_up(memory.full[i], 1);
+    for (int i = 0; i < Memory::count; ++i) {
+      set_up(memory.full[i], 1 + Memory::copying_lanes);
       set_up(memory.empty[i], Threads / lane_count * readers);
     }
     for (int i = 0; turns > 1 && i < turns; ++i) set_up(memory.turn[i], 4);
@@ -179,13 +169,13 @@ WAVEMMA_DEVICE void run_with_tma(tma_memory<Stages, Fills...>& memory, Feed& fee
   }
   if (wave >= Threads / lane_count) {
     if constexpr (trade::pays) limit_registers<trade::pushing>();
-    if (wave == Threads / lane_count && is_elected()) {
-      detail::push_all(memory, feed, readers > 1, site, make_sequence<sizeof...(Fills)>{});
-    }
+    static_assert(Memory::copying_lanes < trade::extra_threads);
+    detail::push_all<Memory>(memory, feed, wave - (Threads / lane_count), readers > 1, site,
+                             typename Memory::tiles{});
   } else {
     if constexpr (trade::pays) claim_registers<trade::working>();
-    tma_stages<Threads, tma_memory<Stages, Fills...>, turns> stages(
-        memory, may_cluster ? 0 : cluster_rank(), readers, wave / 4);
+    tma_stages<Threads, Memory, turns> stages(memory, may_cluster ? 0 : cluster_rank(), readers,
+                                              wave / 4);
     wait_for_earlier_kernels();
     work(stages);
     stages.release(site);

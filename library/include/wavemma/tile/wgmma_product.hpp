@@ -59,12 +59,14 @@ class wgmma_product {
   static constexpr int k = TileA::num_cols;
   static constexpr int k_step = 32 / first::size;
   static constexpr int width = Split::width;
+  static constexpr int side = lesser(lowest_bit(width), 128);
   // wgmma keeps only 14 bits of a sum of 8-bit floats, so each tile's is added to the total apart.
   static constexpr bool promotes = first::size == 1 && is_float(first::element_format);
 
  public:
   using running = fragment<accumulator, 16, width, k_step, sum>;
   using part = conditional<Split::swapped, transposed_t<running>, running>;
+  using piece = fragment<accumulator, 16, side, k_step, sum>;
   static constexpr bool runs_on = !promotes;
   static constexpr bool has_pieces = !Split::swapped && first::possible && width % 32 == 0;
 
@@ -110,27 +112,40 @@ class wgmma_product {
   WAVEMMA_DEVICE static void add_changed(running& sums, const TileA& a, const TileB& b,
                                          coord origin, Change& change, Prepare& prepare,
                                          Stages& stages, call_site site) {
-    check::multiplies("wgmma", true);
-    constexpr int side = lesser(lowest_bit(width), 128);
-    fragment<accumulator, 16, side, k_step, sum> fresh;
+    piece fresh;
     detail::for_each_constant<width / side>([&](auto index) WAVEMMA_LAMBDA {
       constexpr int col = decltype(index)::value * side;
-      // That is never so. But if ptxas knew, it would give each piece registers of its own, and
-      // spill.
-      const bool continues = col > 0 && cluster_size() == 0;
-      begin_wgmma();
-      start<side>(&fresh.x[0], a, b, {origin.row / 64 * 64, origin.col + col}, continues);
-      commit_wgmma();
+      start_piece(fresh, a, b, {origin.row, origin.col + col}, col > 0);
       if constexpr (col == 0) WAVEMMA_INLINED prepare();
-      wait_for_wgmma<0>();
-      detail::pin_sums<side / 2>(&fresh.x[0]);
+      wait_for_piece(fresh);
       if constexpr (col + side == width) stages.release(site);
-      auto piece = fresh;
-      WAVEMMA_INLINED change(piece, constant<0>{}, constant<col>{});
-      WAVEMMA_UNROLL
-      for (int e = 0; e < side / 2; ++e) sums.x[(col / 2) + e] += piece.x[e];
-      detail::pin_sums<side / 2>(&sums.x[col / 2]);
+      auto changed = fresh;
+      WAVEMMA_INLINED change(changed, constant<0>{}, constant<col>{});
+      add_piece(sums, changed, col);
     });
+  }
+
+  /// `follows` says that `fresh` has held another.
+  WAVEMMA_DEVICE static void start_piece(piece& fresh, const TileA& a, const TileB& b, coord origin,
+                                         bool follows) {
+    check::multiplies("wgmma", true);
+    // That is never so. But if ptxas knew, it would give each piece registers of its own, and
+    // spill.
+    const bool continues = follows && cluster_size() == 0;
+    begin_wgmma();
+    start<side>(&fresh.x[0], a, b, {origin.row / 64 * 64, origin.col}, continues);
+    commit_wgmma();
+  }
+
+  WAVEMMA_DEVICE static void wait_for_piece(piece& fresh) {
+    wait_for_wgmma<0>();
+    detail::pin_sums<side / 2>(&fresh.x[0]);
+  }
+
+  WAVEMMA_DEVICE static void add_piece(running& sums, const piece& more, int col) {
+    WAVEMMA_UNROLL
+    for (int e = 0; e < side / 2; ++e) sums.x[(col / 2) + e] += more.x[e];
+    detail::pin_sums<side / 2>(&sums.x[col / 2]);
   }
 
  private:

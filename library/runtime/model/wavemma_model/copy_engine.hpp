@@ -115,8 +115,8 @@ class copy_engine {
                    const mbarrier* barrier) {
     const std::size_t bytes = sizeof(*words) * count;
     require_aligned(to, bytes);
-    parcel sent{in_member(rank, to), {}, bytes, in_member(rank, barrier)};
-    reach(rank, sent.barrier);
+    parcel sent{in_member(rank, to), {}, bytes};
+    phase& state = reach(rank, in_member(rank, barrier));
     const own_accesses own;
     std::memcpy(sent.words.data(), words, bytes);
     if (settings().checks) {
@@ -125,7 +125,21 @@ class copy_engine {
           *this_workgroup().peers()[rank].memory);
     }
     std::memset(sent.to, 0xFF, bytes);
-    this_workgroup().peers()[rank].engine->parcels_.push_back(sent);
+    state.parcels.push_back(sent);
+  }
+
+  /// A lane's own copy of `count` bytes, with zeros up to `size`. The phase waits for them too.
+  static void start_run(void* to, int size, const void* from, int count, const mbarrier& barrier) {
+    std::array<std::uint32_t, 4> words{};
+    if (count > 0) {
+      require_aligned(from, size);
+      const own_accesses own;
+      if (settings().checks) check_in_call(from, count, use::read);
+      std::memcpy(words.data(), from, count);
+    }
+    const int rank = this_workgroup().rank();
+    add_bytes(reach(rank, &barrier), size);
+    send(rank, to, words.data(), size / 4, &barrier);
   }
 
   void wait(const mbarrier& barrier, std::uint32_t parity) {
@@ -203,6 +217,12 @@ class copy_engine {
     std::uint64_t cluster_barriers = 0;
   };
 
+  struct parcel {
+    void* to;
+    std::array<std::uint32_t, 4> words;
+    std::size_t bytes;
+  };
+
   struct phase {
     const mbarrier* barrier;
     int arrivals;
@@ -211,19 +231,13 @@ class copy_engine {
     int bytes = 0;
     std::uint64_t number = 0;
     history arriving{0};
-    history completed{0};  // What a wait for the last phase acquires.
-    remote_use visit{};    // The latest, until this workgroup has waited for it.
+    history completed{0};           // What a wait for the last phase acquires.
+    remote_use visit{};             // The latest, until this workgroup has waited for it.
+    std::vector<parcel> parcels{};  // On their way.
   };
 
   struct load {
     box copy;
-    const mbarrier* barrier;
-  };
-
-  struct parcel {
-    void* to;
-    std::array<std::uint32_t, 4> words;
-    std::size_t bytes;
     const mbarrier* barrier;
   };
 
@@ -286,11 +300,10 @@ class copy_engine {
   /// False if none is on its way to this barrier.
   bool deliver_parcel(const mbarrier& barrier) {
     const own_accesses own;
-    const auto found = std::find_if(parcels_.rbegin(), parcels_.rend(),
-                                    [&](const parcel& each) { return each.barrier == &barrier; });
-    if (found == parcels_.rend()) return false;
-    const parcel done = std::exchange(*found, parcels_.back());
-    parcels_.pop_back();
+    std::vector<parcel>& parcels = find(&barrier)->parcels;
+    if (parcels.empty()) return false;
+    const parcel done = parcels.back();
+    parcels.pop_back();
     std::memcpy(done.to, done.words.data(), done.bytes);
     count_arrived(done.to, done.bytes, static_cast<int>(done.bytes), &barrier);
     return true;
@@ -329,7 +342,6 @@ class copy_engine {
 
   std::vector<phase> phases_;
   std::vector<load> loads_;
-  std::vector<parcel> parcels_;
   std::vector<store> stores_;
 };
 

@@ -85,11 +85,6 @@ template <class Product>
 class scaled_product : public Product {
   using part = typename Product::part;
   static constexpr int row_count = per_row<part>::num_elements;
-  /// Whether scales are read ahead of their step.
-  static constexpr bool early = Product::is_async;
-  /// With wgmma the four lanes that share a row each read another block's, as a wait for a load in
-  /// every step would idle the matrix unit.
-  static constexpr int together = Product::is_async ? 4 : 1;
   static constexpr int col_blocks = ceil_div(part::num_cols, 128);
 
  public:
@@ -97,7 +92,7 @@ class scaled_product : public Product {
   WAVEMMA_DEVICE void find_scales(const scale_tiles<Rows, ByCols>& scales, const job& j) {
     const tile_scales& of_a = scales.of_a;
     const tile_scales& of_b = scales.of_b;
-    const int first = lesser(j.first_step + (lane_id() % together), scales.last_block);
+    const int first = lesser(j.first_step, scales.last_block);
     per_row<part, int32_t> rows{};
     wavemma::for_each_element(rows, [&](int& source, int own, int /*col*/) WAVEMMA_LAMBDA {
       source = detail::source_row(scales.a, j.row + this->row() + own);
@@ -113,20 +108,11 @@ class scaled_product : public Product {
           of_b.data + (j.batch * of_b.expert_stride) +
           (ByCols ? col * of_b.stride : (col / 128 * of_b.stride) + (first * of_b.k_stride));
     });
-    if constexpr (early) fetch<ByCols>();
   }
 
   template <class Stages, class Rows, bool ByCols>
   WAVEMMA_DEVICE void add(Stages& stages, const scale_tiles<Rows, ByCols>& scales, const job& j,
                           int block) {
-    array<per_row<part>, col_blocks> factors;
-    const auto prepare = [&]() WAVEMMA_LAMBDA {
-      const uint32_t turn = static_cast<uint32_t>(block - j.first_step) % together;
-      if (early && turn == 0) combine(scales, block);
-      factors = factors_of(turn);
-      // A step later, or ptxas would load into other registers first, and wait to move them.
-      if (turn == 1 % together) fetch<ByCols>();
-    };
     const auto change = [&](auto& piece, auto row, auto col) WAVEMMA_LAMBDA {
       using piece_type = plain<decltype(piece)>;
       constexpr int first = decltype(col)::value;
@@ -140,56 +126,34 @@ class scaled_product : public Product {
         });
         piece *= own;
       }
-      if constexpr (!early && first == 0 && decltype(row)::value == 0) {
-        combine(scales, block);
-        factors = factors_;
-      }
+      if constexpr (first == 0 && decltype(row)::value == 0) combine(scales, block);
       piece *=
-          detail::part_of<per_row<piece_type>>(factors[first / 128], {decltype(row)::value, 0});
+          detail::part_of<per_row<piece_type>>(factors_[first / 128], {decltype(row)::value, 0});
     };
-    this->add_changed(stages, change, prepare);
+    this->add_changed(stages, change, [&]() WAVEMMA_LAMBDA { fetch<ByCols>(); });
   }
 
  private:
   template <bool ByCols>
   WAVEMMA_DEVICE void fetch() {
-    detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA {
-      // AMD would branch around the load, and ptxas would hoist a choice that came after it.
-      if (!Product::is_async || exists_[i]) of_rows_.x[i] = *down_[i];
-    });
+    // Rows that do not exist read another's scale, as AMD would branch around the load.
+    detail::unrolled<row_count>([&](int i) WAVEMMA_LAMBDA { of_rows_.x[i] = *down_[i]; });
     detail::unrolled<col_blocks>([&](int i)
                                      WAVEMMA_LAMBDA { of_cols_[i] = ByCols ? 1 : *across_[i]; });
   }
 
-  /// Multiplies the scales that were fetched, from `block` on, and moves on to the next.
+  /// Multiplies the scales of `block`, and moves on to the next.
   template <class Rows, bool ByCols>
   WAVEMMA_DEVICE void combine(const scale_tiles<Rows, ByCols>& scales, int block) {
-    const size_t step =
-        block + (lane_id() % together) + together <= scales.last_block ? together : 0;
+    const size_t step = block < scales.last_block ? 1 : 0;
     detail::unrolled<row_count>([&](int i)
                                     WAVEMMA_LAMBDA { down_[i] += step * scales.of_a.k_stride; });
     detail::unrolled<col_blocks>([&](int i) WAVEMMA_LAMBDA {
       if constexpr (!ByCols) across_[i] += step * scales.of_b.k_stride;
       detail::unrolled<row_count>([&](int row) WAVEMMA_LAMBDA {
-        float& factor = factors_[i].x[row];
-        factor = (Product::is_async || exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
-        // Or the compiler would put it after the next loads, and wait for those too.
-        if constexpr (early) detail::pin(factor);
+        factors_[i].x[row] = (exists_[row] ? of_rows_.x[row] : 0) * of_cols_[i];
       });
     });
-  }
-
-  /// Those of the lane that has read for this turn.
-  [[nodiscard]] WAVEMMA_DEVICE auto factors_of([[maybe_unused]] uint32_t turn) const {
-    auto found = factors_;
-    if constexpr (together > 1) {
-      const check::call call("scaled_gemm", call_site::here());
-      detail::unrolled<col_blocks * row_count>([&](int i) WAVEMMA_LAMBDA {
-        float& factor = found[i / row_count].x[i % row_count];
-        factor = detail::shuffle(factor, (lane_id() & -together) | turn, together - 1);
-      });
-    }
-    return found;
   }
 
   /// The next scale of each of the lane's rows, and of each block of columns.

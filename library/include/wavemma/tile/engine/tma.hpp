@@ -31,6 +31,10 @@ WAVEMMA_DEVICE void start_tma_copy(Tile& to, const source_position<Tile, Layout,
   }
 }
 
+template <class Tile, class T>
+WAVEMMA_DEVICE void start_tma_copy(Tile& /*to*/, const listed_rows<T>& /*rows*/,
+                                   mbarrier& /*full*/) {}
+
 /// Has so many `rows` of a row-major tile's width brought into L2, by the first `Threads` threads.
 /// They are quicker to ask than TMA.
 template <int Threads, class Tile, int Sharers>
