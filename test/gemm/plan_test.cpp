@@ -34,6 +34,18 @@ TEST(gemm_plan, four_bit_weights_get_a_tile_no_taller_than_they_need) {
   }
 }
 
+// A tile of half the height takes much more than half the time.
+TEST(gemm_plan, sparse_and_byte_weights_keep_high_tiles_for_a_ragged_m) {
+  const target code = parse_target("sm_90a");
+  const gemm_demands demands{(shape_set{1} << 26U) | (shape_set{1} << 39U)};
+  for (const bool sparse : {false, true}) {
+    gemm_work work{2500, 4096, 4096, 1, format::bf16, 2};
+    work.b_share = 0.5;
+    work.sparse = sparse;
+    EXPECT_EQ(cheapest_plan(work, demands, code, 132).settings.tile_m, 256);
+  }
+}
+
 TEST(gemm_plan, each_shape_on_offer_splits_among_its_waves) {
   for (const gpu& on : gpus) {
     for (const format in : {format::f16, format::i8, format::f32, format::f64}) {

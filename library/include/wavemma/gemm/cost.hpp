@@ -26,6 +26,7 @@ struct gemm_work {
   size_t repacked_bytes = 0;
   /// The part of B's bytes that compression leaves.
   double b_share = 1;
+  bool sparse = false;
 };
 
 struct gemm_plan {
@@ -104,7 +105,16 @@ inline double multiply_rate(const gpu_speeds& speeds, format f) {
 
 /// Whether wgmma multiplies weights that a stage holds packed.
 inline bool unpacks_for_wgmma(const gemm_plan& plan, const gemm_work& work) {
-  return plan.settings.persistent && work.b_share < 0.5;
+  return plan.settings.persistent && work.b_share < 1;
+}
+
+/// The least time of such a step, which reads its weights and then waits for its product.
+inline double unpacking_step(const gemm_shape& shape, const gemm_work& work, double neighbours) {
+  const bool alone = shape.per_unit == 1;
+  if (work.b_share < 0.5) return alone ? 400 : 340;
+  // These are fits to 80 products each, with sparse and with 8-bit weights.
+  if (alone) return work.sparse ? 283 + (0.6 * shape.m) : 546 + (0.7 * shape.m);
+  return (work.sparse ? 114 : 271) * (0.4 + (0.6 * neighbours));
 }
 
 /// Whether wgmma waits for each step's product, to scale it.
@@ -121,8 +131,6 @@ inline double least_step_of(const gemm_plan& plan, const gemm_work& work,
   const double read = work.repacked_bytes != 0 && work.repacked_bytes < 1U << 19U ? 450 : 900;
   if (shape.has(shape_trait::any_operand) && (work.repacked_bytes != 0 || plan.shape != 0))
     return read * (shape.m + shape.n) * shape.k_bytes / (16 * shape.threads);
-  // Where wgmma multiplies weights, a step unpacks them and then waits for its product.
-  if (unpacks_for_wgmma(plan, work)) return shape.per_unit == 1 ? 400 : 340;
   return scales_for_wgmma(plan) ? 150 : speeds.least_step;
 }
 
@@ -134,6 +142,17 @@ inline double join_time(double shares, double tile_bytes, const gpu_speeds& spee
       (std::ceil(std::log2(shares) / 3) * (speeds.meeting + block)) + (reads * block);
   // Chiplets have a cache each, so their shares meet in memory.
   return speeds.chiplets > 1 ? 2 * time : time;
+}
+
+inline double meeting_time(const gemm_plan& plan, const gemm_work& work, const gemm_load& load,
+                           const gpu_speeds& speeds) {
+  const dense_settings& s = plan.settings;
+  const gemm_shape& shape = gemm_shapes[plan.shape];
+  // Two in a cluster swap their sums in about this time.
+  if (shape.has(shape_trait::in_two)) return 2000 * load.jobs;
+  const double bytes = (work.in == format::f64 ? 8.0 : 4.0) * s.tile_m * s.tile_n;
+  const bool is_slow = work.sparse && s.persistent && shape.per_unit == 1;
+  return join_time(load.shares, bytes, speeds) * (is_slow ? 2 : 1);
 }
 
 /// For a shape that `is_sliced`. It is a fit to 177 products with 4 to 128 rows.
@@ -202,14 +221,17 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
                         speeds.shared_bytes;
   // Two CUs share a port to the cache.
   const double on_port = paired ? 2 * load.neighbours : std::ceil(2 * load.workgroups / units);
+  // Padding slows only the last tiles. The fits for weights show that the others make up for much.
+  const double spread = unpacks ? std::pow(s.cluster_across > 1 ? down : across, 0.35) : 1;
   // TMA also takes as long for a short line as for a whole one.
-  const double idle = (2.67 * padded) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
+  const double idle = (2.67 * padded / spread) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
   const double port =
       on_port * shape.k_bytes * (rows + lines + (gpu.has_tma ? idle : 0)) / speeds.port_bytes;
   const double cache = load.workgroups / units * shape.k_bytes *
                        ((rows / s.cluster_across) + (lines / s.cluster_down)) / speeds.cache_bytes;
   const double latency = speeds.latency / greater(shape.stages - 1, 1);
-  const double least = least_step_of(plan, work, speeds);
+  const double least =
+      unpacks ? unpacking_step(shape, work, load.neighbours) : least_step_of(plan, work, speeds);
   const double step = overlapped({multiply, shared, port, cache, latency, least});
 
   const double stored = work.out_bytes * ((2 * rows * cols) + area) / 3;
@@ -223,10 +245,7 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
                                     (1.0 * s.m * s.n * work.out_bytes));
   const double memory = bytes * ((1 / memory_rate) + (68 / in_flight));
 
-  // Two in a cluster swap their sums in about this time.
-  const double join = shape.has(shape_trait::in_two)
-                          ? 2000 * load.jobs
-                          : join_time(load.shares, area * (work.in == format::f64 ? 8 : 4), speeds);
+  const double join = meeting_time(plan, work, load, speeds);
   // With no cache of their own, all tiles queue for the few lines of a narrow B.
   const double crowd = gpu.has_tma && across == 1 ? 7 * down : 0;
   // Two that share A also wait for each other's B, which a low result reads from memory. Packed

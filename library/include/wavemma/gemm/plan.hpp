@@ -160,7 +160,7 @@ template <class Search, class... Rest>
 auto remembered(Search search, const gemm_work& work, Rest... rest) {
   const auto key =
       std::make_tuple(work.m, work.n, work.k, work.batches, work.in, work.out_bytes, work.strided_a,
-                      work.strided_b, work.repacked_bytes, work.b_share, rest...);
+                      work.strided_b, work.repacked_bytes, work.b_share, work.sparse, rest...);
   struct entry {
     plain<decltype(key)> asked;
     decltype(search()) found;

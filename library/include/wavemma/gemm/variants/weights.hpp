@@ -185,6 +185,7 @@ hipError_t multiply_weights(const matrix_view<const T>& a, const uint32_t* words
   using variant = weights_variant<T, Format>;
   gemm_work work{a.rows, layout.n, a.cols, 1, format_of<T>, sizeof(D)};
   work.b_share = 4.0 / Format::per_word / sizeof(T);
+  work.sparse = weights_variant<T, Format>::is_sparse;
   return detail::for_each_slab<variant>(
       work, limits, [&](int first, const gemm_work& slab, shape_set shapes) {
         const variant part{
