@@ -112,9 +112,9 @@ inline bool unpacks_for_wgmma(const gemm_plan& plan, const gemm_work& work) {
 inline double unpacking_step(const gemm_shape& shape, const gemm_work& work, double neighbours) {
   const bool alone = shape.per_unit == 1;
   if (work.b_share < 0.5) return alone ? 400 : 340;
-  // These are fits to 80 products each, with sparse and with 8-bit weights.
-  if (alone) return work.sparse ? 283 + (0.6 * shape.m) : 546 + (0.7 * shape.m);
-  return (work.sparse ? 114 : 271) * (0.4 + (0.6 * neighbours));
+  // These are fits to 128 products each, with sparse and with 8-bit weights.
+  if (alone) return work.sparse ? 299 + (0.42 * shape.m) : 536 + (0.58 * shape.m);
+  return work.sparse ? 37 * neighbours : 105 + (166 * neighbours);
 }
 
 /// Whether wgmma waits for each step's product, to scale it.
@@ -152,7 +152,7 @@ inline double meeting_time(const gemm_plan& plan, const gemm_work& work, const g
   if (shape.has(shape_trait::in_two)) return 2000 * load.jobs;
   const double bytes = (work.in == format::f64 ? 8.0 : 4.0) * s.tile_m * s.tile_n;
   const bool is_slow = work.sparse && s.persistent && shape.per_unit == 1;
-  return join_time(load.shares, bytes, speeds) * (is_slow ? 2 : 1);
+  return join_time(load.shares, bytes, speeds) * (is_slow ? 1.9 : 1);
 }
 
 /// For a shape that `is_sliced`. It is a fit to 177 products with 4 to 128 rows.
@@ -221,10 +221,12 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
                         speeds.shared_bytes;
   // Two CUs share a port to the cache.
   const double on_port = paired ? 2 * load.neighbours : std::ceil(2 * load.workgroups / units);
-  // Padding slows only the last tiles. The fits for weights show that the others make up for much.
-  const double spread = unpacks ? std::pow(s.cluster_across > 1 ? down : across, 0.35) : 1;
+  // Padding slows only the last tiles, which the fit for these weights takes into account.
+  const double per_padded = unpacks && work.b_share >= 0.5
+                                ? 11.8 / std::pow(s.cluster_across > 1 ? down : across, 0.66)
+                                : 2.67;
   // TMA also takes as long for a short line as for a whole one.
-  const double idle = (2.67 * padded / spread) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
+  const double idle = (per_padded * padded) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
   const double port =
       on_port * shape.k_bytes * (rows + lines + (gpu.has_tma ? idle : 0)) / speeds.port_bytes;
   const double cache = load.workgroups / units * shape.k_bytes *

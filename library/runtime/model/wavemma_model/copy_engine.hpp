@@ -76,7 +76,7 @@ class copy_engine {
   }
 
   void set_up(const mbarrier& barrier, int arrivals) {
-    const phase fresh{&barrier, arrivals, arrivals, this_workgroup().peers().barriers()};
+    const phase fresh{{}, &barrier, arrivals, arrivals, this_workgroup().peers().barriers()};
     const own_accesses own;
     phase* known = find(&barrier);
     (known != nullptr ? *known : phases_.emplace_back()) = fresh;
@@ -224,6 +224,7 @@ class copy_engine {
   };
 
   struct phase {
+    std::vector<parcel> parcels;  // On their way.
     const mbarrier* barrier;
     int arrivals;
     int missing;
@@ -231,9 +232,8 @@ class copy_engine {
     int bytes = 0;
     std::uint64_t number = 0;
     history arriving{0};
-    history completed{0};           // What a wait for the last phase acquires.
-    remote_use visit{};             // The latest, until this workgroup has waited for it.
-    std::vector<parcel> parcels{};  // On their way.
+    history completed{0};  // What a wait for the last phase acquires.
+    remote_use visit{};    // The latest, until this workgroup has waited for it.
   };
 
   struct load {
