@@ -113,8 +113,8 @@ inline double unpacking_step(const gemm_shape& shape, const gemm_work& work, dou
   const bool alone = shape.per_unit == 1;
   if (work.b_share < 0.5) return alone ? 400 : 340;
   // These are fits to 128 products each, with sparse and with 8-bit weights.
-  if (alone) return work.sparse ? 299 + (0.42 * shape.m) : 536 + (0.58 * shape.m);
-  return work.sparse ? 37 * neighbours : 105 + (166 * neighbours);
+  if (alone) return work.sparse ? 189 + (0.8 * shape.m) : 527 + (0.47 * shape.m);
+  return work.sparse ? 107 + (121 * neighbours) : 433 + (262 * neighbours);
 }
 
 /// Whether wgmma waits for each step's product, to scale it.
@@ -152,7 +152,7 @@ inline double meeting_time(const gemm_plan& plan, const gemm_work& work, const g
   if (shape.has(shape_trait::in_two)) return 2000 * load.jobs;
   const double bytes = (work.in == format::f64 ? 8.0 : 4.0) * s.tile_m * s.tile_n;
   const bool is_slow = work.sparse && s.persistent && shape.per_unit == 1;
-  return join_time(load.shares, bytes, speeds) * (is_slow ? 1.9 : 1);
+  return join_time(load.shares, bytes, speeds) * (is_slow ? 1.3 : 1);
 }
 
 /// For a shape that `is_sliced`. It is a fit to 177 products with 4 to 128 rows.
@@ -213,9 +213,9 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   // The clock falls as more of the GPU multiplies.
   const double heat = 1 + (0.333 * load.workgroups / load.neighbours / units * rows * cols / area);
   const bool copies_aside = s.persistent || shape.has(shape_trait::staggered);
+  const double rate = multiply_rate(speeds, work.in) * (unpacks && work.sparse ? 2 : 1);
   const double multiply =
-      load.neighbours * ((area * s.tile_k / multiply_rate(speeds, work.in) * heat) +
-                         (copies_aside ? 0 : speeds.copying));
+      load.neighbours * ((area * s.tile_k / rate * heat) + (copies_aside ? 0 : speeds.copying));
   const double shared = load.neighbours * shape.k_bytes *
                         ((2.0 * s.tile_m) + (s.tile_n * (1 + (shape.threads / 128.0)))) /
                         speeds.shared_bytes;
@@ -223,7 +223,7 @@ inline double kernel_cost(const gemm_plan& plan, const gemm_work& work, target g
   const double on_port = paired ? 2 * load.neighbours : std::ceil(2 * load.workgroups / units);
   // Padding slows only the last tiles, which the fit for these weights takes into account.
   const double per_padded = unpacks && work.b_share >= 0.5
-                                ? 11.8 / std::pow(s.cluster_across > 1 ? down : across, 0.66)
+                                ? 11 / std::pow(s.cluster_across > 1 ? down : across, 0.7)
                                 : 2.67;
   // TMA also takes as long for a short line as for a whole one.
   const double idle = (per_padded * padded) + (work.strided_a && s.tile_m < 64 ? 64 : 0);
