@@ -68,7 +68,9 @@ TEST(grouped, gathers_rows_of_any_length_and_distance) {
     const int k = between(65, 200);
     const int ld = (k + 7) / 8 * 8;
     const int tokens = between(1, 99);
-    const auto a = whole_numbers<bfloat16_t>(tokens * ld, -1, 1);
+    // What lies between the rows must not be multiplied, even by 0.
+    const auto a = generated<bfloat16_t>(
+        tokens * ld, [&](int i) { return i % ld < k ? static_cast<float>(between(-1, 1)) : NAN; });
     const auto b = whole_numbers<bfloat16_t>(n * ld, -1, 1);
     const auto sources = whole_numbers<int>(m, -1, tokens - 1);
     std::vector<bfloat16_t> both(std::size_t{512} * m);
