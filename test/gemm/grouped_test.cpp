@@ -60,6 +60,31 @@ TEST(grouped, each_group_has_its_own_b) {
   }
 }
 
+/// Adds all sums to their group's total.
+struct add_to_totals {
+  float* totals;
+
+  template <class Sums>
+  __device__ void operator()(Sums& sums, int /*row*/, int /*col*/, int group) const {
+    for_each_element(sums,
+                     [=](float& sum, int /*row*/, int /*col*/) { atomicAdd(totals + group, sum); });
+  }
+};
+
+TEST(grouped, a_transform_sees_zeros_past_the_end_of_its_group) {
+  const device_vector<bfloat16_t> ones(whole_numbers<bfloat16_t>(120 * 8, 1, 1));
+  const device_vector<int> ends({10, 31, 100});
+  const device_vector<float> totals(std::vector<float>(3));
+  const result d(120, 8);
+  ASSERT_EQ(
+      grouped_gemm({3, ends.data(), 0}, matrix_view(ones.data(), 120, 8),
+                   matrix_view(ones.data(), 8, 8), d.view(), {}, add_to_totals{totals.data()}),
+      hipSuccess)
+      << last_refusal();
+  finish_kernel();
+  EXPECT_EQ(totals.read(), (std::vector<float>{10 * 64, 21 * 64, 69 * 64}));
+}
+
 // The last matrix of tokens claims more rows than 32-bit offsets reach, and so lies after D.
 TEST(grouped, gathers_rows_of_any_length_and_distance) {
   for (const int claimed : {0, 0, 1 << 28}) {

@@ -71,8 +71,8 @@ WAVEMMA_DEVICE void wait_for_phase(mbarrier& barrier, uint32_t parity);
 /// Starts to copy `Size` aligned bytes from global to shared memory, or zeros unless they `exist`.
 template <int Size>
 WAVEMMA_DEVICE void copy_run(void* to, const void* from, bool exist, mbarrier& barrier);
-/// The same for 16 bytes of which only the first `count` exist. It is much slower.
-WAVEMMA_DEVICE void copy_short_run(void* to, const void* from, int count, mbarrier& barrier);
+/// Makes the lane's ordinary stores count as runs that have been copied.
+WAVEMMA_DEVICE void fence_stored_runs();
 /// Arrives at the `barrier` of the lane's runs once they have been copied. It does not wait.
 WAVEMMA_DEVICE void arrive_after_runs(mbarrier& barrier);
 

@@ -47,13 +47,10 @@ inline void wait_for_phase(mbarrier& barrier, uint32_t parity) {
 
 template <int Size>
 inline void copy_run(void* to, const void* from, bool exist, mbarrier& barrier) {
-  model::copy_engine::start_run(to, Size, from, exist ? Size : 0, barrier);
+  model::copy_engine::start_run(to, Size, from, exist, barrier);
 }
 
-inline void copy_short_run(void* to, const void* from, int count, mbarrier& barrier) {
-  model::copy_engine::start_run(to, 16, from, count, barrier);
-}
-
+inline void fence_stored_runs() {}
 inline void arrive_after_runs(mbarrier& barrier) { arrive_expecting(barrier, 0); }
 
 inline void send_words(void* to, const uint32_t* words, mbarrier& barrier, int rank) {

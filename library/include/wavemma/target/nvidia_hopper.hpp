@@ -126,11 +126,7 @@ WAVEMMA_DEVICE void copy_run(void* to, const void* from, bool exist, mbarrier& /
 #undef WAVEMMA_COPY_RUN
 }
 
-WAVEMMA_DEVICE void copy_short_run(void* to, const void* from, int count, mbarrier& /*barrier*/) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
-               "r"(count)
-               : "memory");
-}
+WAVEMMA_DEVICE void fence_stored_runs() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
 
 WAVEMMA_DEVICE void arrive_after_runs(mbarrier& barrier) {
   asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(&barrier))

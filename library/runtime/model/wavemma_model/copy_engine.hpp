@@ -128,14 +128,14 @@ class copy_engine {
     state.parcels.push_back(sent);
   }
 
-  /// A lane's own copy of `count` bytes, with zeros up to `size`. The phase waits for them too.
-  static void start_run(void* to, int size, const void* from, int count, const mbarrier& barrier) {
+  /// A lane's own copy of `size` bytes, or of zeros. The phase waits for them too.
+  static void start_run(void* to, int size, const void* from, bool exist, const mbarrier& barrier) {
     std::array<std::uint32_t, 4> words{};
-    if (count > 0) {
+    if (exist) {
       require_aligned(from, size);
       const own_accesses own;
-      if (settings().checks) check_in_call(from, count, use::read);
-      std::memcpy(words.data(), from, count);
+      if (settings().checks) check_in_call(from, size, use::read);
+      std::memcpy(words.data(), from, size);
     }
     const int rank = this_workgroup().rank();
     add_bytes(reach(rank, &barrier), size);

@@ -25,6 +25,12 @@ struct store_group {
                           takes_copy<Transform, Part, int, int, int>>();
     if (row < end) {
       scale(sums, row, col, batch);
+      // The tile's other rows are those of later groups, times the wrong B.
+      if constexpr (!discards_edges<then_stored<Transform, void>>) {
+        detail::unrolled<Part::num_elements>([&](int i) WAVEMMA_LAMBDA {
+          if (wavemma::coord_of(sums, i).row >= end - row) sums.x[i] = 0;
+        });
+      }
       WAVEMMA_INLINED transform(sums, row, col, batch);
     }
     return end;

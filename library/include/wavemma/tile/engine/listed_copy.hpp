@@ -30,29 +30,38 @@ class listed_copy<listed_into<Tile>, Lanes> {
     const matrix_view<const element> all = from.view.matrix();
     const int col = from.col + first.col;
     const int left = all.cols - col;
+    if (!WAVEMMA_LIKELY(left >= run || left <= 0)) {
+      store_short_runs(to, from.view.from(0, from.col), first, left);
+      return;
+    }
     const auto pitch = static_cast<uint32_t>(all.ld * sizeof(element));
     const auto* const base = reinterpret_cast<const char*>(all.data + col);
     const auto rows = static_cast<uint32_t>(left > 0 ? all.rows : 0);
-    const auto for_each_run = [&](auto copy) WAVEMMA_LAMBDA {
-      detail::unrolled<passes>([&](int i) WAVEMMA_LAMBDA {
-        if ((i + 1) * down > Tile::num_rows && first.row + (i * down) >= Tile::num_rows) return;
-        // The swizzle repeats every 8 rows.
-        element* const place = tile_access::memory<false>(to).at(first, {i % 2 * down, 0}) +
-                               (i / 2 * 2 * down * Tile::num_cols);
-        copy(place, base + (size_t{entries_[i]} * pitch), entries_[i] < rows);
-      });
-    };
-    if (WAVEMMA_LIKELY(left >= run || left <= 0)) {
-      for_each_run([&](void* place, const void* source, bool exists)
-                       WAVEMMA_LAMBDA { detail::copy_run<16>(place, source, exists, full); });
-    } else {
-      for_each_run([&](void* place, const void* source, bool exists) WAVEMMA_LAMBDA {
-        copy_short_run(place, source, exists ? left * int{sizeof(element)} : 0, full);
-      });
-    }
+    detail::unrolled<passes>([&](int i) WAVEMMA_LAMBDA {
+      if ((i + 1) * down > Tile::num_rows && first.row + (i * down) >= Tile::num_rows) return;
+      // The swizzle repeats every 8 rows.
+      element* const place = tile_access::memory<false>(to).at(first, {i % 2 * down, 0}) +
+                             (i / 2 * 2 * down * Tile::num_cols);
+      detail::copy_run<16>(place, base + (size_t{entries_[i]} * pitch), entries_[i] < rows, full);
+    });
   }
 
  private:
+  /// cp.async can take part of a run, but memcheck then reports a read past the matrix's end.
+  WAVEMMA_DEVICE static void store_short_runs(Tile& to, const gathered_view<const element>& view,
+                                              coord at, int count) {
+    WAVEMMA_NO_UNROLL
+    for (; at.row < Tile::num_rows; at.row += down) {
+      const element* const row = view.start_of(at.row, view.entry_of(at.row));
+      array<element, run> read{};
+      detail::unrolled<run - 1>([&](int i) WAVEMMA_LAMBDA {
+        if (row != nullptr && i < count) read[i] = row[at.col + i];
+      });
+      detail::write_aligned(tile_access::memory<false>(to).at(at, {}), read);
+    }
+    fence_stored_runs();
+  }
+
   WAVEMMA_DEVICE void aim(int top, const gathered_view<const element>& view) {
     detail::unrolled<passes>([&](int i) WAVEMMA_LAMBDA {
       const int row = top + (i * down);
