@@ -33,7 +33,8 @@ struct alignas(8) step_scales {
    public:
     template <class Scales>
     WAVEMMA_DEVICE void start(int own, step_scales& to, const place<Scales>& from, mbarrier& full) {
-      if (!WAVEMMA_LIKELY(from.block != from.tile->first_step)) aim(own, *from.all, *from.tile);
+      if (!WAVEMMA_LIKELY(from.block != from.tile->first_step))
+        aim(unhoisted(own), *from.all, *from.tile);
       detail::unrolled<passes>([&](int i) WAVEMMA_LAMBDA {
         const int index = own + (i * Lanes);
         if ((i + 1) * Lanes <= count || index < count)

@@ -5,6 +5,12 @@
 
 namespace wavemma::detail {
 
+/// In a spare wave's loop, nvcc would work out what depends on this beforehand, and spill it.
+WAVEMMA_DEVICE int unhoisted(int value) {
+  detail::pin_sums<1>(&value);
+  return value;
+}
+
 /// The share of one of so many `Lanes`. For a tile that TMA fills, that is nothing.
 template <class Fill, int Lanes>
 struct listed_copy {
@@ -23,8 +29,9 @@ class listed_copy<listed_into<Tile>, Lanes> {
   static_assert(Lanes % across == 0 && 2 * down % 8 == 0 && across == 8);
 
  public:
-  WAVEMMA_DEVICE void start(uint32_t own, Tile& to, const listed_rows<const element>& from,
+  WAVEMMA_DEVICE void start(int lane, Tile& to, const listed_rows<const element>& from,
                             mbarrier& full) {
+    const uint32_t own = unhoisted(lane);
     const coord first{static_cast<int>(own / across), static_cast<int>(own % across * run)};
     if (!WAVEMMA_LIKELY(!from.are_new)) aim(first.row, from.view);
     const matrix_view<const element> all = from.view.matrix();
