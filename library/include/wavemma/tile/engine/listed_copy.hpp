@@ -6,7 +6,8 @@
 namespace wavemma::detail {
 
 /// In a spare wave's loop, nvcc would work out what depends on this beforehand, and spill it.
-WAVEMMA_DEVICE int unhoisted(int value) {
+template <class T>
+WAVEMMA_DEVICE T unhoisted(T value) {
   detail::pin_sums<1>(&value);
   return value;
 }
