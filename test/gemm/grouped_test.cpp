@@ -67,7 +67,7 @@ struct add_to_totals {
   template <class Sums>
   __device__ void operator()(Sums& sums, int /*row*/, int /*col*/, int group) const {
     for_each_element(sums,
-                     [=](float& sum, int /*row*/, int /*col*/) { atomicAdd(totals + group, sum); });
+                     [&](float& sum, int /*row*/, int /*col*/) { atomicAdd(totals + group, sum); });
   }
 };
 
