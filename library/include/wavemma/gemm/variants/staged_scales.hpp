@@ -76,6 +76,7 @@ class staged_scaled_product : public group_product<Threads, TileA, TileB> {
   using unit = wgmma_product<wgmma_split<Threads, TileA, TileB, false>, TileA, TileB>;
   using piece = typename unit::piece;
   static constexpr int pieces = part::num_cols / piece::num_cols;
+  static_assert(TileB::num_cols % 128 == 0 || 128 % TileB::num_cols == 0);
 
  public:
   /// `steps` is positive.
